@@ -158,7 +158,7 @@ def _features(
 
 
 def _one_hot(positions: np.ndarray, widths: np.ndarray) -> sparse.csr_array:
-    """One column for each value of each attribute. A missing value is NaN in all of its attribute's columns."""
+    """A column for each value of each attribute. A missing value is NaN in all its attribute's columns."""
     missing = np.isnan(positions)
     _check_cells(positions.size + int(missing.sum(axis=0) @ widths), "nominal features")
     counts = np.where(missing, widths, 1)

@@ -1,0 +1,204 @@
+"""From the texts of a label column to classes, or to sets of tags."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from . import _limits
+from ._table import Cells, tidy
+
+NO_CHOICE = "[]"
+
+_NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
+_WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
+_EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+_MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "-", "?", "."}
+_LONGEST_LIST = 10_000
+_FEW_CLASSES = 30
+
+
+def read_answers(cells: Cells, *, separator: str | None, wide: bool, notes: list[str]) -> pd.Categorical:
+    """A class for each cell, or a frozenset of tags if any answer has several. Warnings go to `notes`."""
+    choices = [_choices(text, separator) for text in cells.texts]
+    counts: Counter[str] = Counter()
+    for chosen, count in zip(choices, cells.counts().tolist(), strict=True):
+        for choice in chosen:
+            counts[choice] += count
+        _check_class_limit(counts)
+    if not counts:
+        raise ValueError("The file holds no votes: it has no rows, or every label is empty.")
+    _check_not_free_text(counts)
+    _check_spelling(counts)
+    is_multilabel = bool(separator) or any(len(chosen) > 1 for chosen in choices)
+    if separator is None:
+        _check_single_choices(
+            [text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]]
+        )
+    class_of = _classes(counts, notes)
+    _note_missing_marks(class_of.values(), wide, notes)
+
+    answers = np.empty(len(choices), dtype=object)
+    if is_multilabel:
+        _check_tag_limit(len(choices), len(counts))
+        answers[:] = [frozenset(class_of[choice] for choice in chosen) for chosen in choices]
+    else:
+        answers[:] = [class_of[chosen[0]] if chosen else None for chosen in choices]
+    codes, distinct = pd.factorize(answers)
+    return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
+
+
+def _choices(text: str, separator: str | None) -> list[str]:
+    chosen = _listed_choices(text) if text[0] in "[{" else None
+    if chosen is None:
+        chosen = [text]
+    if separator:
+        chosen = [part for choice in chosen for part in choice.split(separator)]
+    return chosen if chosen == [text] else list(dict.fromkeys(filter(None, map(tidy, chosen))))
+
+
+def _listed_choices(text: str) -> list[str] | None:
+    """The choices in a cell that holds JSON or a Python list; None for other text, such as [unclear]."""
+    try:
+        try:
+            value = json.loads(text)
+        except json.JSONDecodeError:
+            if len(text) > _LONGEST_LIST or "'" not in text or "\\" in text:
+                return None
+            value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+    # Label Studio writes [{"choices": [...]}], and Mechanical Turk [{"question": {"label": ...}}].
+    while True:
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+            value = value[0]
+        elif isinstance(value, dict) and value and all(isinstance(ticked, bool) for ticked in value.values()):
+            value = [name for name, ticked in value.items() if ticked]
+        elif isinstance(value, dict) and len(value) == 1:
+            (value,) = value.values()
+        else:
+            break
+    options = value if isinstance(value, list | set) else [] if value is None else [value]
+    paths = [option if isinstance(option, list) else [option] for option in options]  # of a taxonomy
+    if not all(isinstance(step, str | int | float) for path in paths for step in path):
+        raise ValueError(
+            f"The answer {text[:120]} is not a class or a list of classes; it may hold regions or several "
+            "questions. Name a column or control of choices with the argument label, or pick the answers "
+            "out yourself and pass them to Votes.from_long."
+        )
+    return [" / ".join(map(str, path)) for path in paths]
+
+
+def _check_class_limit(counts: Counter[str]) -> None:
+    if len(counts) > _limits.CLASSES:
+        raise ValueError(
+            f"The labels have more than {_limits.CLASSES:,} classes, the limit of load_votes; they begin "
+            f"{_examples(counts)}. If this is free text or an id, choose other columns with label and "
+            "annotator. If an answer lists several tags, pass label_separator."
+        )
+
+
+def _check_tag_limit(n_answers: int, n_tags: int) -> None:
+    if n_answers * n_tags > _limits.TABLE_CELLS:
+        raise ValueError(
+            f"{n_answers:,} different answers times {n_tags:,} tags exceed {_limits.TABLE_CELLS:,}, the "
+            "limit of load_votes. Leave out the rarest tags."
+        )
+
+
+def _check_not_free_text(counts: Counter[str]) -> None:
+    alone = [text for text, count in counts.items() if count == 1]
+    if len(alone) > max(_FEW_CLASSES, counts.total() / 2):
+        raise ValueError(
+            f"{len(alone):,} of the {counts.total():,} answers are each a class of their own, such as "
+            f"{_examples(alone)}, so the labels look like free text. Choose other columns with label and "
+            "annotator. If an answer lists several tags, pass label_separator. If these are the classes, "
+            "use Votes.from_long."
+        )
+
+
+def _check_spelling(texts: Iterable[str]) -> None:
+    for text in texts:
+        if text in _EXCEL_ERRORS:
+            raise ValueError(
+                f"A label is {text}, a spreadsheet's error. Mend the formula, or empty the cell."
+            )
+        if "\n" in text:
+            raise ValueError(
+                f"The label {text[:60]!r} runs over several lines. If a quote is not closed, close it. If "
+                "each line is a tag, pass label_separator='\\n'."
+            )
+
+
+def _check_single_choices(texts: list[str]) -> None:
+    """Refuse rock|pop, which would pass for a class of its own."""
+    alone = {text.casefold() for text in texts}
+    for separator in "|;,":
+        lists = {
+            text: [part.strip().casefold() for part in text.split(separator)]
+            for text in texts
+            if separator in text
+        }
+        if separator == "," and all(map(_WHOLE_WITH_COMMA.fullmatch, texts)):
+            continue
+        # A comma is also part of names such as "Yes, surely". In a list, a tag also stands alone or first.
+        first = alone.union(parts[0] for parts in lists.values())
+        for text, parts in lists.items():
+            if separator != "," or parts[0] in alone or not first.isdisjoint(parts[1:]):
+                raise ValueError(
+                    f"The label {text[:60]!r} looks like several choices. Pass "
+                    f"label_separator={separator!r} if it is, or label_separator='' if it is one class."
+                )
+
+
+def _classes(counts: Counter[str], notes: list[str]) -> dict[str, str | int]:
+    """Each text's class: an integer if all are whole numbers, else the commonest of its spellings."""
+    keys = {text: _spelling_key(text) for text in counts}
+    numbers = {text: int(key) for text, key in keys.items() if isinstance(key, Decimal) and _is_whole(key)}
+    if len(numbers) == len(keys):
+        return {**numbers}
+    spellings: dict[str | Decimal, list[str]] = {}
+    for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
+        spellings.setdefault(keys[text], []).append(text)
+    if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
+        notes.append(
+            "Labels that differ only in letter case or spelling are one class: read "
+            f"{', '.join(merged[:10])}. To keep them apart, use Votes.from_long."
+        )
+    return {text: spellings[key][0] for text, key in keys.items()}
+
+
+def _spelling_key(text: str) -> str | Decimal:
+    key = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    number = key.replace(",", ".") if _WHOLE_WITH_COMMA.fullmatch(key) else key
+    return Decimal(number) if _NUMBER.fullmatch(number) else _FULL_STOP.sub("", key)
+
+
+def _is_whole(number: Decimal) -> bool:
+    return abs(number) < 2**63 and number == int(number)
+
+
+def _note_missing_marks(classes: Iterable[str | int], wide: bool, notes: list[str]) -> None:
+    """NA is a class. But among numbers, or in a wide table, it is seldom meant as one."""
+    texts = {name for name in classes if isinstance(name, str) and not _NUMBER.fullmatch(name)}
+    marks = {text for text in texts if text.casefold() in _MAY_MEAN_MISSING}
+    if marks != texts:
+        marks = {mark for mark in marks if wide and mark.casefold() != "none"}
+    if marks:
+        notes.append(
+            f"The label {_examples(sorted(marks))} is read as a class. If it means no vote, empty those "
+            "cells."
+        )
+
+
+def _examples(texts: Iterable[str]) -> str:
+    return ", ".join(repr(text[:40]) for text, _ in zip(texts, range(3), strict=False))

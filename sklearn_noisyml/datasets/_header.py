@@ -1,0 +1,64 @@
+"""Which of a table's first rows is its header, below any title or export details."""
+
+from typing import NamedTuple
+
+from ._columns import Request, name_key
+from ._table import tidy
+
+N_SAMPLE_ROWS = 100
+
+
+class Header(NamedTuple):
+    row: int
+    fit: float  # for choosing among separators and sheets; 1 if the rows look like a whole table of votes
+
+
+def find_header(rows: list[list[str]], request: Request) -> Header:
+    """The header among rows of which at least one is filled."""
+    filled = {number: [tidy(cell) for cell in row] for number, row in enumerate(rows) if "".join(row).strip()}
+    if request.wide:
+        return _wide_header(filled, request)
+    roles = {number: request.roles_in(row) for number, row in filled.items()}
+    # Without two known names the file is refused later, and the widest row makes the best message.
+    best = max(filled, key=lambda number: (roles[number] // 2 * roles[number], _n_filled(filled[number])))
+    best = next(number for number in filled if roles[number] == roles[best] > 1 or number == best)
+    return Header(best, roles[best] / 3 if roles[best] > 1 else min(len(filled[best]), 3) / 10)
+
+
+def _wide_header(rows: dict[int, list[str]], request: Request) -> Header:
+    numbers = list(rows)
+    used = {column for row in rows.values() for column, cell in enumerate(row) if cell}
+    if len(used) < 2:
+        return Header(numbers[0], 0)
+    given = [
+        request.item,
+        *(request.annotator if isinstance(request.annotator, list) else [request.annotator]),
+    ]
+    wanted = {name_key(name) for name in given if name is not None}
+    annotators = used - {min(used)}  # the corner above the ids may be empty
+
+    def is_header(row: list[str]) -> bool:
+        if wanted:
+            return wanted <= set(map(name_key, row))
+        # A row of three or more cells is no title, even if it leaves a column without a name.
+        return all(row[column : column + 1] not in ([], [""]) for column in annotators) or _n_filled(row) > 2
+
+    first = next((position for position, number in enumerate(numbers) if is_header(rows[number])), 0)
+    below = [rows[number] for number in numbers[first + 1 :]]
+    if not wanted and len(below) > 1 and numbers[first + 1] > numbers[first] + 1 and _are_names(*below):
+        first += 1  # a title as wide as the table, set off by an empty row
+    widths = [len(rows[number]) for number in numbers[first:]]
+    return Header(numbers[first], sum(1 < width <= widths[0] for width in widths) / len(widths))
+
+
+def _are_names(row: list[str], *later: list[str]) -> bool:
+    """Whether the cells beside the first differ from each other and from all later ones."""
+    names = [cell for cell in row[1:] if cell]
+    covers = len(names) >= max(_n_filled(other[1:]) for other in later)
+    return (
+        covers and len(set(names)) == len(names) and not any(set(names) & set(other[1:]) for other in later)
+    )
+
+
+def _n_filled(row: list[str]) -> int:
+    return sum(map(bool, row))

@@ -1,0 +1,180 @@
+"""From a long or a wide table to one entry a vote."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._answers import NO_CHOICE
+from ._columns import Request, long_columns, name_key, names_the_truth, optional_column, wide_columns
+from ._table import Cells, Table
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Three columns of one length. Their texts may include items and annotators that have no entry."""
+
+    item: Cells
+    annotator: Cells
+    label: Cells
+    item_column: str
+
+
+def long_entries(table: Table, request: Request, notes: list[str]) -> Entries:
+    is_label_studio = all(
+        optional_column(table, name) is not None for name in ("annotation_id", "annotator", "id")
+    )
+    if is_label_studio:
+        request = _for_label_studio(table, request)
+    columns = long_columns(table, request)
+    is_mturk = optional_column(table, "AssignmentStatus") is not None
+    wanted = ["AssignmentStatus", "Reject"] if is_mturk else ["created_at"] if is_label_studio else []
+    extra = {name: column for name in wanted if (column := optional_column(table, name)) is not None}
+    item, annotator, label, *rest = table.read([*columns, *extra.values()])
+    details = dict(zip(extra, rest, strict=True))
+
+    # Files that were joined end to end repeat their header.
+    is_header = annotator.holds(table.names[columns[1]]) & label.holds(table.names[columns[2]])
+    _check_ids_present(table, label.filled, item=item, annotator=annotator)
+    if is_label_studio or is_mturk:
+        # A form that was submitted with no box ticked is a vote for "no tags".
+        label = _filled_in(label, annotator.filled & item.filled & ~label.filled, NO_CHOICE)
+    if is_mturk:
+        label = _without_rejected(label, details, is_header, notes)
+    if is_header.any():
+        item, annotator, label = (column.take(~is_header) for column in (item, annotator, label))
+        details = {name: column.take(~is_header) for name, column in details.items()}
+    if "created_at" in details:
+        # The flat exports list a task's newest annotation first, and duplicates="last" means the newest.
+        times = details["created_at"]
+        order = np.argsort(np.array([*times.texts, ""], dtype=object)[times.codes], kind="stable")
+        item, annotator, label = (Cells(one.codes[order], one.texts) for one in (item, annotator, label))
+    return Entries(item, annotator, label, table.names[columns[0]])
+
+
+def wide_entries(table: Table, request: Request, notes: list[str]) -> Entries:
+    item_column, columns = wide_columns(table, request)
+    item, *cells = table.read([item_column, *columns])
+    answers = {}
+    for column, answer in zip(columns, cells, strict=True):
+        if table.names[column]:
+            answers[table.names[column]] = answer
+        elif answer.texts:
+            raise ValueError(
+                f"The column that holds {answer.texts[0][:40]!r} in "
+                f"{table.place(int(answer.filled.argmax()))} has no name. Name it, remove it, or list the "
+                "annotators' columns in annotator."
+            )
+    _check_ids_present(table, np.any([answer.filled for answer in answers.values()], axis=0), item=item)
+    is_header = np.all([answer.holds(name) for name, answer in answers.items()], axis=0)
+    is_header &= item.holds(table.names[item_column]) if table.names[item_column] else ~item.filled
+    if is_header.any():
+        item, answers = item.take(~is_header), {name: one.take(~is_header) for name, one in answers.items()}
+    _check_wide_items(item, table.names[item_column], is_guess=request.item is None)
+    if request.annotator is None:
+        _check_wide_annotators(answers, notes)
+
+    rows = [np.flatnonzero(answer.filled) for answer in answers.values()]
+    starts = np.cumsum([0, *(len(answer.texts) for answer in answers.values())])
+    codes = [
+        answer.codes[answer.filled] + start for answer, start in zip(answers.values(), starts, strict=False)
+    ]
+    texts = [text for answer in answers.values() for text in answer.texts]
+    return Entries(
+        Cells(item.codes[np.concatenate(rows)], item.texts),
+        Cells(np.repeat(np.arange(len(rows)), list(map(len, rows))), list(answers)),
+        Cells(np.concatenate(codes), texts).renamed(texts),
+        table.names[item_column],
+    )
+
+
+def _for_label_studio(table: Table, request: Request) -> Request:
+    if request.label is None and not table.questions:
+        own = {
+            "id",
+            "annotator",
+            "annotationid",
+            "createdat",
+            "updatedat",
+            "leadtime",
+            "agreement",
+            "history",
+        }
+        others = [name for name in table.names if name_key(name) not in own]
+        if len(others) > 1:
+            raise ValueError(
+                f"Label Studio's CSV and JSON-MIN exports do not say which of {others[:50]} are a task's "
+                "data and which are answers. Name the answers with label."
+            )
+    return Request(request.item or "id", request.annotator or "annotator", request.label, wide=False)
+
+
+def _filled_in(cells: Cells, rows: np.ndarray, text: str) -> Cells:
+    if not rows.any():
+        return cells
+    texts = [*cells.texts, text]
+    return Cells(np.where(rows, len(cells.texts), cells.codes), texts).renamed(texts)
+
+
+def _without_rejected(
+    label: Cells, details: dict[str, Cells], is_header: np.ndarray, notes: list[str]
+) -> Cells:
+    rejected = details["AssignmentStatus"].where(lambda status: status.casefold() == "rejected")
+    if "Reject" in details:  # where a requester who reviews offline writes the reason
+        rejected |= details["Reject"].filled & ~is_header
+    if not rejected.any():
+        return label
+    notes.append(
+        f"Left out the rejected assignments ({rejected.sum():,}). To keep them, remove the column "
+        "AssignmentStatus."
+    )
+    return Cells(np.where(rejected, -1, label.codes), label.texts).take(np.arange(len(rejected)))
+
+
+def _check_ids_present(table: Table, is_vote: np.ndarray, **ids: Cells) -> None:
+    for role, cells in ids.items():
+        if (blank := is_vote & ~cells.filled).any():
+            raise ValueError(
+                f"There is a label but no {role} in {table.place(int(blank.argmax()))}. Fill it in, also "
+                "where cells are merged, or remove the row if it is a total or a note."
+            )
+
+
+def _check_wide_items(item: Cells, name: str, is_guess: bool) -> None:
+    if (
+        item.texts
+        and _TOTAL.fullmatch(item.texts[-1])
+        and not any(map(_TOTAL.fullmatch, item.texts[:-1][-1:]))
+    ):
+        raise ValueError(
+            f"The last row, {item.texts[-1]!r}, looks like a summary and not an item. Remove or rename it."
+        )
+    if is_guess and (counts := item.counts()).max(initial=0) > 1:
+        raise ValueError(
+            f"Column {name!r} should hold each item's id, but {item.texts[counts.argmax()][:40]!r} is in "
+            f"{counts.max()} rows. Add a column of ids if there is none, and name it with item."
+        )
+
+
+def _check_wide_annotators(answers: dict[str, Cells], notes: list[str]) -> None:
+    """Catch a missing header, and columns that are no annotators."""
+    labels = {name: {text.casefold() for text in cells.texts} for name, cells in answers.items()}
+    n_columns_with: dict[str, int] = {}
+    for texts in labels.values():
+        for text in texts:
+            n_columns_with[text] = n_columns_with.get(text, 0) + 1
+    if names := [name for name in answers if name.casefold() in n_columns_with and not name.isdigit()]:
+        raise ValueError(
+            f"{names[0]!r} heads a column but is also a label, so the header may be missing or have two "
+            "rows. Give the table one row of annotators' names, or list these in annotator."
+        )
+    shared = {name for name, texts in labels.items() if any(n_columns_with[text] > 1 for text in texts)}
+    if odd := [
+        name for name in answers if names_the_truth(name) or (shared and labels[name] and name not in shared)
+    ]:
+        notes.append(
+            f"The columns {odd[:10]} are read as annotators, but by their names or labels may be something "
+            "else. List the annotators' columns in annotator."
+        )
