@@ -1,0 +1,5 @@
+"""Consensus from votes alone."""
+
+from ._consensus import DawidSkene, MajorityVote
+
+__all__ = ["DawidSkene", "MajorityVote"]

@@ -1,0 +1,108 @@
+"""Whom to trust."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+from sklearn.utils.validation import check_is_fitted
+
+from ..aggregation import MajorityVote
+from ..aggregation._em import dawid_skene
+from ..aggregation._input import answers, as_belief, to_ballots
+from ._vote_errors import checked_answers
+
+
+def annotator_report(fitted: Any) -> pd.DataFrame:
+    """Estimate each annotator's accuracy, with a 95% interval, worst first.
+
+    The accuracy is the expected share of right votes under the model's probabilities of the true
+    classes. The interval allows for the number of votes, and for the doubt about those classes.
+    Agreement with a majority flatters everyone, so for :class:`~sklearn_noisyml.MajorityVote` and
+    :class:`~sklearn_noisyml.MultiLabelerOvASVC` the probabilities are Dawid-Skene's on the same votes.
+
+    An item's only vote proves nothing, and counts only if the item has gold or the model is a
+    :class:`~sklearn_noisyml.CrowdClassifier`. Annotators without evidence get NaN and come last.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted ``MajorityVote``, ``DawidSkene``, ``MultiLabelerOvASVC`` or ``CrowdClassifier``, or a
+        pipeline or search that ends in one.
+
+    Returns
+    -------
+    DataFrame of shape (n_annotators, 4) or (n_annotators, 5)
+        Indexed by annotator, with the columns ``n_votes``, ``accuracy``, ``accuracy_low``,
+        ``accuracy_high`` and, for the SVM, ``penalty``. For multi-label votes, the accuracy is the share
+        of right decisions about single tags.
+
+    Examples
+    --------
+    >>> from sklearn_noisyml import DawidSkene
+    >>> from sklearn_noisyml.datasets import make_votes
+    >>> from sklearn_noisyml.inspection import annotator_report
+    >>> votes = make_votes([0, 1, 2] * 100, error_rates=[0.05, 0.5, 0.15, 0.3], random_state=0)
+    >>> annotator_report(DawidSkene().fit(votes)).index.tolist()
+    [1, 3, 2, 0]
+    """
+    model = _crowd_model(fitted)
+    votes, given = model._votes, answers(model._votes)
+    if isinstance(model, MajorityVote) or not hasattr(model, "label_proba_"):
+        belief = dawid_skene(to_ballots(votes, model._gold, model._counted.astype(float)))[0]
+    else:
+        belief = as_belief(votes, model.label_proba_)
+    vote, question = np.nonzero((checked_answers(model) & model._counted[:, None])[votes._item])
+    if not len(vote):
+        warnings.warn(
+            "No vote can be checked against another vote or gold, so every accuracy is NaN. "
+            "CrowdClassifier checks lone votes against the features.",
+            UserWarning,
+            stacklevel=2,
+        )
+    right = belief[votes._item[vote], question, given[vote, question]]
+    n_annotators = len(votes.annotators)
+    accuracy, low, high = _accuracy_intervals(votes._annotator[vote], right, n_annotators)
+    report = pd.DataFrame(
+        {
+            "n_votes": np.bincount(votes._annotator, minlength=n_annotators),
+            "accuracy": accuracy,
+            "accuracy_low": low,
+            "accuracy_high": high,
+        },
+        index=pd.Index(votes.annotators, name="annotator", tupleize_cols=False),
+    )
+    if hasattr(model, "annotator_penalties_"):
+        report["penalty"] = model.annotator_penalties_
+    return report.iloc[np.argsort(accuracy, kind="stable")]
+
+
+def _crowd_model(fitted: Any) -> Any:
+    """The crowd model itself, or the one at the end of searches and pipelines."""
+    check_is_fitted(fitted)
+    if hasattr(fitted, "best_estimator_"):
+        return _crowd_model(fitted.best_estimator_)
+    if hasattr(fitted, "steps"):
+        return _crowd_model(fitted.steps[-1][1])
+    if not hasattr(fitted, "annotators_"):
+        raise ValueError(
+            f"{type(fitted).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
+            "MultiLabelerOvASVC or CrowdClassifier."
+        )
+    return fitted
+
+
+def _accuracy_intervals(
+    annotator: np.ndarray, right: np.ndarray, n_annotators: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Estimates and 95% limits, from the probability that each vote is right."""
+    n_votes = np.bincount(annotator, minlength=n_annotators)
+    n_right = np.bincount(annotator, right, minlength=n_annotators)
+    doubt = np.bincount(annotator, right * (1 - right), minlength=n_annotators)
+    accuracy = n_right / np.where(n_votes, n_votes, np.nan)
+    smoothed = (n_right + 1) / (n_votes + 2)
+    n_effective = np.maximum(n_votes - doubt / (smoothed * (1 - smoothed)), 0)
+    shape = (n_effective * accuracy + 0.5, n_effective * (1 - accuracy) + 0.5)
+    low, high = betaincinv(*shape, 0.025), betaincinv(*shape, 0.975)
+    return accuracy, np.minimum(low, accuracy), np.maximum(high, accuracy)
