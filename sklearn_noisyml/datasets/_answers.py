@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -12,16 +11,14 @@ import numpy as np
 import pandas as pd
 
 from . import _limits
-from ._table import Cells, tidy
+from ._table import Cells, plain, tidy
 
 NO_CHOICE = "[]"
 
 _NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
-_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
-_MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "-", "?", "."}
+_MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 _LONGEST_LIST = 10_000
 _FEW_CLASSES = 30
 
@@ -44,7 +41,7 @@ def read_answers(cells: Cells, *, separator: str | None, wide: bool, notes: list
             [text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]]
         )
     class_of = _classes(counts, notes)
-    _note_missing_marks(class_of.values(), wide, notes)
+    _note_odd_classes(class_of.values(), wide, notes)
 
     answers = np.empty(len(choices), dtype=object)
     if is_multilabel:
@@ -146,7 +143,7 @@ def _check_single_choices(texts: list[str]) -> None:
         lists = {
             text: [part.strip().casefold() for part in text.split(separator)]
             for text in texts
-            if separator in text
+            if separator in text.strip(separator)
         }
         if separator == "," and all(map(_WHOLE_WITH_COMMA.fullmatch, texts)):
             continue
@@ -178,25 +175,27 @@ def _classes(counts: Counter[str], notes: list[str]) -> dict[str, str | int]:
 
 
 def _spelling_key(text: str) -> str | Decimal:
-    key = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    key = plain(text)
     number = key.replace(",", ".") if _WHOLE_WITH_COMMA.fullmatch(key) else key
-    return Decimal(number) if _NUMBER.fullmatch(number) else _FULL_STOP.sub("", key)
+    return Decimal(number) if _NUMBER.fullmatch(number) else key
 
 
 def _is_whole(number: Decimal) -> bool:
     return abs(number) < 2**63 and number == int(number)
 
 
-def _note_missing_marks(classes: Iterable[str | int], wide: bool, notes: list[str]) -> None:
-    """NA is a class. But among numbers, or in a wide table, it is seldom meant as one."""
-    texts = {name for name in classes if isinstance(name, str) and not _NUMBER.fullmatch(name)}
-    marks = {text for text in texts if text.casefold() in _MAY_MEAN_MISSING}
-    if marks != texts:
-        marks = {mark for mark in marks if wide and mark.casefold() != "none"}
-    if marks:
+def _note_odd_classes(classes: Iterable[str | int], wide: bool, notes: list[str]) -> None:
+    """Any text is a class. But a stray one among numbers, or NA in a wide table, is seldom meant as one."""
+    texts = {name for name in classes if isinstance(name, str)}
+    words = {text for text in texts if not isinstance(_spelling_key(text), Decimal)}
+    if len(words) <= len(texts) / 2 and len(texts) > 2:
+        odd = words
+    else:
+        odd = {word for word in words if wide and word.casefold() in _MAY_MEAN_MISSING}
+    if odd:
         notes.append(
-            f"The label {_examples(sorted(marks))} is read as a class. If it means no vote, empty those "
-            "cells."
+            f"The label {_examples(sorted(odd))} is read as a class, and all classes as text. If it is a "
+            "slip, mend it; if it means no vote, empty those cells."
         )
 
 

@@ -202,7 +202,7 @@ class _Converter:
     def to_matrix(self, block: _Block) -> np.ndarray | sparse.csr_array:
         n_rows, n_columns = shape = len(block.lines), len(self.attributes)
         columns = self._columns(block) if block.is_sparse else np.tile(np.arange(n_columns), n_rows)
-        tokens = np.array(block.values, dtype=object)
+        tokens = np.fromiter(block.values, object, len(block.values))
         nominal = self.is_nominal[columns]
         values = np.empty(len(tokens))
         values[nominal] = self._positions(tokens[nominal], columns[nominal])

@@ -21,6 +21,7 @@ _USUAL_NAMES = {
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _USUAL_NAMES.items()}
 _TRUTH = re.compile("true|truth|gold")
+_NOTES = re.compile("(note|comment|remark)s?")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -77,7 +78,9 @@ def wide_columns(table: Table, request: Request) -> tuple[int, list[int]]:
     elif _candidates("annotator", names, keys) and _candidates("label", names, keys):
         raise ValueError(f"The columns {_listed(names)} are those of one row a vote. Pass layout='long'.")
     else:
-        annotators = [column for column in range(len(names)) if column != item]
+        annotators = [
+            column for column, key in enumerate(keys) if column != item and not _NOTES.fullmatch(key)
+        ]
     named = [names[column] for column in annotators if names[column]]
     if not named or item in annotators or len(set(named)) < len(named):
         raise ValueError(

@@ -18,11 +18,17 @@ def find_header(rows: list[list[str]], request: Request) -> Header:
     filled = {number: [tidy(cell) for cell in row] for number, row in enumerate(rows) if "".join(row).strip()}
     if request.wide:
         return _wide_header(filled, request)
-    roles = {number: request.roles_in(row) for number, row in filled.items()}
-    # Without two known names the file is refused later, and the widest row makes the best message.
-    best = max(filled, key=lambda number: (roles[number] // 2 * roles[number], _n_filled(filled[number])))
-    best = next(number for number in filled if roles[number] == roles[best] > 1 or number == best)
-    return Header(best, roles[best] / 3 if roles[best] > 1 else min(len(filled[best]), 3) / 10)
+    roles = {}
+    for number, row in filled.items():
+        roles[number] = request.roles_in(row)
+        if roles[number] == 3:
+            break
+    best = max(roles, key=roles.__getitem__)
+    if roles[best] > 1:
+        return Header(best, roles[best] / 3)
+    # Without two known names the file is refused later, and the first wide row makes the best message.
+    widest = max(filled, key=lambda number: min(_n_filled(filled[number]), 3))
+    return Header(widest, min(_n_filled(filled[widest]), 3) / 10)
 
 
 def _wide_header(rows: dict[int, list[str]], request: Request) -> Header:

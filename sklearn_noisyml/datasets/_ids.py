@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._table import Cells, tidy
+from ._table import Cells, plain, tidy
 
 _ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)")
+_FEW_IDS = 10_000  # more than this were not typed in, so only their letter case is compared
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
@@ -24,23 +25,31 @@ def check_ids(ids: list[str], role: str, notes: list[str]) -> None:
             f"The {role} {rounded} is a long number that a spreadsheet has rounded, so different ids may "
             "have become one. Export the file again with that column formatted as text."
         )
-    if joined not in (joined.lower(), joined.upper()) and len(set(map(str.lower, ids))) < len(ids):
-        first: dict[str, str] = {}
-        twin = next(text for text in ids if first.setdefault(text.lower(), text) != text)
+    if twins := _twins(ids, joined):
         notes.append(
-            f"The {role}s {first[twin.lower()]!r} and {twin!r} differ only in letter case, and are kept "
-            "apart. If they are the same, spell them alike."
+            f"The {role}s {twins[0]!r} and {twins[1]!r} differ only in letter case or spelling, and are "
+            "kept apart. If they are the same, spell them alike."
         )
+
+
+def _twins(ids: list[str], joined: str) -> tuple[str, str] | None:
+    if len(ids) <= _FEW_IDS:
+        keys = [plain(text).removesuffix(".0") for text in ids]
+    elif joined not in (joined.lower(), joined.upper()):
+        keys = list(map(str.lower, ids))
+    else:
+        return None
+    if len(set(keys)) == len(keys):
+        return None
+    second = int(pd.Index(keys, dtype=object).duplicated().argmax())
+    return ids[keys.index(keys[second])], ids[second]
 
 
 def checked_index(items: ArrayLike) -> pd.Index:
     if isinstance(items, set | frozenset | str) or getattr(items, "ndim", 1) != 1:
         raise ValueError("items must list one id for each row of X, in order, such as features.index.")
-    index = pd.Index(items)
-    if isinstance(index, pd.CategoricalIndex):
-        index = pd.Index(index.to_numpy())
-    if isinstance(index, pd.MultiIndex) or index.hasnans:
-        raise ValueError("items must hold one id for each row of X, but has missing ids or several levels.")
+    values = pd.Index(items).to_numpy()  # plain values, also from categories and Arrow strings
+    index = pd.Index(values, dtype=values.dtype, copy=False)
     if not index.is_unique:
         raise ValueError(f"items repeats {index[index.duplicated()][:5].tolist()}. List each id once.")
     return index
@@ -48,14 +57,9 @@ def checked_index(items: ArrayLike) -> pd.Index:
 
 def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, column: str) -> np.ndarray:
     """The position in `index` of each cell's item; -1 only where the row is no vote."""
-    spelled = pd.Index(_as_texts(index), dtype=object)
-    if not spelled.is_unique:
-        raise ValueError(
-            f"Several of items are written {spelled[spelled.duplicated()][0]!r}. List each id once."
-        )
-    positions = spelled.get_indexer(pd.Index(ids.texts, dtype=object))
-    if (positions < 0).any():
-        _match_numbers(index, ids.texts, positions)
+    positions = _match_quickly(index, ids.texts)
+    if positions is None:
+        positions = _match_spellings(index, ids.texts)
     rows = np.append(positions, -1)[ids.codes]
     absent = pd.unique(ids.codes[is_vote & (rows < 0)])
     if len(absent):
@@ -68,17 +72,33 @@ def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, column: str) -> np
     return rows
 
 
-def _as_texts(index: pd.Index) -> list[str]:
-    if index.dtype.kind in "iu":
-        return list(map(str, index.tolist()))
-    return [
+def _match_quickly(index: pd.Index, ids: list[str]) -> np.ndarray | None:
+    """The positions if the ids are plain integers or equal texts, and all of them are found."""
+    if index.dtype.kind not in "iu":
+        positions = index.get_indexer(pd.Index(ids, dtype=object)) if index.dtype == object else None
+        return positions if positions is not None and (positions >= 0).all() else None
+    joined = "\0".join(ids).encode()
+    if not joined.replace(b"\0", b"").isdigit():
+        return None
+    numbers = np.fromstring(joined.replace(b"\0", b" "), dtype=np.int64, sep=" ")
+    positions = index.get_indexer(numbers)
+    is_exact = len(numbers) == len(ids) and numbers.max() < 10**18  # a number that overflows is clipped
+    return positions if is_exact and (positions >= 0).all() and np.bincount(positions).max() == 1 else None
+
+
+def _match_spellings(index: pd.Index, ids: list[str]) -> np.ndarray:
+    texts = [
         str(int(one)) if isinstance(one, float) and one.is_integer() else tidy(str(one))
         for one in index.tolist()
     ]
+    spelled = pd.Index(texts, dtype=object)
+    if not spelled.is_unique:
+        raise ValueError(
+            f"Several of items are written {spelled[spelled.duplicated()][0]!r}. List each id once."
+        )
+    positions = spelled.get_indexer(pd.Index(ids, dtype=object))
 
-
-def _match_numbers(index: pd.Index, ids: list[str], positions: np.ndarray) -> None:
-    """Where items holds numbers, fill in the positions of ids such as 7.0 and 007."""
+    # Where items holds numbers, 7.0 and 007 are 7 too.
     known = {one: position for position, one in enumerate(index.tolist()) if isinstance(one, Real)}
     spelling = {position: _padding(text) for text, position in zip(ids, positions.tolist(), strict=True)}
     for code in np.flatnonzero(positions < 0).tolist():
@@ -91,6 +111,7 @@ def _match_numbers(index: pd.Index, ids: list[str], positions: np.ndarray) -> No
                     f"{index[position]} in items. Spell them alike, or read the feature table's ids as text."
                 )
             positions[code] = position
+    return positions
 
 
 def _padding(number: str) -> int:

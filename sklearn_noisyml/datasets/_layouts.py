@@ -43,9 +43,11 @@ def long_entries(table: Table, request: Request, notes: list[str]) -> Entries:
         label = _filled_in(label, annotator.filled & item.filled & ~label.filled, NO_CHOICE)
     if is_mturk:
         label = _without_rejected(label, details, is_header, notes)
-    if is_header.any():
-        item, annotator, label = (column.take(~is_header) for column in (item, annotator, label))
-        details = {name: column.take(~is_header) for name, column in details.items()}
+    # A row with neither annotator nor label is a note, except that Label Studio lists its open tasks so.
+    is_note = item.filled & ~annotator.filled & (not is_label_studio)
+    if not (kept := ~is_header & ~is_note).all():
+        item, annotator, label = (column.take(kept) for column in (item, annotator, label))
+        details = {name: column.take(kept) for name, column in details.items()}
     if "created_at" in details:
         # The flat exports list a task's newest annotation first, and duplicates="last" means the newest.
         times = details["created_at"]

@@ -126,7 +126,9 @@ def _features(
 ) -> tuple[np.ndarray | sparse.csr_array, list[str]]:
     names: list[str] = []
     starts = np.zeros(len(attributes) + 1, dtype=np.int32)
-    kept, inverted, spread = [], [], []
+    kept: list[int] = []
+    inverted: list[int] = []
+    spread: list[int] = []
     for column, attribute in enumerate(attributes):
         truth = _truth_values(attribute)
         if truth in ([0, 1], [1, 0]):

@@ -3,7 +3,9 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -15,9 +17,9 @@ from ._csv import csv_table
 from ._excel import excel_table, is_workbook
 from ._ids import check_ids, checked_index, rows_in
 from ._json import is_json, json_table
-from ._layouts import Entries, long_entries, wide_entries
+from ._layouts import long_entries, wide_entries
 from ._source import Source, read_bytes, to_utf8
-from ._table import Table
+from ._table import Cells, Table
 
 
 @validate_params(
@@ -117,11 +119,15 @@ def load_votes(
     index = None if items is None else checked_index(items)
     notes: list[str] = []
     entries = (wide_entries if request.wide else long_entries)(_read_table(path, request), request, notes)
-    frame = _to_frame(entries, index, label_separator, request.wide, notes)
-    order = frame["item"].dtype.categories
-    votes = Votes.from_long(
-        frame, item="item", annotator="annotator", label="label", items=order, duplicates=duplicates
-    )
+    labels = read_answers(entries.label, separator=label_separator, wide=request.wide, notes=notes)
+    annotators = _annotators(entries.annotator, request.wide, notes)
+    check_ids(entries.item.texts, "item", notes if index is None else [])
+    if index is None:
+        ids, rows = np.array(entries.item.texts, dtype=object), entries.item.codes
+    else:
+        ids = index.to_numpy(copy=True)
+        rows = rows_in(index, entries.item, labels.codes >= 0, entries.item_column)
+    votes = _build(ids, rows, annotators, labels, duplicates)
     for note in notes:
         warnings.warn(note, UserWarning, stacklevel=3)
     return votes
@@ -149,21 +155,26 @@ def _read_table(path: Source, request: Request) -> Table:
     return json_table(content) if is_json(content) else csv_table(content, request)
 
 
-def _to_frame(
-    entries: Entries, index: pd.Index | None, separator: str | None, wide: bool, notes: list[str]
-) -> pd.DataFrame:
-    labels = read_answers(entries.label, separator=separator, wide=wide, notes=notes)
-    check_ids(entries.annotator.texts, "annotator", notes)
-    annotators = pd.Categorical.from_codes(
-        entries.annotator.codes, pd.Index(entries.annotator.texts, dtype=object)
-    )
-    if not wide:
-        annotators = annotators.reorder_categories(annotators.categories.sort_values())
-    check_ids(entries.item.texts, "item", notes if index is None else [])
-    if index is None:
-        index, rows = pd.Index(entries.item.texts, dtype=object), entries.item.codes
-    else:
-        rows = rows_in(index, entries.item, labels.codes >= 0, entries.item_column)
-    return pd.DataFrame(
-        {"item": pd.Categorical.from_codes(rows, index), "annotator": annotators, "label": labels}, copy=False
-    )
+def _annotators(cells: Cells, wide: bool, notes: list[str]) -> pd.Categorical:
+    """In the order of a wide table's columns, or else sorted by name."""
+    check_ids(cells.texts, "annotator", notes)
+    annotators = pd.Categorical.from_codes(cells.codes, pd.Index(cells.texts, dtype=object))
+    return annotators if wide else annotators.reorder_categories(annotators.categories.sort_values())
+
+
+def _build(
+    ids: np.ndarray, rows: np.ndarray, annotators: pd.Categorical, labels: pd.Categorical, duplicates: str
+) -> Votes:
+    def from_long(items: pd.Index) -> Votes:
+        columns = {"item": pd.Categorical.from_codes(rows, items), "annotator": annotators, "label": labels}
+        frame = pd.DataFrame(columns, copy=False)
+        return Votes.from_long(
+            frame, item="item", annotator="annotator", label="label", items=items, duplicates=duplicates
+        )
+
+    # The rows are matched already. Numbering them spares from_long a second match, a quarter of the time.
+    with suppress(ValueError):
+        votes = from_long(pd.RangeIndex(len(ids)))
+        votes.items = ids
+        return votes
+    return from_long(pd.Index(ids))  # fails again, with the item's own id in the message

@@ -36,8 +36,8 @@ def read_bytes(source: Source) -> bytes:
     """The content of a file, unpacked if it is gzipped. A file open in text mode gives UTF-8."""
     if isinstance(source, str | os.PathLike):
         with open(os.path.expanduser(source), "rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size)
-            content = _read_up_to_limit(file)
+            _check_size(size := os.fstat(file.fileno()).st_size)
+            content = file.read(size) + _read_up_to_limit(file)  # a pipe has no size
     else:
         content = _read_up_to_limit(source)
     if not content.startswith(b"\x1f\x8b"):

@@ -1,5 +1,6 @@
 """The form that every vote file is brought to: named columns of text."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,9 @@ import pandas as pd
 
 from . import _limits
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\u2060\ufeff")
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,14 @@ class Table:
 
 
 def tidy(text: str) -> str:
-    """Without surrounding space, and with accents stored one way."""
+    """Without surrounding space and invisible characters, and with accents stored one way."""
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def plain(text: str) -> str:
+    """What different typings of one word share: no letter case, typography, double spaces or full stop."""
+    words = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split()
+    return _FULL_STOP.sub("", " ".join(words))
 
 
 def check_table_size(n_rows: int, n_columns: int) -> None:

@@ -1,0 +1,104 @@
+"""Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff.
+
+Run with ``python -m benchmarks.readers``. The vote files are simulated.
+"""
+
+import tempfile
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.io import arff
+
+from sklearn_noisyml.datasets import load_arff, load_votes
+
+from ._common import best_time, data_dir, show
+
+N_VOTES = 1_000_000
+VOTES_AN_ITEM = 5
+N_ANNOTATORS = 1_000
+N_CLASSES = 10
+
+
+def peak_megabytes(run: Callable[[], object]) -> float:
+    """The most that Python and NumPy hold at once. The buffers of pandas' C parser are not counted."""
+    tracemalloc.start()
+    try:
+        run()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def best_times(*runs: Callable[[], object], repeats: int = 7) -> np.ndarray:
+    """Take turns, so that a busy moment of the machine does not fall on one side."""
+    return np.min([[best_time(run, repeats=1) for run in runs] for _ in range(repeats)], axis=0)
+
+
+def write_votes(path: Path, n_votes: int, *, text: bool, shuffled: bool) -> pd.Index:
+    """Write simulated votes, and return the index of their feature table."""
+    rng = np.random.default_rng(0)
+    item, turn = np.divmod(np.arange(n_votes), VOTES_AN_ITEM)
+    annotator = (rng.integers(N_ANNOTATORS, size=item[-1] + 1)[item] + 37 * turn) % N_ANNOTATORS
+    frame = pd.DataFrame(
+        {"item": item, "annotator": annotator, "label": rng.integers(N_CLASSES, size=n_votes)}
+    )
+    if text:
+        frame = pd.DataFrame({name: name + "-" + column.astype(str) for name, column in frame.items()})
+    (frame.sample(frac=1, random_state=0) if shuffled else frame).to_csv(path, index=False)
+    return pd.Index(frame["item"].unique())
+
+
+def vote_files(folder: Path) -> pd.DataFrame:
+    large, small = folder / "large.csv", folder / "small.csv"
+    rows = {}
+    for text in (True, False):
+        for shuffled in (False, True):
+            index = write_votes(large, N_VOTES, text=text, shuffled=shuffled)
+            write_votes(small, N_VOTES // 10, text=text, shuffled=shuffled)
+            ours, tenth = partial(load_votes, large), partial(load_votes, small)
+            peer, plain, aligned, short = best_times(
+                partial(pd.read_csv, large), ours, partial(ours, items=index), tenth
+            )
+            rows["text" if text else "integers", "shuffled" if shuffled else "by item"] = {
+                "read_csv s": peer,
+                "load_votes s": plain,
+                "ratio": plain / peer,
+                "ratio with items": aligned / peer,
+                "time, 10x rows": plain / short,
+                "memory, 10x rows": peak_megabytes(ours) / peak_megabytes(tenth),
+            }
+    return pd.DataFrame(rows).T
+
+
+def arff_files(folder: Path) -> pd.DataFrame:
+    rows = {}
+    for name in ("scene", "yeast", "tmc2007-500"):
+        path = folder / name / f"{name}-train.arff"
+        ours = partial(load_arff, path)
+        data = ours().data
+        if isinstance(data, np.ndarray):
+            seconds, peer = best_times(ours, partial(arff.loadarff, path))
+        else:  # scipy.io.arff does not read sparse rows
+            seconds, peer = best_time(ours), np.nan
+        rows[name] = {
+            "scipy.io.arff s": peer,
+            "load_arff s": seconds,
+            "ratio": seconds / peer,
+            "peak MB": peak_megabytes(ours),
+            "dense X MB": 8 * np.prod(data.shape) / 1e6,
+        }
+    return pd.DataFrame(rows).T
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        show(f"load_votes on {N_VOTES:,} simulated votes", vote_files(Path(folder)))
+    show("load_arff on the training files", arff_files(data_dir() / "multilabel"))
+
+
+if __name__ == "__main__":
+    main()
