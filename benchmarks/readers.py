@@ -3,13 +3,19 @@
 Run with ``python -m benchmarks.readers``. The vote files are simulated.
 """
 
+import gzip
+import io
+import resource
 import tempfile
+import time
 import tracemalloc
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 from scipy.io import arff
 
@@ -21,6 +27,7 @@ N_VOTES = 1_000_000
 VOTES_AN_ITEM = 5
 N_ANNOTATORS = 1_000
 N_CLASSES = 10
+MEMORY_CAP = 2 * 10**9
 
 
 def peak_megabytes(run: Callable[[], object]) -> float:
@@ -94,10 +101,64 @@ def arff_files(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def workbook(sheet_rows: Iterable[bytes]) -> bytes:
+    """A workbook whose sheet has this XML for rows."""
+    openpyxl.Workbook().save(empty := io.BytesIO())
+    file, sheet = io.BytesIO(), "xl/worksheets/sheet1.xml"
+    with (
+        zipfile.ZipFile(empty) as source,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        for name in set(source.namelist()) - {sheet}:
+            target.writestr(name, source.read(name))
+        with target.open(sheet, "w") as member:
+            member.write(
+                b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
+            )
+            member.writelines(sheet_rows)
+            member.write(b"</sheetData></worksheet>")
+    return file.getvalue()
+
+
+def oversized_files() -> Iterator[tuple[str, Callable[..., object], bytes]]:
+    header, arff_header = b"item,annotator,label\n", b"@relation 'r: -C 5000'\n"
+    attributes = [b"@attribute a%d {0,1}\n" % number for number in range(500_001)]
+    yield "unpacked gzip", load_votes, gzip.compress(b"1" * 10**7) * 1000
+    yield "unpacked workbook", load_votes, workbook([b" " * 10**6] * 501)
+    far_cells = (b'<row r="%d"><c r="XFD%d"><v>1</v></c></row>' % (row, row) for row in range(1, 10**5))
+    yield "cells of a sheet", load_votes, workbook(far_cells)
+    yield "columns", load_votes, b"a," * 10**7
+    yield "cells of a CSV file", load_votes, header[:-1] + b",x" * 10**4 + b"\n" + b"1,a,x\n" * 10**6
+    yield "JSON nesting", load_votes, b"[" * 10**8
+    yield "classes", load_votes, header + b"".join(b"%d,a,I liked song %d\n" % (n, n) for n in range(10**6))
+    yield "ARFF attributes", load_arff, arff_header + b"".join(attributes)
+    yield (
+        "ARFF label cells",
+        load_arff,
+        arff_header + b"".join(attributes[:5001]) + b"@data\n" + b"{}\n" * 10**5,
+    )
+
+
+def refusals() -> pd.DataFrame:
+    """How quickly input past each limit is refused. This caps the process's memory for good."""
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    rows = {}
+    for name, reader, content in oversized_files():
+        start = time.perf_counter()
+        try:
+            reader(io.BytesIO(content))
+        except ValueError as error:
+            rows[name] = {"seconds": time.perf_counter() - start, "message": str(error)[:60]}
+        else:
+            raise AssertionError(f"{name} was not refused")
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         show(f"load_votes on {N_VOTES:,} simulated votes", vote_files(Path(folder)))
     show("load_arff on the training files", arff_files(data_dir() / "multilabel"))
+    show("Input past a limit, under a memory cap of 2 GB", refusals())
 
 
 if __name__ == "__main__":

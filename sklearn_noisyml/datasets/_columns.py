@@ -49,6 +49,10 @@ def name_key(name: str) -> str:
     return _NOT_A_WORD.sub("", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def names_an_item(name: str) -> bool:
+    return bool(_candidates("item", [name], [name_key(name)]))
+
+
 def names_the_truth(name: str) -> bool:
     return bool(_TRUTH.search(name.casefold()))
 

@@ -13,7 +13,7 @@ from ._header import N_SAMPLE_ROWS, find_header
 from ._regular_csv import read_regular
 from ._table import Cells, Table, check_table_size, tidy
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often than tabs
 _SAMPLE_BYTES = 2_000_000
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"? *\n')
 
@@ -33,11 +33,13 @@ def csv_table(content: bytes, request: Request, separators: str = _SEPARATORS, w
     if hint := _EXCEL_HINT.match(content):
         separators, start = hint[1].decode(), hint.end()
     readings = []
-    for separator in separators:
+    for separator in [
+        one for one in separators if content.find(ord(one), 0, _SAMPLE_BYTES) >= 0
+    ] or separators[0]:
         sample = _sample(content, start, separator)
         if any("".join(row).strip() for row in sample.rows):
             readings.append((sample, find_header(sample.rows, request)))
-            if readings[-1][1] == (0, 1):  # the first row fits fully, and no other reading can do better
+            if readings[-1][1].fit == 1:
                 break
     if not readings:
         raise ValueError("The file holds no votes: it does not start with a table. Export it again.")
@@ -81,7 +83,7 @@ class _Body:
 
     def read(self, columns: list[int]) -> list[Cells]:
         columns = [column + self.indent for column in columns]
-        self._check_the_end(max(columns[:3]))
+        self._check_the_end()
         surplus = list(range(self.n_named, self.width))
         cells = read_regular(self.content, self.start, self.separator, self.width, columns + surplus)
         if cells is None:
@@ -119,11 +121,11 @@ class _Body:
             raise ValueError(f"The table cannot be read ({str(error).strip()}). Export it again.") from error
         return [Cells.from_texts(frame[column].to_numpy()[1:]) for column in columns]
 
-    def _check_the_end(self, last_needed: int) -> None:
+    def _check_the_end(self) -> None:
         """Refuse a last row that lacks both its line end and cells that all other rows have."""
         last = self.content[max(self.content.rfind(b"\n") + 1, self.start) :]
-        is_short = last.strip() and b'"' not in last and last.count(self.separator.encode()) < last_needed
-        if is_short and all(len(row) > last_needed for row in self.rows[:-1] if row):
+        n_usual = min((len(row) for row in self.rows[:-1] if row), default=0)
+        if last.strip() and b'"' not in last and last.count(self.separator.encode()) + 1 < n_usual:
             raise ValueError(
                 f"The file ends in the middle of a row, with {last.decode()[-40:]!r}. If it was cut short, "
                 "export it again; if not, remove that row."

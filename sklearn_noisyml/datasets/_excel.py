@@ -13,7 +13,7 @@ from . import _limits
 from ._columns import Request
 from ._csv import csv_table
 from ._header import N_SAMPLE_ROWS, find_header
-from ._table import Table, check_table_size
+from ._table import Table
 
 _EXCEL_ROWS = 2**20
 
@@ -40,9 +40,8 @@ def excel_table(content: bytes, request: Request) -> Table:
     text, width = io.BytesIO(), 0
     wrapper = io.TextIOWrapper(text, encoding="utf-8", errors="replace", newline="", write_through=True)
     writer = csv.writer(wrapper, lineterminator="\n")
-    for number, row in enumerate(_rows(sheet), start=1):
+    for row in _rows(sheet):
         width = max(width, len(row))
-        check_table_size(number, width)
         # Cells share their texts, so a small workbook can stand for a huge table.
         if text.tell() + sum(map(len, row)) > _limits.WORKBOOK_BYTES:
             raise _too_large()
@@ -81,20 +80,20 @@ def _damage_reported() -> Iterator[None]:
 
 
 def _sheet_of_votes(sheets: list[Any], request: Request) -> Any:
-    fits = {}
+    headers = {}
     for sheet in sheets:
         rows = list(islice((row for row in _rows(sheet) if "".join(row).strip()), N_SAMPLE_ROWS))
         if rows:
             width = max(map(len, rows))
-            fits[sheet] = find_header([row + [""] * (width - len(row)) for row in rows], request).fit
-    if not fits:
+            headers[sheet] = find_header([row + [""] * (width - len(row)) for row in rows], request)
+    if not headers:
         raise ValueError("The workbook holds no votes: all its sheets are empty.")
-    if len(whole := [sheet.title for sheet, fit in fits.items() if fit == 1]) > 1:
+    if len(whole := [sheet.title for sheet, header in headers.items() if header.is_whole]) > 1:
         raise ValueError(
             f"Each of the sheets {whole[:10]} looks like a table of votes. Put all votes on one sheet and "
             "remove the others, or read them with pandas.read_excel and pass them to Votes.from_long."
         )
-    return max(fits, key=fits.__getitem__)
+    return max(headers, key=lambda sheet: headers[sheet].fit)
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
@@ -105,12 +104,16 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
             if number > _EXCEL_ROWS:
                 raise ValueError("more rows than Excel allows")
             n_cells += len(row)
-            if n_cells > _limits.TABLE_CELLS:
+            if n_cells > _limits.SHEET_CELLS:
                 break
             yield (
                 ["" if value is None else _text(value) for value in row] if row.count(None) < len(row) else []
             )
-    check_table_size(n_cells, 1)
+    if n_cells > _limits.SHEET_CELLS:
+        raise ValueError(
+            f"The sheet {sheet.title!r} has more than {_limits.SHEET_CELLS:,} cells, the limit of "
+            "load_votes. Save it as .csv."
+        )
 
 
 def _text(value: object) -> str:

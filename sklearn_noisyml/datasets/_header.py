@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ._columns import Request, name_key
+from ._columns import Request, name_key, names_an_item
 from ._table import tidy
 
 N_SAMPLE_ROWS = 100
@@ -10,7 +10,8 @@ N_SAMPLE_ROWS = 100
 
 class Header(NamedTuple):
     row: int
-    fit: float  # for choosing among separators and sheets; 1 if the rows look like a whole table of votes
+    fit: float  # from 0 to 1, for choosing among separators and sheets
+    is_whole: bool = False  # whether the rows have all that a table of votes needs
 
 
 def find_header(rows: list[list[str]], request: Request) -> Header:
@@ -25,7 +26,7 @@ def find_header(rows: list[list[str]], request: Request) -> Header:
             break
     best = max(roles, key=roles.__getitem__)
     if roles[best] > 1:
-        return Header(best, roles[best] / 3)
+        return Header(best, roles[best] / 3, is_whole=roles[best] == 3)
     # Without two known names the file is refused later, and the first wide row makes the best message.
     widest = max(filled, key=lambda number: min(_n_filled(filled[number]), 3))
     return Header(widest, min(_n_filled(filled[widest]), 3) / 10)
@@ -36,11 +37,8 @@ def _wide_header(rows: dict[int, list[str]], request: Request) -> Header:
     used = {column for row in rows.values() for column, cell in enumerate(row) if cell}
     if len(used) < 2:
         return Header(numbers[0], 0)
-    given = [
-        request.item,
-        *(request.annotator if isinstance(request.annotator, list) else [request.annotator]),
-    ]
-    wanted = {name_key(name) for name in given if name is not None}
+    given = request.annotator if isinstance(request.annotator, list) else [request.annotator]
+    wanted = {name_key(name) for name in [request.item, *given] if name is not None}
     annotators = used - {min(used)}  # the corner above the ids may be empty
 
     def is_header(row: list[str]) -> bool:
@@ -50,20 +48,11 @@ def _wide_header(rows: dict[int, list[str]], request: Request) -> Header:
         return all(row[column : column + 1] not in ([], [""]) for column in annotators) or _n_filled(row) > 2
 
     first = next((position for position, number in enumerate(numbers) if is_header(rows[number])), 0)
-    below = [rows[number] for number in numbers[first + 1 :]]
-    if not wanted and len(below) > 1 and numbers[first + 1] > numbers[first] + 1 and _are_names(*below):
-        first += 1  # a title as wide as the table, set off by an empty row
+    corners = [names_an_item("".join(rows[number][min(used) :][:1])) for number in numbers[first : first + 2]]
+    if not wanted and corners == [False, True]:
+        first += 1  # below a title or a row of group names as wide as the table
     widths = [len(rows[number]) for number in numbers[first:]]
-    return Header(numbers[first], sum(1 < width <= widths[0] for width in widths) / len(widths))
-
-
-def _are_names(row: list[str], *later: list[str]) -> bool:
-    """Whether the cells beside the first differ from each other and from all later ones."""
-    names = [cell for cell in row[1:] if cell]
-    covers = len(names) >= max(_n_filled(other[1:]) for other in later)
-    return (
-        covers and len(set(names)) == len(names) and not any(set(names) & set(other[1:]) for other in later)
-    )
+    return Header(numbers[first], sum(1 < width <= widths[0] for width in widths) / len(rows), is_whole=True)
 
 
 def _n_filled(row: list[str]) -> int:

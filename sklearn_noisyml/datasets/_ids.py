@@ -50,6 +50,8 @@ def checked_index(items: ArrayLike) -> pd.Index:
         raise ValueError("items must list one id for each row of X, in order, such as features.index.")
     values = pd.Index(items).to_numpy()  # plain values, also from categories and Arrow strings
     index = pd.Index(values, dtype=values.dtype, copy=False)
+    if index.hasnans:
+        raise ValueError("items has missing ids. Give each row of X an id, or drop the rows that have none.")
     if not index.is_unique:
         raise ValueError(f"items repeats {index[index.duplicated()][:5].tolist()}. List each id once.")
     return index
@@ -74,9 +76,11 @@ def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, column: str) -> np
 
 def _match_quickly(index: pd.Index, ids: list[str]) -> np.ndarray | None:
     """The positions if the ids are plain integers or equal texts, and all of them are found."""
+    if index.inferred_type == "string":
+        positions = index.get_indexer(pd.Index(ids, dtype=object))
+        return positions if (positions >= 0).all() else None
     if index.dtype.kind not in "iu":
-        positions = index.get_indexer(pd.Index(ids, dtype=object)) if index.dtype == object else None
-        return positions if positions is not None and (positions >= 0).all() else None
+        return None
     joined = "\0".join(ids).encode()
     if not joined.replace(b"\0", b"").isdigit():
         return None

@@ -1,6 +1,7 @@
 """From a long or a wide table to one entry a vote."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from ._answers import NO_CHOICE
 from ._columns import Request, long_columns, name_key, names_the_truth, optional_column, wide_columns
 from ._table import Cells, Table
 
+_MANY_REPEATS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 
 
@@ -53,7 +55,10 @@ def long_entries(table: Table, request: Request, notes: list[str]) -> Entries:
         times = details["created_at"]
         order = np.argsort(np.array([*times.texts, ""], dtype=object)[times.codes], kind="stable")
         item, annotator, label = (Cells(one.codes[order], one.texts) for one in (item, annotator, label))
-    return Entries(item, annotator, label, table.names[columns[0]])
+    entries = Entries(item, annotator, label, table.names[columns[0]])
+    if len(table.names) > 3 and not (is_label_studio or is_mturk):
+        _note_doubtful_guesses(entries, table.names[columns[2]], request, notes)
+    return entries
 
 
 def wide_entries(table: Table, request: Request, notes: list[str]) -> Entries:
@@ -77,6 +82,7 @@ def wide_entries(table: Table, request: Request, notes: list[str]) -> Entries:
     _check_wide_items(item, table.names[item_column], is_guess=request.item is None)
     if request.annotator is None:
         _check_wide_annotators(answers, notes)
+        _note_second_header(answers, notes)
 
     rows = [np.flatnonzero(answer.filled) for answer in answers.values()]
     starts = np.cumsum([0, *(len(answer.texts) for answer in answers.values())])
@@ -111,6 +117,26 @@ def _for_label_studio(table: Table, request: Request) -> Request:
                 "data and which are answers. Name the answers with label."
             )
     return Request(request.item or "id", request.annotator or "annotator", request.label, wide=False)
+
+
+def _note_doubtful_guesses(entries: Entries, label_column: str, request: Request, notes: list[str]) -> None:
+    """A column with a usual name may be something else: id the row's number, and category the item's."""
+    is_vote = entries.label.filled
+    item, label = entries.item.codes[is_vote], entries.label.codes[is_vote]
+    n_repeats = len(item) - len(entries.item.texts)
+    if request.item is None and name_key(entries.item_column) == "id" and n_repeats <= 0:
+        notes.append(
+            f"Column {entries.item_column!r} is read as the item, but no id has two votes. If it only "
+            "numbers the rows, name the right column with item."
+        )
+    if request.label is None and n_repeats >= _MANY_REPEATS:
+        one_label = np.empty(len(entries.item.texts), dtype=label.dtype)
+        one_label[item] = label
+        if (one_label[item] == label).all():
+            notes.append(
+                f"Column {label_column!r} is read as the label, but annotators never disagree in it. If it "
+                "describes the items, name the right column with label."
+            )
 
 
 def _filled_in(cells: Cells, rows: np.ndarray, text: str) -> Cells:
@@ -163,10 +189,7 @@ def _check_wide_items(item: Cells, name: str, is_guess: bool) -> None:
 def _check_wide_annotators(answers: dict[str, Cells], notes: list[str]) -> None:
     """Catch a missing header, and columns that are no annotators."""
     labels = {name: {text.casefold() for text in cells.texts} for name, cells in answers.items()}
-    n_columns_with: dict[str, int] = {}
-    for texts in labels.values():
-        for text in texts:
-            n_columns_with[text] = n_columns_with.get(text, 0) + 1
+    n_columns_with = Counter(text for texts in labels.values() for text in texts)
     if names := [name for name in answers if name.casefold() in n_columns_with and not name.isdigit()]:
         raise ValueError(
             f"{names[0]!r} heads a column but is also a label, so the header may be missing or have two "
@@ -179,4 +202,17 @@ def _check_wide_annotators(answers: dict[str, Cells], notes: list[str]) -> None:
         notes.append(
             f"The columns {odd[:10]} are read as annotators, but by their names or labels may be something "
             "else. List the annotators' columns in annotator."
+        )
+
+
+def _note_second_header(answers: dict[str, Cells], notes: list[str]) -> None:
+    """A first row of labels that occur nowhere else may be the real header."""
+    counts: Counter[str] = Counter()
+    for cells in answers.values():
+        counts.update(dict(zip(cells.texts, cells.counts().tolist(), strict=True)))
+    first = [cells.texts[0] for cells in answers.values() if cells.texts]
+    if len(first) > 1 and all(counts[text] == 1 for text in first) and counts.total() > 2 * len(counts):
+        notes.append(
+            f"The first labels, {first[:5]}, occur nowhere else. If they are the annotators' names, remove "
+            "the rows above them, or list them in annotator."
         )

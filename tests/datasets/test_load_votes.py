@@ -1,0 +1,383 @@
+import csv
+import io
+import json
+import sys
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from sklearn_noisyml.datasets import load_votes
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+HEADER = "item,annotator,label\n"
+WIDE = {"layout": "wide"}
+TWO = {("s1", "a", "rock"), ("s1", "b", "pop")}
+
+
+def load(content, **options):
+    if isinstance(content, list | dict):
+        content = json.dumps(content)
+    return load_votes(io.BytesIO(content) if isinstance(content, bytes) else io.StringIO(content), **options)
+
+
+def triples(votes):
+    return set(map(tuple, votes.to_frame().to_numpy().tolist()))
+
+
+def with_labels(*labels):
+    text = io.StringIO()
+    csv.writer(text).writerows([number, "a", label] for number, label in enumerate(labels))
+    return HEADER + text.getvalue()
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\nitem;annotator;label\ns1;a;rock\ns1;b;pop\n",
+        "Annotator,a\nItem count,1\n\nitem,annotator,label\ns1,a,rock\ns1,b,pop\n",
+        "Item labels; by annotator\nitem,annotator,label\ns1,a,rock\ns1,b,pop\n\nExported on Monday\n",
+        "item,annotator,label\ns1,a,rock\n\ufeffitem,annotator,label\ns1,b,pop\n",
+        "item,annotator,label\ns1,a,rock,\ns1,b,pop,,\n",
+        ',Task ID,Worker_Id,Answer,note\n0,s1,a,rock,"x, ""y""\nz"\n1,s1,b,pop\n',
+        "id,item,user,annotator,label\n1,s1,u,a,rock\n2,s1,u,b,pop",
+        'item, annotator, label\n"s1", "a", "rock"\ns1\u00a0,\u200bb,pop\n\x1a',
+        '{"item": "s1", "worker": "a", "label": "rock"}\n{"item": "s1", "worker": "b", "label": "pop"}\n',
+    ],
+)
+def test_long_file_is_read_through_its_clutter(text):
+    votes = load(text)
+    assert triples(votes) == TWO
+    assert votes.items.tolist() == ["s1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",a,b\ns1,rock,pop\n", {}),
+        ("Genre labels, batch 4\nsong,a,b\ns1,rock,pop\n", {}),
+        ("Genres, batch 4, final\n\nsong,a,b\ns1,rock,pop\n", {}),
+        ("song,a,b\n\ns1,rock,pop\n", {}),
+        (",Team 1,Team 2\nsong,a,b\ns1,rock,pop\n", {}),
+        ("song;a;b;;\ns1;rock;pop;;\n;;;;\nsong;a;b;;\n", {}),
+        ("a,b,Item,Remarks\nrock,pop,s1,loud\n", {}),
+        ("a,b,key,tempo\nrock,pop,s1,90\n", {"item": "key", "annotator": ["a", "b"]}),
+    ],
+)
+def test_wide_file_is_read_through_its_clutter(text, options):
+    votes = load(text, layout="wide", **options)
+    assert triples(votes) == TWO
+    assert (votes.items.tolist(), votes.annotators.tolist()) == (["s1"], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "expected"),
+    [
+        (["1.0", "+2", "−1", "3e0"], {}, [1, 2, -1, 3]),
+        (["1,0", "0,0"], {}, [1, 0]),
+        (["0.5", "1"], {}, ["0.5", "1"]),
+        (["Yes, surely", "Yes, maybe", "No, never"], {}, ["Yes, surely", "Yes, maybe", "No, never"]),
+        (["[unclear]", "{x}"], {}, ["[unclear]", "{x}"]),
+        (["a|b", "a"], {"label_separator": ""}, ["a|b", "a"]),
+        (["a; b;", ";", "a"], {"label_separator": ";"}, [{"a", "b"}, set(), {"a"}]),
+        (["1,0", "2"], {"label_separator": ","}, [{0, 1}, {2}]),
+        (["['a', 'b']", "[]", '["a"]'], {}, [{"a", "b"}, set(), {"a"}]),
+        (["a\nb", "a"], {"label_separator": "\n"}, [{"a", "b"}, {"a"}]),
+    ],
+)
+def test_labels_become_classes_or_tags(labels, options, expected):
+    assert load(with_labels(*labels), **options).to_frame()["label"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message", "classes"),
+    [
+        (with_labels("Hip-Hop", "hip–hop.", "hip-hop", "Hip-Hop"), {}, "one class", ["Hip-Hop"]),
+        (with_labels("1", "2", "NA"), {}, "'NA' is read as a class", ["1", "2", "NA"]),
+        ("id,a,b\n1,x,NA\n2,x,x", WIDE, "'NA' is read as a class", ["NA", "x"]),
+        ("id,a,b,tempo\n1,x,x,fast", WIDE, "'tempo'", ["fast", "x"]),
+        (
+            "Genres,May,final\n\nkey,a,b\n" + "".join(f"{n},x,x\n" for n in range(5)),
+            WIDE,
+            "nowhere else",
+            ["a", "b", "x"],
+        ),
+        ("id,track,worker,label\n1,s,a,x\n2,s,b,x", {}, "only numbers the rows", ["x"]),
+        (
+            "item,worker,category,mood\n" + "".join(f"s,w{n},x,{n % 2}\n" for n in range(30)),
+            {},
+            "never disagree",
+            ["x"],
+        ),
+        ("id,a,gold\n1,x,x", WIDE, "'gold'", ["x"]),
+        (HEADER + "1,Ann,x\n2,ann,x", {}, "'Ann' and 'ann'", ["x"]),
+        (HEADER + "1,a,x\n1.0,b,x", {}, "'1' and '1.0'", ["x"]),
+    ],
+)
+def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
+    with pytest.warns(UserWarning, match=message):
+        assert load(text, **options).classes.tolist() == classes
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "no votes"),
+        (HEADER + "1,a,\n", {}, "no votes"),
+        ("id,a,b\n", WIDE, "no votes"),
+        ("Title\n\n" + HEADER + "1,a,x\n2,a,x,y\n", {}, "row 5 has more"),
+        (HEADER + "1,a,x\n" * 200 + "2,a,x,y\n", {}, "row 202 has more"),
+        (HEADER + '1,a,x\n2,a,"x\n', {}, "quote in row 3"),
+        (HEADER + '1,a,"x\n2,a,"y"\n', {}, "several lines"),
+        (HEADER + "1,a,x\n2,a", {}, "middle of a row"),
+        (HEADER + "1,a,x\n,b,x\n", {}, "no item in row 3"),
+        (HEADER + "1,a,2\nTotal,,2\n", {}, "no annotator in row 3"),
+        (HEADER + "1.23457E+17,a,x\n", {}, "rounded"),
+        (with_labels("x", "#N/A"), {}, "spreadsheet's error"),
+        (with_labels("x;y"), {}, "label_separator=';'"),
+        (with_labels("x, y", "y"), {}, "label_separator=','"),
+        (with_labels("x,y", "y,z"), {}, "label_separator=','"),
+        (with_labels(*(f"I liked song {n}" for n in range(40)), "", "ok", "ok"), {}, "free text"),
+        ("item,worker,label,answer\n1,a,x,y\n", {}, "'label', 'answer'"),
+        ("item,worker,label,label\n1,a,x,y\n", {"label": "label"}, "fits 2 columns"),
+        ("1,a,x\n2,a,y\n", {}, "no header"),
+        ("id,a,b\n1,x,y\n", {}, "layout='wide'"),
+        (HEADER + "1,a,x\n", WIDE, "layout='long'"),
+        (HEADER + "1,a,x\n", {"item": "song"}, "item='song' is not a column"),
+        (HEADER + "1,a,x\n", {"item": "label", "label": "label"}, "different columns"),
+        (HEADER + "1,a,x\n", {"annotator": ["a", "b"]}, "layout='wide'"),
+        (HEADER + "1,a,x\n", {"layout": "tall"}, "layout"),
+        ("id,a,b\n1,x,y\n", {**WIDE, "label": "a"}, "no one column of labels"),
+        ("a,b,c\nx,x,y\nx,y,y\n", WIDE, "column of ids"),
+        ("s1,x,y\ns2,y,y\n", WIDE, "header may be missing"),
+        ("id,a,a\n1,x,y\n", WIDE, "name of its own"),
+        ("id,a,b,\n1,x,y,z\n", WIDE, "no name"),
+        ("id,a,b\n1,1,0\nTotal,1,0\n", WIDE, "summary"),
+        ((HEADER + "1,a,классика").encode("cp1251"), {}, "Line 2 .* encoding"),
+        ((HEADER + "1,rené,x").encode("mac_roman"), {}, "encoding"),
+        ((HEADER + "1,wé,x\n").encode() + "2,wé,x".encode("cp1252"), {}, "Line 3"),
+        (b"\xd0\xcf\x11\xe0" + bytes(20), {}, "old .xls"),
+        ('[{"id": 1, "annotations": [', {}, "cut short"),
+        ([{"id": 1, "annotations": [3]}], {}, "Task number 1"),
+    ],
+)
+def test_ambiguous_or_damaged_file_gets_its_cause(content, options, message):
+    with pytest.raises(ValueError, match=message):
+        load(content, **options)
+
+
+def test_row_after_a_gap_or_with_another_separator_in_it_is_no_header():
+    assert load("key,a\n\ns1,x\ns2,y\ns3,z", **WIDE).items.tolist() == ["s1", "s2", "s3"]
+    assert triples(load("key\ta\nGlass, P.\tx\nBach, J.\tx", **WIDE)) == {
+        ("Glass, P.", "a", "x"),
+        ("Bach, J.", "a", "x"),
+    }
+
+
+def test_open_file_names_any_encoding_and_stays_open(tmp_path):
+    (tmp_path / "v.csv").write_text(HEADER + "1,a,классика", encoding="cp1251")
+    with open(tmp_path / "v.csv", encoding="cp1251") as file:
+        assert load_votes(file).classes.tolist() == ["классика"]
+        assert not file.closed
+
+
+@pytest.mark.parametrize("late", ["s" * 9, "s" * 64, "s" * 200_000, 'a "b", c'])
+def test_unusual_id_far_down_a_file_is_read_whole(late):
+    rows = io.StringIO()
+    csv.writer(rows).writerows([[late, "a", "y"], [late + "2", "a", "x"]])
+    votes = load(HEADER + "".join(f"{n},a,x\n" for n in range(90_000)) + rows.getvalue())
+    assert votes.items.tolist() == [*map(str, range(90_000)), late, late + "2"]
+    assert np.flatnonzero(np.asarray(votes) == "y").tolist() == [90_000]
+
+
+class TestItems:
+    @pytest.mark.parametrize(
+        "items",
+        [
+            [3, 5, 7],
+            range(3, 8, 2),
+            np.array([3.0, 5.0, 7.0]),
+            np.array([3, 5, 7], dtype=np.uint8),
+            pd.Series([3, 5, 7], index=[7, 3, 5], dtype="Int64"),
+            pd.CategoricalIndex([3, 5, 7], categories=[7, 5, 3]),
+        ],
+    )
+    @pytest.mark.parametrize("seven", ["7", "7.0", "007"])
+    def test_numbers_match_their_text(self, items, seven):
+        votes = load(HEADER + f"{seven},a,x\n3,a,y\n", items=items)
+        assert votes.items.tolist() == [3, 5, 7]
+        assert votes.answered.tolist() == [True, False, True]
+        assert np.asarray(votes[votes.answered]).tolist() == ["y", "x"]
+
+    def test_long_integers_are_not_rounded(self):
+        votes = load(HEADER + f"{2**62 + 1},a,x\n", items=[2**62, 2**62 + 1])
+        assert votes.answered.tolist() == [False, True]
+
+    def test_accents_and_spaces_match_and_the_callers_ids_are_kept(self):
+        items = np.array(["b ", "e\u0301"], dtype=object)
+        votes = load(HEADER + "é,a,x\nb,a,y\n", items=items)
+        assert triples(votes) == {("e\u0301", "a", "x"), ("b ", "a", "y")}
+        assert not np.shares_memory(votes.items, items)
+
+    @pytest.mark.parametrize(
+        ("ids", "items", "message"),
+        [
+            (["007", "7"], [7], "both match 7"),
+            (["1", "2"], pd.RangeIndex(2), r"lacks, such as \['2'\]"),
+            (["007"], ["7"], "lacks"),
+            (["9" * 25], [2**63 - 1], "lacks"),
+            (["1"], [1, 1], "repeats"),
+            (["1"], [1, "1"], "written '1'"),
+            (["1"], [1, None], "missing"),
+            (["1"], {1, 2}, "in order"),
+            (["1"], pd.DataFrame({"f": [1]}), "features.index"),
+        ],
+    )
+    def test_doubtful_match_is_refused(self, ids, items, message):
+        with pytest.raises(ValueError, match=message):
+            load(HEADER + "".join(f"{one},a,x\n" for one in ids), items=items)
+
+
+class TestMechanicalTurk:
+    # As in a real batch, the header ends in Approve and Reject, and the rows are two cells shorter.
+    HEADER = "HITId,WorkerId,AssignmentStatus,Input.song,Answer.genre,Approve,Reject\n"
+
+    def test_rejected_assignments_are_left_out_aloud(self):
+        rows = (
+            "H1,a,Approved,s1,rock\nH1,b,Submitted,s1,pop\nH1,c,Rejected,s1,spam\nH2,c,Submitted,s2,x,,lazy\n"
+        )
+        with pytest.warns(UserWarning, match=r"rejected assignments \(2\)"):
+            votes = load(self.HEADER + rows + self.HEADER, item="Input.song")
+        assert triples(votes) == TWO
+        assert (votes.items.tolist(), votes.classes.tolist()) == (["s1", "s2"], ["pop", "rock"])
+
+    def test_no_box_ticked_is_a_vote_for_no_tags(self):
+        text = self.HEADER + "H1,a,Approved,s1,rock|pop\nH1,b,Approved,s1,\n"
+        assert load(text, label_separator="|").to_frame()["label"].tolist() == [{"rock", "pop"}, set()]
+
+    @pytest.mark.parametrize("answer", [{"label": "pop"}, {"rock": False, "pop": True}, "pop"])
+    def test_one_question_in_task_answers(self, answer):
+        frame = pd.DataFrame(
+            {"HITId": ["H"], "WorkerId": "a", "Answer.taskAnswers": json.dumps([{"genre": answer}])}
+        )
+        assert triples(load(frame.to_csv(index=False))) == {("H", "a", "pop")}
+
+
+class TestLabelStudio:
+    @staticmethod
+    def task(*annotations, **data):
+        return {
+            "id": 1,
+            "data": data,
+            "annotations": [
+                {
+                    "completed_by": user,
+                    "result": [{"from_name": name, "value": value} for name, value in results.items()],
+                }
+                for user, results in annotations
+            ],
+        }
+
+    def test_control_is_the_label_and_data_may_be_the_item(self):
+        task = self.task(
+            ({"email": "a"}, {"genre": {"choices": ["rock"]}, "why": {"text": ["loud"]}}),
+            ("b", {"genre": {"choices": ["pop"]}}),
+            ("c", {}),
+            audio="s1",
+            id="s1",
+            label="imported",
+            genre="imported",
+        )
+        assert triples(load([task], item="audio")) == TWO
+        assert triples(load(task, item="data.id")) == TWO
+
+    def test_several_controls_need_a_choice(self):
+        task = self.task((1, {"stars": {"rating": 4}, "kind": {"taxonomy": [["pop", "soul"]]}}))
+        with pytest.raises(ValueError, match="'stars', 'kind'"):
+            load([task])
+        assert triples(load([task], label="stars")) == {("1", "1", 4)}
+        assert triples(load([task], label="kind")) == {("1", "1", "pop / soul")}
+
+    def test_several_choices_make_tags_and_none_is_a_vote(self):
+        task = self.task((1, {"g": {"choices": ["a", "b"]}}), (2, {"g": {"choices": ["a"]}}), (3, {}))
+        assert load([task]).to_frame()["label"].tolist() == [{"a", "b"}, {"a"}, set()]
+
+    def test_regions_are_refused(self):
+        with pytest.raises(ValueError, match="regions"):
+            load([self.task((1, {"box": {"x": 1, "y": 2, "rectanglelabels": ["cat"]}}))])
+
+    @pytest.mark.parametrize("form", ["json-min", "csv"])
+    def test_flat_exports_list_the_newest_annotation_first(self, form):
+        several = {"choices": ["rock", "pop"]}
+        rows = [
+            [2, 1, 12, "2024-05-02T10:00:00Z", "x", several if form == "json-min" else json.dumps(several)],
+            [2, 1, 11, "2024-05-01T10:00:00Z", "x", "jazz"],
+            [1, 1, 10, "2024-04-01T10:00:00Z", "x", "pop"],
+            [3, None, None, None, "x", None],
+        ]
+        names = ["id", "annotator", "annotation_id", "created_at", "label", "genre"]
+        frame = pd.DataFrame(rows, columns=names, dtype=object)
+        text = frame.to_csv(index=False) if form == "csv" else frame.to_json(orient="records")
+        with pytest.raises(ValueError, match="Name the answers with label"):
+            load(text)
+        votes = load(text, label="genre", duplicates="last")
+        assert votes.items.tolist() == ["2", "1", "3"]
+        assert votes.to_frame()["label"].tolist() == [{"rock", "pop"}, {"pop"}]
+
+
+class TestExcel:
+    ROWS = [["item", "annotator", "label"], [7, "007", True, "a note"], [], [8.0, "b", "NA"]]
+
+    def test_sheet_of_votes_is_found_and_cells_are_read_as_shown(self):
+        content = workbook(notes=[["Made on Monday"]], votes=self.ROWS)
+        assert triples(load(content)) == {("7", "007", "TRUE"), ("8", "b", "NA")}
+
+    def test_two_sheets_of_votes_are_refused(self):
+        with pytest.raises(ValueError, match="'one', 'two'"):
+            load(workbook(one=self.ROWS, two=self.ROWS))
+
+    @pytest.mark.parametrize("number", [1234567890123450000, 1.23456789012345e18])
+    def test_id_that_excel_rounded_is_refused(self, number):
+        with pytest.raises(ValueError, match="rounded"):
+            load(workbook(votes=[self.ROWS[0], [number, "a", "x"]]))
+
+    def test_other_zip_archive_is_refused(self):
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            archive.writestr("votes.csv", HEADER)
+        with pytest.raises(ValueError, match="Unpack"):
+            load(file.getvalue())
+
+    def test_missing_openpyxl_names_the_extra(self, monkeypatch):
+        content = workbook(votes=self.ROWS)
+        monkeypatch.setitem(sys.modules, "openpyxl", None)
+        with pytest.raises(ImportError, match=r"\[excel\]"):
+            load(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("dog/answer.csv", ["question", "worker", "answer"]),
+        ("duck/answer.csv", ["question", "worker", "answer"]),
+        ("music/mturk_answers.csv", ["Input.song", "WorkerID", "Answer.pred_label"]),
+    ],
+)
+def test_real_answers_match_pandas(data_dir, name, columns):
+    frame = pd.read_csv(data_dir / "crowd" / name, dtype={columns[1]: str})[columns]
+    items = np.unique(frame[columns[0]])
+    votes = load_votes(data_dir / "crowd" / name, items=items)
+    assert votes.items.tolist() == items.tolist()
+    assert triples(votes) == set(map(tuple, frame.to_numpy().tolist()))
