@@ -50,3 +50,8 @@ def distinct_rows(*tables: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndar
     kept = np.flatnonzero(weight)
     _, first, kind = np.unique(keys[kept], return_index=True, return_inverse=True)
     return kept[first], np.bincount(kind, weights=weight[kept])
+
+
+def as_counts(weight: np.ndarray) -> np.ndarray:
+    """Weights that can be set against a prior: whole numbers count repeats, others get a mean of 1."""
+    return weight if np.all(weight % 1 == 0) else weight / weight[weight > 0].mean()

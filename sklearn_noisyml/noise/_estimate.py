@@ -1,0 +1,99 @@
+"""Estimate the noise in any kind of target, from held-out scores."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._curve import RateForm
+from ._flips import Flips, estimate_flips
+from ._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
+from ._target import Kind
+from ._transitions import Transitions, estimate_transitions, one_sided_rates
+
+Noise = str | RateForm | np.ndarray  # the name of a form, known rates, or a known transition matrix
+_SIGNAL = 3.0  # in standard errors
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fitted noise model, each column's rates, and the chance that each entry is truly 1."""
+
+    model: Flips | Transitions
+    fp: np.ndarray
+    fn: np.ndarray
+    posterior: np.ndarray
+
+
+def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> RateForm | np.ndarray:
+    """Check known rates, given under the argument names of `NoisyLabelTransformer`."""
+    rates = {name: value for name, value in rates.items() if value is not None}
+    if not rates or rates.keys() - {*RATE_NAMES, "transition_matrix"}:
+        raise ValueError(
+            f"noise takes the keys {', '.join(RATE_NAMES)} or transition_matrix; got {list(rates)}."
+        )
+    if "transition_matrix" in rates:
+        if len(rates) > 1 or kind == "multilabel":
+            raise ValueError(
+                "transition_matrix is for a vector of classes, and goes without the other rates."
+            )
+        matrix = check_transitions(rates["transition_matrix"], max(n_outputs, 2))
+        if kind == "multiclass":
+            if np.linalg.matrix_rank(matrix) < n_outputs:
+                raise ValueError(
+                    "transition_matrix is singular, so some classes cannot be told apart. Merge them."
+                )
+            return matrix
+        rates = {"false_positive_rate": matrix[0, 1], "false_negative_rate": matrix[1, 0]}
+    both, positive, negative = (rates.get(name) for name in RATE_NAMES)
+    fp, fn = invertible_rates(both, positive, negative, n_outputs, multiclass=kind == "multiclass")
+    return even_transitions(fn[0], n_outputs) if kind == "multiclass" else RateForm(fp, fn)
+
+
+def estimate_noise(
+    scores: np.ndarray, given: np.ndarray, weight: np.ndarray, kind: Kind, noise: Noise, *, warn: bool = True
+) -> Estimate:
+    """Fit the noise model to scores of shape (n_sources, n_samples, n_outputs)."""
+    # Without the last bits, which depend on a row's place in a batch, equal input gives equal rates.
+    scores, given = scores.astype(np.float32).astype(np.float64), given.astype(np.float64)
+    unknown = isinstance(noise, str) or (isinstance(noise, RateForm) and noise.n_free > 0)
+    if unknown and _signal(scores, given, weight) < _SIGNAL:
+        if warn:
+            warnings.warn(
+                "The held-out scores predict the labels no better than chance, so the noise rates cannot be "
+                "estimated. They are set to 0 and the labels are taken as given, which does not mean that they "
+                "are right. Pass known rates, or use more rows, better features or another estimator.",
+                stacklevel=2,
+            )
+        noise = _without_unknown_rates(noise, kind, given.shape[1])
+    if kind == "multiclass":
+        assert not isinstance(noise, RateForm)
+        transitions, posterior = estimate_transitions(scores, given, weight, noise)
+        prevalence = np.average(posterior, axis=0, weights=weight)
+        return Estimate(transitions, *one_sided_rates(transitions.matrix, prevalence), posterior)
+    assert not isinstance(noise, np.ndarray)
+    flips, posterior = estimate_flips(scores, given, weight, noise)
+    return Estimate(flips, flips.fp, flips.fn, posterior)
+
+
+def _without_unknown_rates(noise: Noise, kind: Kind, n_outputs: int) -> Noise:
+    if kind == "multiclass":
+        return np.eye(n_outputs)
+    rates = (noise.fp, noise.fn) if isinstance(noise, RateForm) else (None, None)
+    fp, fn = (np.zeros(n_outputs) if rate is None else rate for rate in rates)
+    return RateForm(fp, fn)
+
+
+def _signal(scores: np.ndarray, given: np.ndarray, weight: np.ndarray) -> float:
+    """How far the scores follow the labels, within each label, in standard errors of pure chance."""
+    weights = ~np.isnan(given) * weight[:, None]
+    total = np.maximum(weights.sum(axis=0), 1e-12)
+
+    def deviation(values: np.ndarray) -> np.ndarray:
+        return values - (weights * values).sum(axis=-2, keepdims=True) / total
+
+    z, y = deviation(scores), deviation(np.nan_to_num(given))
+    # Summed by row first, because the labels of a row are not independent.
+    chance = (z * y * ~np.isnan(given)).sum(axis=2) ** 2 @ weight
+    return float(np.max((weights * z * y).sum(axis=(1, 2)) / np.sqrt(chance + 1e-12)))

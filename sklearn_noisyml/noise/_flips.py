@@ -1,0 +1,134 @@
+"""Estimate how often 0/1 labels are flipped, and which, from held-out scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ._curve import Curve, RateForm, curve_logits, fit_curve
+
+# The log-evidence that a form must gain before it is believed. A curve never fits exactly, and a missing
+# upper plateau is easily imagined where few items are surely positive.
+_DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 2.0}
+_MAX_LINKED_LABELS = 2000  # the labels' covariance is quadratic in their number
+
+
+@dataclass(frozen=True)
+class Flips:
+    """The rates, and the map from scores to the clean labels' logits."""
+
+    fp: np.ndarray
+    fn: np.ndarray
+    coef: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        """From scores of shape (n_sources, n_samples, n_labels) to (n_samples, n_labels)."""
+        return curve_logits(self.coef, _features(scores, self.center, self.scale)).T
+
+
+def estimate_flips(
+    scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str | RateForm
+) -> tuple[Flips, np.ndarray]:
+    """Fit the noise model. Also returns each entry's chance of truly being 1, given all of its row.
+
+    `scores` has shape (n_sources, n_samples, n_labels), and `given` holds NaN where a label is unknown.
+    """
+    center = np.average(scores, axis=1, weights=weight)
+    spread = np.average((scores - center[:, None]) ** 2, axis=1, weights=weight).mean(axis=1)
+    scale = np.sqrt(np.where(spread > 1e-18, spread, 1))
+    features = _features(scores, center, scale)
+    seen = np.nan_to_num(given.T).astype(np.float64, order="C")
+    weights = np.ascontiguousarray(~np.isnan(given.T) * weight)
+    zero = np.zeros(len(seen))
+
+    plain = fit_curve(features, seen, weights, RateForm(zero, zero), np.zeros(features.shape[1]))
+    start = plain.coef.mean(axis=0)
+    linked = features
+    if 1 < len(seen) <= _MAX_LINKED_LABELS:
+        hint = _hint_from_other_labels(seen - expit(curve_logits(plain.coef, features)), weights)
+        linked, start = np.concatenate([features, hint[:, None]], axis=1), np.append(start, 0.5)
+    best = _best_curve(linked, seen, weights, start, _forms(noise, zero))
+    # New items come without labels, so their curve does without the hint.
+    alone = best
+    if linked is not features:
+        alone = fit_curve(features, seen, weights, RateForm(best.fp, best.fn), best.coef.mean(axis=0)[:-1])
+    positive = posterior(curve_logits(best.coef, linked).T, given, best.fp, best.fn)
+    return Flips(best.fp, best.fn, alone.coef, center, scale), positive
+
+
+def posterior(logits: np.ndarray, given: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:
+    """Bayes' rule: the chance of a true 1, from its prior logit and the given label."""
+    with np.errstate(divide="ignore"):
+        odds = np.where(given == 1, np.log1p(-fn) - np.log(fp), np.log(fn) - np.log1p(-fp))
+    return expit(logits + np.where(np.isnan(given), 0, odds))
+
+
+def best_f1_threshold(logits: np.ndarray, positive: np.ndarray, weight: np.ndarray) -> float:
+    """The threshold on the probability that maximises the expected clean micro-F1.
+
+    For calibrated probabilities that is half of the best F1 itself, which is far steadier than the place
+    of the maximum on a flat, noisy curve.
+    """
+    order = np.argsort(-logits, axis=None)
+    hits = np.cumsum((positive * weight[:, None]).ravel()[order])
+    predicted = np.cumsum(np.repeat(weight, logits.shape[1])[order])
+    return float(np.clip(np.max(hits / (hits[-1] + predicted + 1e-12)), 1e-3, 0.5))
+
+
+def _features(scores: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """For each label: its centred scores, its mean score, and 1. Shape (n_labels, n_features, n_samples)."""
+    n_sources, n_samples, n_labels = scores.shape
+    features = np.ones((n_labels, n_sources + 2, n_samples))
+    features[:, :n_sources] = ((scores - center[:, None]) / scale[:, None, None]).transpose(2, 0, 1)
+    level = center[0] - center[0].mean()
+    features[:, n_sources] = level[:, None] / max(scale[0], level.std())
+    return features
+
+
+def _hint_from_other_labels(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What a row's other given labels say about each label, beyond what the scores knew."""
+    residual = residual * (weights > 0)
+    weighted = residual * weights
+    products = weighted @ residual.T
+    # A link that chance explains is dropped, and a stronger one is shrunk.
+    chance = (weighted * residual) @ (residual**2).T
+    trust = np.maximum(0, 1 - 2 * chance / np.maximum(products**2, 1e-30))
+    np.fill_diagonal(trust, 0)
+    squares = np.diag(products) + 1
+    link = trust / squares
+    # Each row is left out of the links that judge it.
+    hint = (link * products) @ residual - residual * (link @ residual**2)
+    return hint * (weights.sum(axis=1) / squares)[:, None]
+
+
+def _forms(noise: str | RateForm, zero: np.ndarray) -> list[tuple[RateForm, float]]:
+    if isinstance(noise, RateForm):
+        return [(noise, 0.0)]
+    forms = {
+        "symmetric": RateForm(tied=True),
+        "missing": RateForm(fp=zero),
+        "asymmetric": RateForm(),
+    }
+    return [(form, _DOUBT[name]) for name, form in forms.items() if noise in ("auto", name)]
+
+
+def _best_curve(
+    features: np.ndarray,
+    seen: np.ndarray,
+    weights: np.ndarray,
+    start: np.ndarray,
+    forms: list[tuple[RateForm, float]],
+) -> Curve:
+    # Start from the rates that the surest items show: from an arbitrary point the fit may land in a corner.
+    logits = start @ features
+    logits = logits - np.average(logits, weights=weights)
+    sureness = np.exp(3 * np.clip(logits / np.sqrt(np.average(logits**2, weights=weights) + 1e-12), -2, 2))
+    low, high = (np.average(seen, weights=weights * lean) for lean in (1 / sureness, sureness))
+    fp, fn = np.clip([0.9 * low, 0.9 * (1 - high)], 0.01, [0.4, 0.6])
+    curves = [
+        (fit_curve(features, seen, weights, form, np.append(start, form.start(fp, fn))), doubt)
+        for form, doubt in forms
+    ]
+    return max(curves, key=lambda pair: pair[0].evidence - pair[1])[0]

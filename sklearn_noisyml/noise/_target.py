@@ -1,0 +1,104 @@
+"""One form for multi-label, multi-class and binary targets."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit, softmax
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+Kind = Literal["multilabel", "multiclass", "binary"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target as a 0/1 matrix: a column a label, a column a class, or one column for two classes."""
+
+    matrix: np.ndarray  # float32, NaN where unknown
+    kind: Kind
+    classes: np.ndarray  # for a label matrix, the column numbers
+
+    @property
+    def codes(self) -> np.ndarray:
+        """For a vector of classes, each row's position in `classes`."""
+        return self.matrix.argmax(axis=1) if self.kind == "multiclass" else self.matrix[:, 0].astype(int)
+
+    def usable_weight(self, weight: np.ndarray) -> np.ndarray:
+        """Give rows without a known label no weight, and check that enough is left to learn from."""
+        if not weight.any():
+            raise ValueError("Every sample_weight is zero. Give some rows a positive weight.")
+        weight = np.where(np.isnan(self.matrix).all(axis=1), 0.0, weight)
+        if not weight.any():
+            raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to learn from.")
+        if self.kind != "multilabel" and np.ptp(self.codes[weight > 0]) == 0:
+            raise ValueError("Only one class has a positive sample_weight; a classifier needs at least two.")
+        return weight
+
+
+def read_target(y: Any) -> Target:
+    """Check `y`, which is a 0/1 matrix or a vector of classes."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    values = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if values.ndim == 2 and (values.shape[1] > 1 or pd.isna(values).any()):
+        matrix = label_matrix(values, names=getattr(y, "columns", None))
+        return Target(matrix, "multilabel", np.arange(matrix.shape[1]))
+    values = column_or_1d(values, warn=True)
+    if pd.isna(values if values.dtype.kind != "U" else np.asarray(y, dtype=object)).any():
+        raise ValueError(
+            "Input y contains NaN. Only a label matrix may hold unknown labels: drop those rows."
+        )
+    assert_all_finite(values, input_name="y")
+    check_classification_targets(values)
+    classes, codes = np.unique(values, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y holds only one class, {classes.tolist()}; a classifier needs at least two.")
+    matrix = (codes[:, None] == np.arange(len(classes))).astype(np.float32)
+    if len(classes) == 2:
+        return Target(matrix[:, 1:].copy(), "binary", classes)
+    return Target(matrix, "multiclass", classes)
+
+
+def label_matrix(values: np.ndarray, *, names: Any = None, name: str = "y") -> np.ndarray:
+    """Check that a 2-D array holds 0, 1 and missing values, and return it as float32."""
+    unknown = pd.isna(values)
+    if values.dtype == object:
+        values = np.where(unknown, np.nan, values)
+    bad = ~(unknown | (values == 0) | (values == 1))
+    if bad.any():
+        row, column = (int(i) for i in np.argwhere(bad)[0])
+        raise ValueError(
+            f"{name} holds {values[row].tolist()[column]!r} at row {row}, label "
+            f"{column if names is None else list(names)[column]!r}. A multi-label target holds 0, 1, or NaN "
+            "for unknown. For one column per annotator, pass Votes(y)."
+        )
+    return values.astype(np.float32, order="C")
+
+
+def stratified_order(matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Shuffle the rows, then sort them by their rarest label: every k-th row is a stratified sample."""
+    positive = matrix == 1
+    by_rarity = positive[:, np.argsort(positive.sum(axis=0), kind="stable")]
+    stratum = np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), matrix.shape[1])
+    if matrix.shape[1] == 1 and positive.mean() > 0.5:
+        stratum = -stratum
+    return np.lexsort((rng.random(len(matrix)), stratum))
+
+
+def probabilities(logits: np.ndarray, kind: Kind) -> np.ndarray:
+    """Turn the output of `decision_function` into that of `predict_proba`."""
+    if kind == "multiclass":
+        return softmax(logits, axis=1)
+    logits = np.clip(logits, -36, 36)  # beyond this, float64 rounds to exactly 1
+    return expit(np.column_stack([-logits, logits]) if kind == "binary" else logits)
+
+
+def decisions(scores: np.ndarray, kind: Kind, classes: np.ndarray) -> np.ndarray:
+    """Turn the output of `decision_function` into that of `predict`."""
+    if kind == "multiclass":
+        return classes[scores.argmax(axis=1)]
+    positive = (scores > 0).astype(int)
+    return classes[positive] if kind == "binary" else positive

@@ -1,0 +1,285 @@
+"""Corrupt labels on purpose."""
+
+import warnings
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from .._random import RandomState, make_rng
+from .._sklearn import _fit_context
+from ..votes import Votes
+from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
+
+_WAY_OUT = (
+    "scikit-learn's own Pipeline hands a transformer X and can never change y: use sklearn_noisyml.Pipeline, "
+    "or wrap the last step in NoisyLabelClassifier."
+)
+
+
+class NoisyLabelTransformer(
+    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+):  # type: ignore[call-arg]
+    """Corrupt labels at a known rate.
+
+    Like :class:`~sklearn.preprocessing.LabelBinarizer` it transforms labels, not features. To corrupt
+    only the training folds of a search, make it a step of :class:`~sklearn_noisyml.Pipeline`.
+
+    Each entry of a 0/1 matrix flips on its own. In a vector of classes, or columns of them, a wrong
+    label is drawn evenly from the *other* classes, so the rate asked for is the rate delivered. The
+    result keeps the input's container, dtype, index and names, and missing labels stay missing.
+
+    Parameters
+    ----------
+    noise_rate : float or array-like of shape (n_labels,), default=0.1
+        The chance that a label is changed, in [0, 1].
+    false_positive_rate : float or array-like of shape (n_labels,), default=None
+        The chance that 0 becomes 1; overrides `noise_rate`. Of two classes, the greater is the positive.
+    false_negative_rate : float or array-like of shape (n_labels,), default=None
+        The chance that 1 becomes 0; overrides `noise_rate`.
+    transition_matrix : array-like of shape (n_classes, n_classes), default=None
+        P(given class | true class), with a row for each true class in sorted order; overrides `noise_rate`.
+    random_state : int, RandomState instance or None, default=None
+        With an integer, every call makes the same changes.
+
+    Attributes
+    ----------
+    classes_ : list of ndarray
+        The classes of each column.
+    transition_matrices_ : list of ndarray
+        The transition matrix of each column.
+    n_features_in_ : int
+        The number of columns.
+
+    Examples
+    --------
+    >>> from sklearn_noisyml import NoisyLabelTransformer
+    >>> NoisyLabelTransformer(0, false_negative_rate=[1, 0]).fit_transform([[1, 1], [0, 1]])
+    [[0, 1], [0, 1]]
+    """
+
+    _parameter_constraints: dict = {
+        "noise_rate": [Real, "array-like"],
+        "false_positive_rate": [Real, "array-like", None],
+        "false_negative_rate": [Real, "array-like", None],
+        "transition_matrix": ["array-like", None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        noise_rate: Any = 0.1,
+        *,
+        false_positive_rate: Any = None,
+        false_negative_rate: Any = None,
+        transition_matrix: Any = None,
+        random_state: RandomState = None,
+    ) -> None:
+        self.noise_rate = noise_rate
+        self.false_positive_rate = false_positive_rate
+        self.false_negative_rate = false_negative_rate
+        self.transition_matrix = transition_matrix
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the classes.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
+            The labels.
+        y : None
+            Never changed. Passing it suggests that `X` holds features, and so gives a warning.
+
+        Returns
+        -------
+        self : object
+        """
+        columns = self._columns(X, reset=True, allow_vector=y is None)
+        self.classes_ = [_classes(column) for column in columns]
+        if y is not None:
+            warnings.warn(
+                f"NoisyLabelTransformer corrupts its first argument, not y. {_WAY_OUT}", stacklevel=3
+            )
+        fp, fn = flip_rates(self.noise_rate, self.false_positive_rate, self.false_negative_rate, len(columns))
+        self.transition_matrices_ = [
+            self._transitions(*args) for args in zip(self.classes_, fp, fn, strict=True)
+        ]
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return a corrupted copy of the labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
+            The labels.
+
+        Returns
+        -------
+        noisy : of the type and shape of `X`
+        """
+        changed, drawn = self._draw(X)
+        if isinstance(X, pd.Series):
+            return _replace(X, changed[0], drawn[0])
+        if isinstance(X, pd.DataFrame):
+            noisy = X.copy()
+            for j in range(X.shape[1]):
+                noisy.isetitem(j, _replace(X.iloc[:, j], changed[j], drawn[j]))
+            return noisy
+        if isinstance(X, pd.api.extensions.ExtensionArray):
+            return _replace(pd.Series(X), changed[0], drawn[0]).array
+        noisy = X.toarray() if sparse.issparse(X) else _as_array(X).copy()
+        if noisy.dtype.kind in "US":  # a class seen in fit may be longer than any in X
+            noisy = noisy.astype(np.result_type(noisy, *(np.array(list(c)) for c in self.classes_)))
+        for j, column in enumerate(noisy.reshape(len(noisy), -1).T):
+            column[changed[j]] = drawn[j]
+        if sparse.issparse(X):
+            return type(X)(noisy)
+        return type(X)(noisy.tolist()) if type(X) in (list, tuple) else noisy
+
+    def flip_mask(self, X: Any) -> np.ndarray:
+        """Mark the entries that :meth:`transform` changes. Needs an integer `random_state`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
+            The labels before the change.
+
+        Returns
+        -------
+        mask : ndarray of bool, of the shape of `X`
+        """
+        if not isinstance(self.random_state, int | np.integer):
+            raise ValueError(
+                "flip_mask needs an integer random_state: without one, every call changes other entries."
+            )
+        return np.column_stack(self._draw(X)[0]).reshape(np.shape(X))
+
+    def _columns(self, X: Any, *, reset: bool, allow_vector: bool) -> list[np.ndarray]:
+        if isinstance(X, Votes):
+            raise ValueError(
+                "NoisyLabelTransformer would reduce Votes to their majority. Pass numpy.asarray(votes) if you "
+                "mean that, or simulate noisy annotators with sklearn_noisyml.datasets.make_votes."
+            )
+        if isinstance(X, pd.DataFrame):
+            table = X
+        else:
+            table = X.toarray() if sparse.issparse(X) else _as_array(X)
+            if table.ndim == 1 and allow_vector:
+                table = table[:, None]
+        if not isinstance(X, pd.DataFrame) or X.empty:
+            check_array(table, dtype=None, ensure_all_finite=False)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        return [column.to_numpy() for _, column in pd.DataFrame(table).items()]
+
+    def _transitions(self, classes: np.ndarray, fp: float, fn: float) -> np.ndarray:
+        if self.transition_matrix is not None:
+            if self.false_positive_rate is not None or self.false_negative_rate is not None:
+                raise ValueError("Pass transition_matrix or the two one-sided rates, not both.")
+            return check_transitions(self.transition_matrix, len(classes))
+        if len(classes) == 2:
+            return binary_transitions(fp, fn)
+        refuse_one_sided(self.false_positive_rate, self.false_negative_rate)
+        if len(classes) > 2:
+            return even_transitions(fn, len(classes))
+        if fn > 0:
+            raise ValueError(
+                f"A column holds only one class, {classes[0]!r}, so there is no wrong label to draw. "
+                "Fit on labels that hold every class."
+            )
+        return np.ones((1, 1))
+
+    def _draw(self, X: Any) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each column, the rows that change and their new labels."""
+        check_is_fitted(self)
+        columns = self._columns(X, reset=False, allow_vector=self.n_features_in_ == 1)
+        rng = make_rng(self.random_state)
+        changed, drawn = [], []
+        for column, classes, matrix in zip(columns, self.classes_, self.transition_matrices_, strict=True):
+            old = _codes(column, classes)
+            new = _draw_codes(old, matrix, rng)
+            changed.append(new != old)
+            drawn.append(classes[new[new != old]])
+        return changed, drawn
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        # A seed repeats the result, but a row's noise depends on its position, so a subset or a shuffle
+        # of the rows gets other noise. This tag is scikit-learn's only way to say that.
+        tags.non_deterministic = True
+        return tags
+
+
+def _as_array(labels: Any) -> np.ndarray:
+    array = np.asarray(labels)
+    # NumPy turns a NaN in a list of strings into the class "nan".
+    return (
+        np.array(labels, dtype=object)
+        if isinstance(labels, list | tuple) and array.dtype.kind == "U"
+        else array
+    )
+
+
+def _classes(column: np.ndarray) -> np.ndarray:
+    known = column[~pd.isna(column)]
+    try:
+        classes = np.unique(known)
+    except TypeError as error:
+        kinds = sorted({type(value).__name__ for value in known})
+        raise TypeError(
+            f"The argument must be all strings or all numbers; a column mixes {kinds}."
+        ) from error
+    for value in classes.tolist():
+        if isinstance(value, complex):
+            raise ValueError("Complex data not supported: labels are whole numbers or strings.")
+        if isinstance(value, float) and not value.is_integer():
+            raise ValueError(
+                f"NoisyLabelTransformer takes labels, but got the continuous value {value}. {_WAY_OUT}"
+            )
+    if set(classes.tolist()) <= {0, 1}:  # a tag that is never set, or always, can still flip
+        return np.array([0, 1], dtype=bool if pd.api.types.infer_dtype(classes) == "boolean" else int)
+    return classes
+
+
+def _codes(column: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's position in `classes`, or -1 where it is missing."""
+    codes, values = pd.factorize(column)
+    position = {value: code for code, value in enumerate(classes.tolist())}
+    if unseen := [value for value in values.tolist() if value not in position]:
+        raise ValueError(
+            f"The labels hold {unseen[:5]}, which fit did not see. Fit on labels that hold every class."
+        )
+    return np.array([position[value] for value in values.tolist()] + [-1])[codes]
+
+
+def _draw_codes(old: np.ndarray, matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    # Whether a label changes is drawn apart from what it becomes, so that with one seed the errors at a
+    # lower rate are among those at a higher one, and a curve over rates is smooth.
+    whether, which = rng.random((2, len(old)))
+    new = old.copy()
+    for code, row in enumerate(matrix):
+        wrong = np.cumsum(np.where(np.arange(len(row)) == code, 0, row))
+        rows = (old == code) & (whether < wrong[-1])
+        new[rows] = np.searchsorted(wrong, which[rows] * wrong[-1], side="right")
+    return new
+
+
+def _replace(column: pd.Series, changed: np.ndarray, drawn: np.ndarray) -> pd.Series:
+    values = column.array.copy()
+    if isinstance(values, pd.Categorical):
+        values = values.add_categories(
+            [value for value in pd.unique(drawn) if value not in values.categories]
+        )
+    values[changed] = pd.array(drawn).astype(values.dtype)
+    return pd.Series(values, index=column.index, name=column.name, dtype=values.dtype)

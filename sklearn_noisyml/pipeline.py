@@ -1,0 +1,167 @@
+"""A pipeline in which a step can corrupt the training labels."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config, pipeline
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
+from sklearn.utils.metaestimators import available_if
+
+from .noise import NoisyLabelTransformer
+
+__all__ = ["Pipeline", "make_pipeline"]
+
+
+def _is_noise(step: Any) -> bool:
+    return isinstance(step, NoisyLabelTransformer)
+
+
+class Pipeline(pipeline.Pipeline):
+    """scikit-learn's pipeline, in which a :class:`NoisyLabelTransformer` step acts on y.
+
+    In `fit`, the steps after it see corrupted labels, and the steps before it the labels as given. Every
+    other method skips it, so a search corrupts its training folds and scores on the labels as given.
+
+    Parameters
+    ----------
+    steps : list of (str, estimator)
+        The steps, in order.
+    transform_input : list of str, default=None
+        As in :class:`sklearn.pipeline.Pipeline`.
+    memory : str or joblib.Memory, default=None
+        Caches fitted transformers.
+    verbose : bool, default=False
+        Whether to print the time that each step takes.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklearn_noisyml import NoisyLabelTransformer, Pipeline
+    >>> pipe = Pipeline([("noise", NoisyLabelTransformer(1.0)), ("tree", DecisionTreeClassifier())])
+    >>> pipe.fit([[0], [1]], ["no", "yes"]).predict([[0], [1]]).tolist()
+    ['yes', 'no']
+    """
+
+    steps: list[tuple[str, Any]]
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit the steps in turn, corrupting `y` at each noise step."""
+        self._fit_with_noise("fit", X, y, params)
+        return self
+
+    @available_if(lambda self: hasattr(self._plain(self.steps), "fit_transform"))
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit as :meth:`fit` does, and transform `X` with the last step."""
+        return self._fit_with_noise("fit_transform", X, y, params)
+
+    @available_if(lambda self: hasattr(self._plain(self.steps), "fit_predict"))
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit as :meth:`fit` does, and return the last step's `fit_predict`."""
+        return self._fit_with_noise("fit_predict", X, y, params)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features that the first step on X saw."""
+        return self._plain(self.steps).n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the features that the first step on X saw."""
+        return self._plain(self.steps).feature_names_in_
+
+    def _plain(self, steps: list[tuple[str, Any]]) -> pipeline.Pipeline:
+        """scikit-learn's own pipeline of those `steps` that act on X."""
+        settings = {
+            **self.get_params(deep=False),
+            "steps": [step for step in steps if not _is_noise(step[1])],
+        }
+        return pipeline.Pipeline(**settings)
+
+    def _iter(
+        self, with_final: bool = True, filter_passthrough: bool = True
+    ) -> Iterator[tuple[int, str, Any]]:
+        return (step for step in super()._iter(with_final, filter_passthrough) if not _is_noise(step[2]))
+
+    def _fit_with_noise(self, method: str, X: Any, y: Any, params: dict[str, Any]) -> Any:
+        cuts = [index for index, (_, step) in enumerate(self.steps) if _is_noise(step)]
+        if not cuts:
+            return getattr(super(), method)(X, y, **params)
+        self._validate_params()
+        self._validate_steps()
+        if y is None or cuts[-1] == len(self.steps) - 1:
+            raise ValueError("A NoisyLabelTransformer step needs y, and a later step that learns from it.")
+        self._check_all_used(method, params)
+        self.steps = list(self.steps)
+        start = 0
+        for cut in cuts:
+            if start < cut:
+                # The closing passthrough makes every step an inner one, which `memory` caches.
+                part = self._plain([*self.steps[start:cut], (self.steps[cut][0], "passthrough")])
+                X = part.fit_transform(X, y, **_used_by(part, "fit_transform", params))
+                self.steps[start:cut] = part.steps[:-1]
+                params = {key: self._carry(part, key, value) for key, value in params.items()}
+            y = self.steps[cut][1].fit_transform(y)
+            start = cut + 1
+        part = self._plain(self.steps[start:])
+        result = getattr(part, method)(X, y, **_used_by(part, method, params))
+        self.steps[start:] = part.steps
+        return result
+
+    def _check_all_used(self, method: str, params: dict[str, Any]) -> None:
+        if get_config()["enable_metadata_routing"]:
+            process_routing(self, method, **params)
+        elif unused := params.keys() - _used_by(self._plain(self.steps), method, params).keys():
+            raise ValueError(
+                f"Pipeline.{method} does not accept {sorted(unused)}. Name the step that takes it, "
+                "as in net__sample_weight."
+            )
+
+    def _carry(self, part: pipeline.Pipeline, key: str, value: Any) -> Any:
+        """Pass a parameter that `transform_input` names through steps that are already fitted."""
+        if key not in (self.transform_input or ()):
+            return value
+        return tuple(map(part.transform, value)) if isinstance(value, tuple) else part.transform(value)
+
+    def __sklearn_tags__(self) -> Tags:
+        return self._plain(self.steps).__sklearn_tags__()
+
+
+def _used_by(part: pipeline.Pipeline, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    if get_config()["enable_metadata_routing"]:
+        keys = get_routing_for_object(part).consumes(method, params)
+    else:
+        keys = {key for key in params if "__" in key and key.partition("__")[0] in part.named_steps}
+    return {key: params[key] for key in keys}
+
+
+def make_pipeline(
+    *steps: Any, memory: Any = None, transform_input: list[str] | None = None, verbose: bool = False
+) -> Pipeline:
+    """Make a :class:`Pipeline` whose steps are named after their classes.
+
+    Parameters
+    ----------
+    *steps : estimators
+        The steps, in order.
+    memory : str or joblib.Memory, default=None
+        Caches fitted transformers.
+    transform_input : list of str, default=None
+        As in :class:`sklearn.pipeline.Pipeline`.
+    verbose : bool, default=False
+        Whether to print the time that each step takes.
+
+    Returns
+    -------
+    pipeline : Pipeline
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from sklearn_noisyml import NoisyLabelTransformer, make_pipeline
+    >>> list(make_pipeline(NoisyLabelTransformer(), SVC()).named_steps)
+    ['noisylabeltransformer', 'svc']
+    """
+    named = pipeline.make_pipeline(*steps).steps
+    return Pipeline(named, memory=memory, transform_input=transform_input, verbose=verbose)
