@@ -1,0 +1,40 @@
+"""The default network's forward pass on its stored NumPy weights. Needs no torch."""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+BATCH_NORM_EPS = 1e-5
+_ROWS = 4096
+
+
+def layer_sizes(weights: dict[str, np.ndarray]) -> list[int]:
+    """The widths of the input, the hidden layers and the output."""
+    sizes = [weights["coefs.0"].shape[0]]
+    for layer in count():
+        if f"coefs.{layer}" not in weights:
+            break
+        sizes.append(weights[f"coefs.{layer}"].shape[1])
+    return sizes
+
+
+def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> np.ndarray:
+    """The logits in float64, so that a row's result does not depend on its neighbours in a batch."""
+    weights = {name: value.astype(np.float64) for name, value in weights.items()}
+    last = len(layer_sizes(weights)) - 2
+    blocks = []
+    for start in range(0, X.shape[0], _ROWS):
+        out = X[start : start + _ROWS]
+        for layer in range(last + 1):
+            out = out @ weights[f"coefs.{layer}"] + weights[f"intercepts.{layer}"]
+            if f"norms.{layer}.weight" in weights:
+                mean, var, scale, shift = (
+                    weights[f"norms.{layer}.{part}"]
+                    for part in ("running_mean", "running_var", "weight", "bias")
+                )
+                out = (out - mean) / np.sqrt(var + BATCH_NORM_EPS) * scale + shift
+            if layer < last:
+                np.maximum(out, 0, out=out)
+        blocks.append(out)
+    return np.concatenate(blocks)
