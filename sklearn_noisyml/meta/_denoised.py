@@ -1,0 +1,307 @@
+"""Estimate the label noise from held-out scores, and correct for it."""
+
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._random import RandomState, draw_seed, make_rng
+from .._rows import as_counts
+from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from ..neural_network import RobustMultiLabelNet
+from ..noise._estimate import Estimate, Noise, estimate_noise, known_noise
+from ..noise._flips import best_f1_threshold
+from ..noise._rates import binary_transitions
+from ..noise._target import Target, decisions, probabilities, read_target
+from ..noise._transitions import Transitions
+from ._folds import Folds, cross_fit, make_folds
+from ._scorer import fit_scorer
+from ._smoother import fit_smoother
+
+
+class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """Estimate how noisy the labels are, predict the clean ones, and point at the wrong ones.
+
+    It is to label noise what :class:`~sklearn.calibration.CalibratedClassifierCV` is to calibration. It fits
+    one model a fold, and explains the given labels by the held-out scores and the noise rates.
+
+    The false positive rate is identified only if some items are surely negative, which is usual; the false
+    negative rate only if some are surely positive, which is less so. Otherwise the features' own ambiguity
+    is counted as noise.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Anything with `decision_function` or `predict_proba`; it is fitted once a label if need be. None is
+        :class:`RobustMultiLabelNet` with the corrected loss, beside a kernel smoother that gives it its
+        rates; scale dense features for it.
+    cv : int, splitter or iterable, default=5
+        An integer gives shuffled, stratified folds, or with `groups` whole groups. Every row must be held
+        out at least once.
+    noise : {"auto", "symmetric", "asymmetric"} or dict, default="auto"
+        "symmetric" flips both ways alike, or spreads errors evenly over the classes. "auto" lets the data
+        decide. A dict gives known rates under the argument names of :class:`NoisyLabelTransformer`.
+    threshold : float in (0, 1) or "f1", default=0.5
+        The probability above which a label is predicted. "f1" maximises the expected clean micro-F1. With
+        three or more classes the likeliest is predicted, which does that too.
+    n_jobs : int, default=None
+        How many folds are fitted at once. It does not change the result.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the folds, and any `random_state` of `estimator` that is None.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,) or (n_labels,)
+        The classes, or the column numbers of a label matrix.
+    false_positive_rate_, false_negative_rate_ : ndarray of shape (n_labels,)
+        One entry a label; one for two classes; or one a class, against the rest.
+    transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
+        For a vector of classes, P(given class | true class), with a row for each true class.
+    label_error_proba_ : ndarray of the shape of y
+        The chance that each given label is wrong; NaN where it is unknown.
+    threshold_ : float
+        The threshold in use.
+    n_features_in_ : int
+        The number of features.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer
+    >>> X, y = make_blobs(2000, centers=[(-2, 0), (2, 0)], random_state=0)
+    >>> noisy = NoisyLabelTransformer(0, false_negative_rate=0.4, random_state=0).fit_transform(y)
+    >>> model = DenoisedClassifierCV(LogisticRegression(), random_state=0).fit(X, noisy)
+    >>> model.false_positive_rate_.round(1), model.false_negative_rate_.round(1)
+    (array([0.]), array([0.4]))
+    """
+
+    _parameter_constraints: dict = {
+        "estimator": [HasMethods(["fit", "decision_function"]), HasMethods(["fit", "predict_proba"]), None],
+        "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__")],
+        "noise": [StrOptions({"auto", "symmetric", "asymmetric"}), dict],
+        "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1"})],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        cv: Any = 5,
+        noise: str | dict[str, Any] = "auto",
+        threshold: float | str = 0.5,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: RandomState = None,
+    ) -> None:
+        self.estimator = estimator
+        self.cv = cv
+        self.noise = noise
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the folds and the noise.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The features, or whatever `estimator` takes.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
+            A 0/1 matrix with NaN for unknown, or a vector of classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Whole numbers act as repeats of a row. Other weights are relative.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay in one fold.
+
+        Returns
+        -------
+        self : object
+        """
+        items = next((data.index for data in (y, X) if isinstance(data, pd.DataFrame | pd.Series)), None)
+        X, target = self._check_X(X, reset=True), read_target(y)
+        check_consistent_length(X, target.matrix, groups)
+        weight = _check_sample_weight(
+            sample_weight, target.matrix, dtype=np.float64, ensure_non_negative=True
+        )
+        weight = target.usable_weight(weight)
+        noise = self._check_noise(target)
+        rng = make_rng(self.random_state)
+        folds = make_folds(self.cv, X, target, weight, groups, rng)
+
+        sources, scores = self._fit_folds(
+            X, target, weight, sample_weight is not None, folds, noise, draw_seed(rng)
+        )
+        limits = np.array([_finite_range(part[weight > 0]) for part in scores])
+        scores = _fill(scores, limits)
+        estimate = estimate_noise(scores, target.matrix, as_counts(weight), target.kind, noise)
+
+        self._sources, self._limits, self._noise_model = sources, limits, estimate.model
+        self.classes_, self._kind = target.classes, target.kind
+        self.threshold_ = self._threshold(estimate, scores, weight)
+        self._store_noise(estimate, target)
+        self._items = None if items is None else items.to_numpy(copy=True)
+        self._label_names = y.columns.to_numpy(copy=True) if isinstance(y, pd.DataFrame) else None
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the clean labels' logits, less the threshold's: a positive score predicts the label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples, n_outputs), or (n_samples,) for two classes
+        """
+        return self._logits(X) - logit(self.threshold_)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probabilities of the *clean* labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_labels) or (n_samples, n_classes)
+        """
+        return probabilities(self._logits(X), self._kind)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict a 0/1 matrix, or a class for each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples, n_labels) or (n_samples,)
+        """
+        return decisions(self.decision_function(X), self._kind, self.classes_)
+
+    def _check_X(self, X: Any, *, reset: bool) -> Any:
+        if self.estimator is None:
+            return validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
+        # The estimator checks X itself, as only it knows what it takes: text, missing values, a kernel.
+        if reset or getattr(X, "ndim", 2) > 1:
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        return indexable(X)[0]
+
+    def _check_noise(self, target: Target) -> Noise:
+        if target.kind == "multiclass" and self.threshold not in (0.5, "f1"):
+            raise ValueError(
+                f"threshold={self.threshold} has no meaning for {len(target.classes)} classes, of which the "
+                "likeliest is predicted. Leave it at 0.5."
+            )
+        if isinstance(self.noise, str):
+            return self.noise
+        return known_noise(self.noise, target.kind, target.matrix.shape[1])
+
+    def _fit_folds(
+        self,
+        X: Any,
+        target: Target,
+        weight: np.ndarray,
+        weighted: bool,
+        folds: Folds,
+        noise: Noise,
+        seed: int,
+    ) -> tuple[list[list[Any]], np.ndarray]:
+        """Each source's fold models, and held-out scores of shape (n_sources, n_samples, n_outputs)."""
+        run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
+        estimator, counts, extra = self.estimator, as_counts(weight), []
+        if estimator is None:
+            extra.append(run(partial(fit_smoother, X, target.matrix, counts), name="Smoothing"))
+            first = estimate_noise(extra[0][1][None], target.matrix, counts, target.kind, noise, warn=False)
+            estimator = _corrected_net(first, target)
+        main = run(partial(fit_scorer, estimator, X, target, weight if weighted else None), name="Folds")
+        sources, scores = zip(main, *extra, strict=True)
+        return list(sources), np.array(scores)
+
+    def _threshold(self, estimate: Estimate, scores: np.ndarray, weight: np.ndarray) -> float:
+        if not isinstance(self.threshold, str):
+            return float(self.threshold)
+        if self._kind == "multiclass":
+            return 0.5
+        return best_f1_threshold(estimate.model.logits(scores), estimate.posterior, weight)
+
+    def _store_noise(self, estimate: Estimate, target: Target) -> None:
+        self.false_positive_rate_, self.false_negative_rate_ = estimate.fp, estimate.fn
+        self.transition_matrix_: np.ndarray | None = None
+        if target.kind == "multilabel":
+            self._given, self._suggested = (
+                (target.matrix == 1).astype(np.int8),
+                (estimate.posterior > 0.5).astype(np.int8),
+            )
+            self.label_error_proba_ = np.abs(target.matrix - estimate.posterior)
+            return
+        belief = estimate.posterior
+        if isinstance(estimate.model, Transitions):
+            self.transition_matrix_ = estimate.model.matrix
+        else:
+            self.transition_matrix_ = binary_transitions(estimate.fp[0], estimate.fn[0])
+            belief = np.hstack([1 - belief, belief])
+        self._given, self._suggested = target.codes, belief.argmax(axis=1)
+        self.label_error_proba_ = 1 - belief[np.arange(len(belief)), self._given]
+
+    def _logits(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = self._check_X(X, reset=False)
+        scores = sum(
+            _fill(np.array([model.scores(X) for model in fold]), self._limits)
+            for fold in zip(*self._sources, strict=True)
+        )
+        logits = self._noise_model.logits(np.asarray(scores) / len(self._sources[0]))
+        return logits[:, 0] if self._kind == "binary" else logits
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_noise_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(
+            RobustMultiLabelNet() if self.estimator is None else self.estimator
+        ).input_tags
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _corrected_net(estimate: Estimate, target: Target) -> RobustMultiLabelNet:
+    # Rounding keeps the last bits of the estimate from changing the course of the training.
+    fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
+    if target.kind == "multiclass":
+        return RobustMultiLabelNet("corrected", noise_rate=min(fn.mean(), 0.9 - 1 / len(fn)))
+    return RobustMultiLabelNet("corrected", false_positive_rate=fp, false_negative_rate=fn)
+
+
+def _finite_range(scores: np.ndarray) -> tuple[float, float]:
+    finite = scores[np.isfinite(scores)]
+    return (finite.min(), finite.max()) if finite.size else (-1.0, 1.0)
+
+
+def _fill(scores: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Give a column that was constant in a fold the lowest or highest score of its source."""
+    return np.where(np.isfinite(scores), scores, np.clip(scores, limits[:, :1, None], limits[:, 1:, None]))

@@ -1,0 +1,163 @@
+"""Estimates of the clean score, from noisy labels.
+
+(given - fp) / (1 - fp - fn) is an unbiased estimate of a true 0/1 label, and the counts behind F1 and the
+Hamming loss are linear in the true labels.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_consistent_length
+from sklearn.utils.multiclass import unique_labels
+
+from .._sklearn import StrOptions, _check_sample_weight, validate_params
+from ..noise._rates import invertible_rates
+from ..noise._target import label_matrix
+
+
+@validate_params({"average": [StrOptions({"micro", "macro"}), None]}, prefer_skip_nested_validation=True)
+def denoised_f1_score(
+    y_noisy: Any,
+    y_pred: Any,
+    *,
+    noise_rate: Any = None,
+    false_positive_rate: Any = None,
+    false_negative_rate: Any = None,
+    average: str | None = "micro",
+    labels: Any = None,
+    sample_weight: Any = None,
+) -> float | np.ndarray:
+    """Estimate the F1 score that `y_pred` would get on the clean labels.
+
+    The predictions must come from a model that was not trained on these noisy labels. Being an estimate,
+    the score may fall a little outside [0, 1]; it is not clipped, as that would bias it and tie models.
+
+    Parameters
+    ----------
+    y_noisy : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
+        A 0/1 matrix with NaN for unknown, or a vector of classes. Of two classes, the greater is the
+        positive, and the score is its F1.
+    y_pred : {array-like, sparse matrix} of the same shape
+        The predictions.
+    noise_rate : float or array-like of shape (n_labels,), default=None
+        The chance that a label was changed. At least one of the three rates is needed.
+    false_positive_rate : float or array-like of shape (n_labels,), default=None
+        The chance that a true 0 is seen as 1; overrides `noise_rate`.
+    false_negative_rate : float or array-like of shape (n_labels,), default=None
+        The chance that a true 1 is seen as 0; overrides `noise_rate`.
+    average : {"micro", "macro"} or None, default="micro"
+        How labels are combined; None gives a score for each.
+    labels : array-like, default=None
+        All the classes of a vector, in case these rows lack some.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    score : float, or ndarray of shape (n_labels,)
+
+    Examples
+    --------
+    Half of the tags were left out, so one seen tag in two predicted is a perfect score.
+
+    >>> from sklearn_noisyml.metrics import denoised_f1_score
+    >>> denoised_f1_score([1, 0, 0, 0], [1, 1, 0, 0], false_negative_rate=0.5)
+    1.0
+    """
+    rates = (noise_rate, false_positive_rate, false_negative_rate)
+    truth, predicted, weight, _ = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
+    axis = None if average == "micro" else 0
+    hits = np.atleast_1d(np.sum(weight * truth * predicted, axis=axis))
+    sizes = np.maximum(np.sum(weight * truth, axis=axis), 0) + np.sum(weight * predicted, axis=axis)
+    scores = np.divide(2 * hits, sizes, out=np.zeros_like(hits), where=sizes > 0)
+    return scores if average is None else float(scores.mean())
+
+
+def denoised_hamming_loss(
+    y_noisy: Any,
+    y_pred: Any,
+    *,
+    noise_rate: Any = None,
+    false_positive_rate: Any = None,
+    false_negative_rate: Any = None,
+    labels: Any = None,
+    sample_weight: Any = None,
+) -> float:
+    """Estimate, without bias, the share of `y_pred` that differs from the clean labels.
+
+    The predictions must come from a model that was not trained on these noisy labels. Being an estimate,
+    the loss may fall a little outside [0, 1].
+
+    Parameters
+    ----------
+    y_noisy : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
+        A 0/1 matrix with NaN for unknown, or a vector of classes.
+    y_pred : {array-like, sparse matrix} of the same shape
+        The predictions.
+    noise_rate, false_positive_rate, false_negative_rate : float or array-like, default=None
+        As in :func:`denoised_f1_score`.
+    labels : array-like, default=None
+        All the classes of a vector, in case these rows lack some.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    loss : float
+
+    Examples
+    --------
+    >>> from sklearn_noisyml.metrics import denoised_hamming_loss
+    >>> denoised_hamming_loss([1, 1, 1, 0], [1, 1, 1, 1], noise_rate=0.25)
+    0.0
+    """
+    rates = (noise_rate, false_positive_rate, false_negative_rate)
+    truth, predicted, weight, one_hot = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
+    loss = np.average(truth + predicted - 2 * truth * predicted, weights=weight)
+    # A wrong class is wrong in two of the one-hot columns.
+    return float(loss * truth.shape[1] / 2 if one_hot else loss)
+
+
+def _unbiased(
+    y_noisy: Any, y_pred: Any, rates: tuple[Any, Any, Any], labels: Any, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """The estimated truth, the predictions and the weights as matrices, and whether they are one-hot."""
+    if all(rate is None for rate in rates):
+        raise ValueError(
+            "Pass noise_rate, or false_positive_rate and false_negative_rate. If you do not know them, "
+            "DenoisedClassifierCV estimates them."
+        )
+    given, predicted = (y.toarray() if sparse.issparse(y) else np.asarray(y) for y in (y_noisy, y_pred))
+    check_consistent_length(given, predicted)
+    given, predicted = (y.reshape(len(y), -1) for y in (given, predicted))
+    if given.shape != predicted.shape:
+        raise ValueError(f"y_noisy has shape {given.shape}, but y_pred has {predicted.shape}.")
+    one_hot = False
+    if given.shape[1] == 1:
+        given, predicted, one_hot = _encode_classes(given, predicted, labels)
+    given, predicted = label_matrix(given, name="y_noisy"), label_matrix(predicted, name="y_pred")
+    if np.isnan(predicted).any():
+        raise ValueError("y_pred contains NaN. Only y_noisy may hold unknown labels.")
+    fp, fn = invertible_rates(*rates, given.shape[1], multiclass=one_hot)
+    weight = _check_sample_weight(sample_weight, given, dtype=np.float64)[:, None] * ~np.isnan(given)
+    if not weight.any():
+        raise ValueError("Every label in y_noisy is NaN or has weight zero, so there is nothing to score.")
+    return (np.nan_to_num(given) - fp) / (1 - fp - fn), predicted, weight, one_hot
+
+
+def _encode_classes(
+    given: np.ndarray, predicted: np.ndarray, labels: Any
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    seen = unique_labels(given[:, 0], predicted[:, 0])
+    classes = seen if labels is None else np.unique(labels)
+    if lacking := np.setdiff1d(seen, classes).tolist():
+        raise ValueError(f"labels must name every class, but lacks {lacking}.")
+    if set(classes.tolist()) <= {0, 1}:
+        return given, predicted, False
+    if len(classes) == 1:
+        raise ValueError(
+            f"These rows hold only the class {classes.tolist()}. Name all the classes in labels."
+        )
+    columns = classes if len(classes) > 2 else classes[1:]
+    return given == columns, predicted == columns, len(classes) > 2

@@ -1,0 +1,86 @@
+"""Scores against the rate of added label noise."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import validation_curve
+
+from .._random import RandomState, draw_seed, make_rng
+from ..meta._noisy_label import NoisyLabelClassifier
+from ..noise import NoisyLabelTransformer
+from ..noise._rates import per_label
+
+
+def robustness_curve(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    noise_rates: Any = (0.0, 0.1, 0.2, 0.3),
+    groups: Any = None,
+    cv: Any = None,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    random_state: RandomState = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cross-validate a classifier while more and more of its training labels are corrupted.
+
+    Only the labels that it is fitted on change. Both scores are against `y` as given.
+
+    Parameters
+    ----------
+    estimator : classifier
+        What is fitted.
+    X : array-like of shape (n_samples, n_features)
+        The features.
+    y : array-like of shape (n_samples,) or (n_samples, n_labels)
+        A vector of classes, or a 0/1 matrix.
+    noise_rates : array-like of shape (n_rates,), default=(0, 0.1, 0.2, 0.3)
+        The rates of :class:`~sklearn_noisyml.NoisyLabelTransformer`. The errors at a lower rate are among
+        those at a higher one.
+    groups : array-like of shape (n_samples,), default=None
+        For a splitter that needs them.
+    cv : int, splitter or iterable, default=None
+        As in :func:`~sklearn.model_selection.validation_curve`.
+    scoring : str or callable, default=None
+        The score; None is the estimator's own.
+    n_jobs : int, default=None
+        How many fits run at once.
+    verbose : int, default=0
+        How much joblib reports.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the noise. Give estimators that you compare the same integer.
+
+    Returns
+    -------
+    train_scores, test_scores : ndarray of shape (n_rates, n_folds)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklearn_noisyml.model_selection import robustness_curve
+    >>> tree = DecisionTreeClassifier(random_state=0)
+    >>> train, test = robustness_curve(tree, *load_iris(return_X_y=True), noise_rates=[0, 0.4], random_state=0)
+    >>> test.mean(axis=1).round(1)
+    array([1. , 0.6])
+    """
+    if np.ndim(noise_rates) != 1 or len(noise_rates) == 0:
+        raise ValueError(
+            f"noise_rates must be a sequence of rates, such as [0, 0.1, 0.2]; got {noise_rates!r}."
+        )
+    noise = NoisyLabelTransformer(random_state=draw_seed(make_rng(random_state)))
+    return validation_curve(
+        NoisyLabelClassifier(estimator, noise),
+        X,
+        y,
+        param_name="noise__noise_rate",
+        param_range=per_label(noise_rates, "noise_rates", len(noise_rates)),
+        groups=groups,
+        cv=cv,
+        scoring=scoring,
+        n_jobs=n_jobs,
+        verbose=verbose,
+        error_score="raise",
+    )
