@@ -17,6 +17,7 @@ from .._progress import progress
 
 MAX_ITER = 1000
 TOL = 1e-4
+PRIOR_VOTES = 5  # the weight of the crowd's accuracy in each annotator's
 _MAX_CELLS = 50_000_000  # of all confusion matrices together: 400 MB
 _BLOCK = 1 << 16  # entries normalised at once, so that they stay in the processor's cache
 
@@ -111,14 +112,14 @@ def count_confusions(ballots: Ballots, belief: np.ndarray, weight: np.ndarray) -
             "Check that the label is not free text, or merge rare classes."
         )
     counts = ballots.matrix.T @ (belief * weight[..., None]).reshape(-1, n_answers)
-    return counts.reshape(-1, n_questions, n_answers, n_answers).swapaxes(2, 3)
+    return counts.reshape(-1, n_questions, n_answers, n_answers).swapaxes(2, 3).copy()
 
 
 def shrink_confusions(counts: np.ndarray) -> np.ndarray:
     """Turn counts into probabilities, leaning on coarser estimates where the counts are few.
 
-    A confusion matrix leans on its annotator's one-number accuracy, with the errors spread as the crowd
-    spreads them. That accuracy leans on the crowd's, which leans on 8 right votes in 10.
+    A confusion matrix leans on its annotator's one-number accuracy, with the errors spread evenly.
+    That accuracy leans on the crowd's, which leans on 8 right votes in 10.
     """
     _, n_questions, n_answers, _ = counts.shape
     if n_answers == 1:
@@ -127,11 +128,27 @@ def shrink_confusions(counts: np.ndarray) -> np.ndarray:
     if n_questions == 1:  # tags keep two numbers, as missing one is far likelier than inventing one
         right, total = right.sum(axis=1, keepdims=True), total.sum(axis=1, keepdims=True)
     crowd = (right.sum(axis=0) + 8) / (total.sum(axis=0) + 10)
-    accuracy = ((right + 5 * crowd) / (total + 5))[:, None, :, None]
+    accuracy = ((right + PRIOR_VOTES * crowd) / (total + PRIOR_VOTES))[:, None, :, None]
     identity = np.eye(n_answers)
-    errors = _normalize((counts.sum(axis=0) + 1) * (1 - identity))
-    strength = max(5, 2 * n_answers)
-    return _normalize(counts + strength * errors + strength * accuracy * (identity - errors))
+    errors = (1 - identity) / (n_answers - 1)
+    expected = errors + accuracy * (identity - errors)
+    return _normalize(counts + _prior_strength(counts, expected) * expected)
+
+
+def _prior_strength(counts: np.ndarray, expected: np.ndarray) -> float:
+    """How many votes the one-number model is worth: the fewer, the further the counts stray from it.
+
+    For a row of n counts drawn around a Dirichlet prior of strength s, Pearson's statistic over its
+    degrees of freedom has the mean 1 + (n - 1) / (s + 1). This solves that for s over all rows, starting
+    from the strength 5.
+    """
+    n = np.einsum("aqkl->aqk", counts)
+    squares = np.einsum("aqkl,aqkl->aqk", counts, counts / expected)
+    pearson = (squares / np.maximum(n, 1) - n) / (counts.shape[-1] - 1)
+    others = np.maximum(n - 1, 0)
+    precision = others / (n + 5) ** 2
+    excess = (np.vdot(precision, pearson - 1) + 1 / 6) / (np.vdot(precision, others) + 1)
+    return max(1 / max(excess, 1 / 51) - 1, 1)
 
 
 def log_likelihoods(ballots: Ballots, confusion: np.ndarray) -> np.ndarray:

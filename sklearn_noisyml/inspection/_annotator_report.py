@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 from sklearn.utils.validation import check_is_fitted
 
 from ..aggregation import MajorityVote
 from ..aggregation._em import dawid_skene
 from ..aggregation._input import answers, as_belief, to_ballots
+from ._intervals import accuracy_intervals
 from ._vote_errors import checked_answers
 
 
@@ -61,9 +61,14 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
             UserWarning,
             stacklevel=2,
         )
-    right = belief[votes._item[vote], question, given[vote, question]]
-    n_annotators = len(votes.annotators)
-    accuracy, low, high = _accuracy_intervals(votes._annotator[vote], right, n_annotators)
+    item, answer, n_annotators = votes._item[vote], given[vote, question], len(votes.annotators)
+    accuracy, low, high = accuracy_intervals(
+        item * given.shape[1] + question,
+        votes._annotator[vote],
+        answer,
+        belief[item, question, answer],
+        n_annotators,
+    )
     report = pd.DataFrame(
         {
             "n_votes": np.bincount(votes._annotator, minlength=n_annotators),
@@ -91,18 +96,3 @@ def _crowd_model(fitted: Any) -> Any:
             "MultiLabelerOvASVC or CrowdClassifier."
         )
     return fitted
-
-
-def _accuracy_intervals(
-    annotator: np.ndarray, right: np.ndarray, n_annotators: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Estimates and 95% limits, from the probability that each vote is right."""
-    n_votes = np.bincount(annotator, minlength=n_annotators)
-    n_right = np.bincount(annotator, right, minlength=n_annotators)
-    doubt = np.bincount(annotator, right * (1 - right), minlength=n_annotators)
-    accuracy = n_right / np.where(n_votes, n_votes, np.nan)
-    smoothed = (n_right + 1) / (n_votes + 2)
-    n_effective = np.maximum(n_votes - doubt / (smoothed * (1 - smoothed)), 0)
-    shape = (n_effective * accuracy + 0.5, n_effective * (1 - accuracy) + 0.5)
-    low, high = betaincinv(*shape, 0.025), betaincinv(*shape, 0.975)
-    return accuracy, np.minimum(low, accuracy), np.maximum(high, accuracy)

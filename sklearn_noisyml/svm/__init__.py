@@ -1,0 +1,5 @@
+"""The multi-labeler support vector machine."""
+
+from ._classifier import MultiLabelerOvASVC
+
+__all__ = ["MultiLabelerOvASVC"]

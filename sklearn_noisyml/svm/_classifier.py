@@ -1,0 +1,483 @@
+"""The estimator: it validates, calls the solvers and stores the results."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import linear_kernel, pairwise_kernels
+from sklearn.utils import Tags
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._rows import distinct_rows
+from .._sklearn import Interval, StrOptions, _fit_context
+from ..aggregation._em import Ballots, dawid_skene, most_likely, vote_shares
+from ..aggregation._input import encode_gold, remember_votes, require_two_classes, to_ballots, votes_for_rows
+from ..votes import Votes
+from ..votes._encode import listing
+from . import _kernels
+from ._gram import LinearGram, StoredGram
+from ._newton_dual import solve_dual
+from ._newton_primal import is_narrow, solve_primal
+from ._penalties import vote_penalties
+from ._quadprog import solve_quadprog
+from ._steps import Solution
+
+_AUTO_QUADPROG_ROWS = 500
+_MAX_QUADPROG_ROWS = 5_000
+_MAX_KERNEL_ROWS = 20_000
+_CLASSES_AT_ONCE = 16  # bounds the solvers' memory
+
+
+class MultiLabelerOvASVC(ClassifierMixin, BaseEstimator):
+    """One-against-all support vector classifier that learns from many annotators and ranks them.
+
+    After Peluffo-Ordóñez et al. (ESANN 2014). The votes give each item a reference label. For each
+    class against the rest, with y = ±1 and decision values e on m items, it minimises
+    (α/2)‖w‖² + (1/2m) Σ max(0, 1 − y·e)². An annotator's penalty grows with how often and how surely
+    the fitted model contradicts their votes.
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The strength of regularisation. It equals ``LinearSVC(C=1 / (2 * alpha * m))``.
+    kernel : {"linear", "rbf", "poly", "sigmoid", "laplacian", "cosine", "precomputed"} or callable, \
+default="linear"
+        A callable takes two matrices and gives their kernel matrix, as in :class:`~sklearn.svm.SVC`.
+        Kernels other than "linear" take at most 20,000 items. An indefinite kernel loses its negative
+        eigenvalues, with a ``ConvergenceWarning``; beyond 3,000 items it is refused.
+    gamma : {"scale", "auto"} or float, default="scale"
+        The kernel coefficient, as in :class:`~sklearn.svm.SVC`.
+    degree : int, default=3
+        The degree of the "poly" kernel.
+    coef0 : float, default=0.0
+        The constant term of the "poly" and "sigmoid" kernels.
+    fit_intercept : bool, default=True
+        Whether to add a constant feature of 1, which is regularised like the others.
+    reference : {"dawid_skene", "majority"}, default="dawid_skene"
+        How the votes become reference labels. "majority" is the paper's way.
+    solver : {"auto", "quadprog", "newton"}, default="auto"
+        Both reach the same optimum. "quadprog" solves the dual as the paper does, in cubic time, for at
+        most 5,000 items. "auto" takes it up to 500 items. If its answer fails the KKT conditions, "newton"
+        takes over, with a ``ConvergenceWarning`` if "quadprog" was asked for by name.
+    class_weight : dict or "balanced", default=None
+        Multiplies the loss of each item by the weight of its reference label, in every class's problem.
+    tol : float, default=1e-6
+        The accuracy to reach, in units of the decision values.
+    max_iter : int, default=200
+        The most Newton steps. Reaching it gives a ``ConvergenceWarning``.
+    n_jobs : int, default=None
+        The number of groups of classes to fit in parallel. -1 uses all processors.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes of the votes and of the gold.
+    annotators_ : ndarray of shape (n_annotators,)
+        The names of the annotators.
+    annotator_class_penalties_ : ndarray of shape (n_classes, n_annotators)
+        The mean over an annotator's votes v = ±1 of max(0, 1 − v·e − ξ), where ξ is the slack of the
+        reference label. An item's only vote counts only if the item has gold. NaN without evidence.
+    annotator_penalties_ : ndarray of shape (n_annotators,)
+        The mean over the classes. 0 for someone who always agrees with the reference.
+    reference_labels_ : ndarray of shape (n_items,)
+        The labels that the model was trained on. Items with neither votes nor gold are left out of
+        training, and get the model's prediction.
+    labels_ : ndarray of shape (n_items,)
+        The paper's estimate of the truth: the class with the largest decision value, or the gold.
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+        The weights. Only for the linear kernel.
+    dual_coef_ : ndarray of shape (n_classes, n_support), or (1, n_support) for two classes
+        The weight of each support vector's kernel values. Only for the other kernels.
+    support_ : ndarray of shape (n_support,)
+        The rows of X that are support vectors. Only for the other kernels.
+    support_vectors_ : ndarray or sparse matrix of shape (n_support, n_features)
+        Those rows. Not for the linear or a precomputed kernel.
+    intercept_ : ndarray of shape (n_classes,), or (1,) for two classes
+        The constant terms.
+    solver_ : str
+        The solver that gave the answer.
+    n_iter_ : int
+        The most iterations that a class needed.
+    n_features_in_ : int
+        The number of features seen in :meth:`fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had string column names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_noisyml import MultiLabelerOvASVC
+    >>> from sklearn_noisyml.datasets import make_votes
+    >>> X, y = load_iris(return_X_y=True)
+    >>> votes = make_votes(y, error_rates=[0.3, 0.05, 0.5, 0.15], random_state=0)
+    >>> model = MultiLabelerOvASVC().fit(X, votes)
+    >>> model.annotator_penalties_.argsort()
+    array([1, 3, 0, 2])
+    """
+
+    _parameter_constraints: dict = {
+        "alpha": [Interval(Real, 0, None, closed="neither")],
+        "kernel": [
+            StrOptions({"linear", "rbf", "poly", "sigmoid", "laplacian", "cosine", "precomputed"}),
+            callable,
+        ],
+        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="neither")],
+        "degree": [Interval(Integral, 1, None, closed="left")],
+        "coef0": [Interval(Real, None, None, closed="neither")],
+        "fit_intercept": ["boolean"],
+        "reference": [StrOptions({"dawid_skene", "majority"})],
+        "solver": [StrOptions({"auto", "quadprog", "newton"})],
+        "class_weight": [dict, StrOptions({"balanced"}), None],
+        "tol": [Interval(Real, 0, None, closed="neither")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    }
+    classes_: np.ndarray
+
+    def __init__(
+        self,
+        alpha: float = 0.01,
+        *,
+        kernel: str | Callable = "linear",
+        gamma: str | float = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        reference: str = "dawid_skene",
+        solver: str = "auto",
+        class_weight: dict | str | None = None,
+        tol: float = 1e-6,
+        max_iter: int = 200,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.fit_intercept = fit_intercept
+        self.reference = reference
+        self.solver = solver
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: Votes | ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        gold: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the classifier and the penalties.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_items, n_features)
+            The features, or the kernel matrix of shape (n_items, n_items) if it is precomputed.
+        y : Votes or array-like of shape (n_items, n_annotators) or (n_items,)
+            The votes, in the order of the rows of X. A vector is one annotator.
+        sample_weight : array-like of shape (n_items,), default=None
+            How many times each item counts.
+        gold : array-like of shape (n_items,), default=None
+            The true class of each item, None or NaN where unknown. It is never overruled.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        X, votes, ballots = self._validate(X, y, sample_weight, gold)
+        remember_votes(self, votes, ballots)
+        if self.reference == "majority":
+            self._reference_proba = vote_shares(ballots)[:, 0]
+        else:
+            self._reference_proba = dawid_skene(ballots, verbose=self.verbose)[0][:, 0]
+        reference, informed = most_likely(self._reference_proba), ballots.informed[:, 0]
+        decision = self._fit_one_vs_all(X, reference, ballots.weight * informed)
+
+        evidence = (ballots.weight * ballots.checked[:, 0])[votes._item]
+        self.annotator_class_penalties_ = vote_penalties(
+            *(votes._item, votes._annotator, votes._label, evidence),
+            reference=reference,
+            decision=decision,
+            n_annotators=len(votes.annotators),
+        )
+        self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
+        predicted = decision.argmax(axis=1)
+        self.reference_labels_ = self.classes_[np.where(informed, reference, predicted)]
+        self.labels_ = self.classes_[np.where(ballots.gold[:, 0] >= 0, reference, predicted)]
+        return self
+
+    def _validate(self, X: Any, y: Any, sample_weight: Any, gold: Any) -> tuple[Any, Votes, Ballots]:
+        given, X = X, self._check_features(X, reset=True)
+        votes, weight = votes_for_rows(given, y, sample_weight, allow_table=True)
+        if votes.ndim == 2:
+            raise ValueError("The SVM needs one class a vote. For sets of tags, use CrowdClassifier.")
+        votes, known = encode_gold(votes, gold)
+        require_two_classes(votes, known, weight)
+        if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
+            raise ValueError(f"A precomputed kernel must be a square matrix, but X has shape {X.shape}.")
+        n_rows = np.count_nonzero(weight * (votes.answered | (known[:, 0] >= 0)))
+        if self.kernel != "linear" and n_rows > _MAX_KERNEL_ROWS:
+            raise ValueError(
+                f"The kernel matrix of {n_rows:,} items needs {8e-9 * n_rows**2:.1f} GB; the limit is "
+                f"{_MAX_KERNEL_ROWS:,} items. Put sklearn.kernel_approximation.Nystroem before a linear SVM."
+            )
+        if self.solver == "quadprog" and n_rows > _MAX_QUADPROG_ROWS:
+            raise ValueError(
+                f"solver='quadprog' takes cubic time and at most {_MAX_QUADPROG_ROWS:,} rows, but there are "
+                f"{n_rows:,}. solver='newton' reaches the same optimum."
+            )
+        return X, votes, to_ballots(votes, known, weight)
+
+    def _check_features(self, X: Any, reset: bool) -> Any:
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=self.kernel != "precomputed" and "csr",
+            accept_large_sparse=self.kernel != "laplacian",
+            dtype=np.float64,
+        )
+
+    def _class_weights(self, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        if self.class_weight == "balanced":
+            totals = np.bincount(reference, weight, minlength=len(self.classes_))
+            return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+        given = self.class_weight if isinstance(self.class_weight, dict) else {}
+        if (unknown := set(given) - set(self.classes_)) and not set(self.classes_) <= set(given):
+            raise ValueError(
+                f"class_weight names {listing(unknown)}; the classes are {listing(self.classes_)}."
+            )
+        weights = np.array([given.get(label, 1) for label in self.classes_], dtype=float)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights[reference] @ weight > 0):
+            raise ValueError(f"class_weight must be finite, not negative and not all zero, but is {given}.")
+        return weights
+
+    def _fit_one_vs_all(self, X: Any, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """Fit the model, and give its decision values on X with one column a class."""
+        for name in ("coef_", "dual_coef_", "support_", "support_vectors_"):  # left by another kernel
+            vars(self).pop(name, None)
+        cost = weight * self._class_weights(reference, weight)[reference] / (self.alpha * weight.sum())
+        n_classes = len(self.classes_)
+        positive = np.arange(n_classes == 2, n_classes)
+        signs = np.where(reference == positive[:, None], 1.0, -1.0)
+        is_small = np.count_nonzero(weight) <= _AUTO_QUADPROG_ROWS
+        self.solver_ = self.solver if self.solver != "auto" else "quadprog" if is_small else "newton"
+        try:
+            if self.kernel == "linear":
+                solution, decision = self._fit_linear(X, reference, signs, cost)
+            else:
+                solution, decision = self._fit_kernel(X, reference, signs, cost, weight)
+        except np.linalg.LinAlgError as error:
+            raise ValueError(
+                f"The solver failed, as the problem is too badly scaled or the kernel is indefinite ({error}) "
+                "Standardise the features or raise alpha."
+            ) from error
+        self.n_iter_ = int(solution.n_iter.max())
+        if not solution.converged.all():
+            warnings.warn(
+                f"The Newton solver did not reach tol={self.tol} in {self.n_iter_} steps. "
+                "Standardise the features, or raise alpha, max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return np.hstack([-decision, decision]) if n_classes == 2 else decision
+
+    def _fit_linear(
+        self, X: Any, reference: np.ndarray, signs: np.ndarray, cost: np.ndarray
+    ) -> tuple[Solution, np.ndarray]:
+        if self.solver_ == "quadprog":
+            rows, merged = distinct_rows(X, reference[:, None], weight=cost)
+            used = X[rows]
+            gram = _kernels.evaluate(linear_kernel, used, used) + self.fit_intercept
+            solution = self._solve(solve_quadprog, gram, signs[:, rows], merged)
+            self._check_quadprog(solution)
+        if self.solver_ == "newton":
+            used, *rest = (
+                (X, signs, cost) if cost.all() else (X[cost > 0], signs[:, cost > 0], cost[cost > 0])
+            )
+            if is_narrow(used):
+                options = {"fit_intercept": self.fit_intercept, "max_iter": self.max_iter}
+                solution = self._solve(solve_primal, used, *rest, **options)
+                self.coef_, self.intercept_ = solution.coef[:, :-1].copy(), solution.coef[:, -1].copy()
+                return solution, self._decide(X)
+            implied = LinearGram(used, float(self.fit_intercept))
+            solution = self._solve(solve_dual, implied, *rest, max_iter=self.max_iter)
+        self.coef_, self.intercept_ = solution.coef @ used, self.fit_intercept * solution.coef.sum(axis=1)
+        return solution, self._decide(X)
+
+    def _fit_kernel(
+        self, X: Any, reference: np.ndarray, signs: np.ndarray, cost: np.ndarray, weight: np.ndarray
+    ) -> tuple[Solution, np.ndarray]:
+        if self.kernel == "precomputed":
+            rows, cost = np.flatnonzero(cost), cost[cost > 0]
+        else:
+            self._gamma = self._resolve_gamma(X, weight)
+            rows, cost = distinct_rows(X, reference[:, None], weight=cost)
+        gram, removed = self._gram(X, rows, ridge=1 / cost.max())
+        gram += self.fit_intercept
+        if self.solver_ == "quadprog":
+            solution = self._solve(solve_quadprog, gram, signs[:, rows], cost)
+            self._check_quadprog(solution)
+        if self.solver_ == "newton":
+            solution = self._solve(solve_dual, StoredGram(gram), signs[:, rows], cost, max_iter=self.max_iter)
+
+        # Without the removed eigenvectors, the kernel as it is gives the repaired kernel's decisions.
+        coef = solution.coef - solution.coef @ removed @ removed.T
+        support = np.flatnonzero(coef.any(axis=0))
+        support = support[np.argsort(rows[support])]
+        self.support_, self.dual_coef_ = rows[support], coef[:, support]
+        self.intercept_ = self.fit_intercept * solution.coef.sum(axis=1)
+        if self.kernel != "precomputed":
+            self.support_vectors_ = X[self.support_]
+        decision = np.empty((X.shape[0], len(signs)))
+        decision[rows] = (solution.coef @ gram).T
+        if len(others := np.setdiff1d(np.arange(X.shape[0]), rows)):
+            decision[others] = self._decide(X[others])
+        return solution, decision
+
+    def _resolve_gamma(self, X: Any, weight: np.ndarray) -> float:
+        if self.gamma == "scale":
+            return _kernels.scale_gamma(X, weight)
+        return 1 / X.shape[1] if self.gamma == "auto" else float(self.gamma)
+
+    def _kernel(self, X: Any) -> _kernels.Kernel:
+        if callable(self.kernel):
+            return self.kernel
+        if self.kernel == "rbf" and not sparse.issparse(X):
+            return partial(_kernels.dense_rbf, gamma=self._gamma)
+        options = {"gamma": self._gamma, "degree": self.degree, "coef0": self.coef0}
+        return partial(pairwise_kernels, metric=self.kernel, filter_params=True, **options)
+
+    def _gram(self, X: Any, rows: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+        """A positive semi-definite kernel matrix of `rows`, and the eigenvectors removed to make it so."""
+        if self.kernel == "precomputed":
+            gram = X[np.ix_(rows, rows)]
+        elif callable(self.kernel):
+            gram = _kernels.evaluate(self.kernel, X[rows], X[rows]).copy()
+        else:
+            gram = _kernels.symmetric_gram(self._kernel(X), X[rows])
+        removed = np.empty((len(rows), 0))
+        if self.kernel in ("rbf", "laplacian", "cosine") or (self.kernel == "poly" and self.coef0 >= 0):
+            return gram, removed
+        _kernels.check_symmetric(gram)
+        if not _kernels.is_indefinite(gram, ridge):
+            return gram, removed
+        problem = "The kernel is indefinite on these items, so the SVM has no optimum."
+        advice = "Use a positive definite kernel such as 'rbf', computed in float64."
+        if len(rows) > _kernels.MAX_REPAIRED_ROWS:
+            raise ValueError(f"{problem} {advice}")
+        warnings.warn(
+            f"{problem} Its negative eigenvalues are set to zero. {advice}", ConvergenceWarning, stacklevel=6
+        )
+        return _kernels.clip_spectrum(gram)
+
+    def _solve(
+        self, solver: Callable, data: Any, signs: np.ndarray, cost: np.ndarray, **options: Any
+    ) -> Solution:
+        n_groups = max(min(effective_n_jobs(self.n_jobs), len(signs)), -(-len(signs) // _CLASSES_AT_ONCE))
+        parts = Parallel(n_jobs=self.n_jobs, prefer="threads")(
+            delayed(solver)(data, group, cost, tol=self.tol, verbose=self.verbose, **options)
+            for group in np.array_split(signs, n_groups)
+        )
+        return Solution(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _check_quadprog(self, solution: Solution) -> None:
+        """Hand the problem to the Newton solver if quadprog's answer is not optimal."""
+        if solution.converged.all():
+            return
+        self.solver_ = "newton"
+        if self.solver == "quadprog":
+            warnings.warn(
+                "quadprog did not reach the optimum, so solver='newton' took over. "
+                "Standardising the features usually helps.",
+                ConvergenceWarning,
+                stacklevel=6,
+            )
+
+    def _decide(self, X: Any) -> np.ndarray:
+        if self.kernel == "linear":
+            return X @ self.coef_.T + self.intercept_
+        if self.kernel == "precomputed":
+            return X[:, self.support_] @ self.dual_coef_.T + self.intercept_
+        vectors = self.support_vectors_
+        if sparse.issparse(vectors) != sparse.issparse(X):
+            X = sparse.csr_array(X) if sparse.issparse(vectors) else X.toarray()
+        return _kernels.kernel_decision(self._kernel(X), X, vectors, self.dual_coef_) + self.intercept_
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Give the decision value of each class against the rest.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features, or the kernel values with the training items if the kernel is precomputed.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
+            For two classes, a positive value favours ``classes_[1]``.
+        """
+        check_is_fitted(self, "intercept_")
+        decision = self._decide(self._check_features(X, reset=False))
+        return decision[:, 0] if len(self.classes_) == 2 else decision
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Give the class with the largest decision value.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features, as in :meth:`decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The classes.
+        """
+        decision = self.decision_function(X)
+        return self.classes_[(decision > 0).astype(int) if decision.ndim == 1 else decision.argmax(axis=1)]
+
+    def score(self, X: Any, y: Votes | ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give the share of the predictions that equal the majority of the votes.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features.
+        y : Votes or array-like of shape (n_samples, n_annotators) or (n_samples,)
+            The votes, or the true classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each item counts.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        is_table = not isinstance(y, Votes) and np.asarray(y).ndim == 2
+        return super().score(X, Votes(y) if is_table else y, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = self.kernel != "precomputed"
+        return tags
