@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from . import _limits
 from ._columns import Request
 from ._header import N_SAMPLE_ROWS, find_header
 from ._regular_csv import read_regular
@@ -84,6 +85,8 @@ class _Body:
     def read(self, columns: list[int]) -> list[Cells]:
         columns = [column + self.indent for column in columns]
         self._check_the_end()
+        if len(self.content) * self.width > _limits.TABLE_CELLS:  # else there is no need to count the rows
+            check_table_size(self.content.count(b"\n"), self.width)
         surplus = list(range(self.n_named, self.width))
         cells = read_regular(self.content, self.start, self.separator, self.width, columns + surplus)
         if cells is None:
@@ -94,7 +97,6 @@ class _Body:
         return cells[: len(columns)]
 
     def _read_with_pandas(self, columns: list[int]) -> list[Cells]:
-        check_table_size(self.content.count(b"\n"), self.width)  # pandas pads short rows to the full width
         # pandas takes the first row's width for the table's, so an empty row of full width goes first.
         first_row = self.separator.encode() * (self.width - 1) + b'""\n'
         try:

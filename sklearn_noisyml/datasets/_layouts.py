@@ -10,6 +10,7 @@ from ._answers import NO_CHOICE
 from ._columns import Request, long_columns, name_key, names_the_truth, optional_column, wide_columns
 from ._table import Cells, Table
 
+_ROW_IN_A_CELL = re.compile(r"([,;\t|])[^,;\t|]*\1")
 _MANY_REPEATS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 
@@ -37,8 +38,7 @@ def long_entries(table: Table, request: Request, notes: list[str]) -> Entries:
     item, annotator, label, *rest = table.read([*columns, *extra.values()])
     details = dict(zip(extra, rest, strict=True))
 
-    # Files that were joined end to end repeat their header.
-    is_header = annotator.holds(table.names[columns[1]]) & label.holds(table.names[columns[2]])
+    is_header = _repeated_headers(table, columns, [item, annotator, label])
     _check_ids_present(table, label.filled, item=item, annotator=annotator)
     if is_label_studio or is_mturk:
         # A form that was submitted with no box ticked is a vote for "no tags".
@@ -47,6 +47,11 @@ def long_entries(table: Table, request: Request, notes: list[str]) -> Entries:
         label = _without_rejected(label, details, is_header, notes)
     # A row with neither annotator nor label is a note, except that Label Studio lists its open tasks so.
     is_note = item.filled & ~annotator.filled & (not is_label_studio)
+    if is_note.any():
+        notes.append(
+            f"Left out the rows with neither annotator nor label ({is_note.sum():,}), such as "
+            f"{item.texts[item.codes[is_note][0]][:60]!r} in {table.place(int(is_note.argmax()))}."
+        )
     if not (kept := ~is_header & ~is_note).all():
         item, annotator, label = (column.take(kept) for column in (item, annotator, label))
         details = {name: column.take(kept) for name, column in details.items()}
@@ -74,9 +79,16 @@ def wide_entries(table: Table, request: Request, notes: list[str]) -> Entries:
                 f"{table.place(int(answer.filled.argmax()))} has no name. Name it, remove it, or list the "
                 "annotators' columns in annotator."
             )
-    _check_ids_present(table, np.any([answer.filled for answer in answers.values()], axis=0), item=item)
-    is_header = np.all([answer.holds(name) for name, answer in answers.items()], axis=0)
-    is_header &= item.holds(table.names[item_column]) if table.names[item_column] else ~item.filled
+    is_header = _repeated_headers(table, [item_column, *columns], [item, *cells])
+    is_answered = np.any([answer.filled for answer in answers.values()], axis=0)
+    _check_ids_present(table, is_answered & ~is_header, item=item)
+    for row in np.flatnonzero(item.filled & ~is_answered).tolist():
+        if _ROW_IN_A_CELL.search(text := item.texts[item.codes[row]]):
+            notes.append(
+                f"{text[:60]!r} in {table.place(row)} is read as an item without votes. Is its separator "
+                "wrong?"
+            )
+            break
     if is_header.any():
         item, answers = item.take(~is_header), {name: one.take(~is_header) for name, one in answers.items()}
     _check_wide_items(item, table.names[item_column], is_guess=request.item is None)
@@ -137,6 +149,30 @@ def _note_doubtful_guesses(entries: Entries, label_column: str, request: Request
                 f"Column {label_column!r} is read as the label, but annotators never disagree in it. If it "
                 "describes the items, name the right column with label."
             )
+
+
+def _repeated_headers(table: Table, columns: list[int], cells: list[Cells]) -> np.ndarray:
+    """The rows that repeat the header, as files have that were joined end to end."""
+    names = {name.casefold() for name in table.names}
+    is_header = np.ones(len(cells[0].codes), dtype=bool)
+    for column in reversed(cells):  # the labels first, which have the fewest texts
+        is_header &= column.where(lambda text: text.casefold() in names) | (~column.filled & ("" in names))
+        if not is_header.any():
+            return is_header
+    repeats = np.zeros_like(is_header)
+    header = [table.names[column].casefold() for column in columns]
+    for row in np.flatnonzero(is_header & np.any([column.filled for column in cells], axis=0)).tolist():
+        texts = [
+            column.texts[column.codes[row]].casefold() if column.codes[row] >= 0 else "" for column in cells
+        ]
+        repeats[row] = texts == header
+        # Names that are numbers prove nothing: annotators 0 and 1 may vote 1 and 0.
+        if not repeats[row] and len(set(texts)) == len(texts) and not any(map(str.isdigit, texts)):
+            raise ValueError(
+                f"The header comes again in {table.place(row)}, with its columns in another order. Join the "
+                "files by column name, as pandas.concat does."
+            )
+    return repeats
 
 
 def _filled_in(cells: Cells, rows: np.ndarray, text: str) -> Cells:

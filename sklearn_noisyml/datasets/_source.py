@@ -23,10 +23,11 @@ _MARKS = {
 # Nearly any bytes decode as Windows-1252. These patterns show that the outcome would be gibberish.
 _NOT_WINDOWS_1252 = re.compile(
     rb"""
-      [\x81\x8d\x8f\x90\x9d]                                      # unassigned
+      [\x81\x83\x8d\x8f\x90\x9d]                                  # unassigned, or the start of a kana
     | [\xc2-\xc5][\x80-\xbf] | \xe2\x80[\x80-\xbf]                # UTF-8, mixed with something else
     | [\x80-\x9f\xa1-\xff]{4}                                     # a whole word of another alphabet
-    | [a-z][\x82\x83\x86-\x8c\x8e\x98\x9f]                        # an accent of Mac Roman or DOS
+    | (?<![A-Za-z\x80-\xff])[\xb0-\xfe][\xa1-\xfe](?![A-Za-z])    # a lone Chinese or Korean character
+    | [a-z][\x82\x86-\x8c\x8e\x98\x9f]                            # an accent of Mac Roman or DOS
     """,
     re.VERBOSE,
 )

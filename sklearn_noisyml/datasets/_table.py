@@ -51,9 +51,6 @@ class Cells:
         """The mask of the filled cells whose text passes the test."""
         return np.array([*(bool(test(text)) for text in self.texts), False])[self.codes]
 
-    def holds(self, text: str) -> np.ndarray:
-        return self.codes == (self.texts.index(text) if text in self.texts else -2)
-
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 

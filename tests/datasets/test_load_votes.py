@@ -49,7 +49,7 @@ def workbook(**sheets):
     [
         "sep=;\nitem;annotator;label\ns1;a;rock\ns1;b;pop\n",
         "Annotator,a\nItem count,1\n\nitem,annotator,label\ns1,a,rock\ns1,b,pop\n",
-        "Item labels; by annotator\nitem,annotator,label\ns1,a,rock\ns1,b,pop\n\nExported on Monday\n",
+        "Item labels; by annotator\nitem,annotator,label\ns1,a,rock\ns1,b,pop\n\nItem,Annotator,Label\n",
         "item,annotator,label\ns1,a,rock\n\ufeffitem,annotator,label\ns1,b,pop\n",
         "item,annotator,label\ns1,a,rock,\ns1,b,pop,,\n",
         ',Task ID,Worker_Id,Answer,note\n0,s1,a,rock,"x, ""y""\nz"\n1,s1,b,pop\n',
@@ -122,6 +122,8 @@ def test_labels_become_classes_or_tags(labels, options, expected):
             "never disagree",
             ["x"],
         ),
+        (HEADER + "1,a,x\n2;a;y\n", {}, "'2;a;y' in row 3", ["x"]),
+        ("id,a,b\n1,x,x\n2;y;y\n", WIDE, "'2;y;y' in row 3", ["x"]),
         ("id,a,gold\n1,x,x", WIDE, "'gold'", ["x"]),
         (HEADER + "1,Ann,x\n2,ann,x", {}, "'Ann' and 'ann'", ["x"]),
         (HEADER + "1,a,x\n1.0,b,x", {}, "'1' and '1.0'", ["x"]),
@@ -163,6 +165,10 @@ def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
         ("id,a,b\n1,x,y\n", {**WIDE, "label": "a"}, "no one column of labels"),
         ("a,b,c\nx,x,y\nx,y,y\n", WIDE, "column of ids"),
         ("s1,x,y\ns2,y,y\n", WIDE, "header may be missing"),
+        ("id,a,b\n1,x,y\nid,b,a\n2,x,y\n", WIDE, "again in row 3"),
+        (HEADER + "1,a,x\nitem,label,annotator\n2,x,a\n", {}, "again in row 3"),
+        ((HEADER + "1,a,是").encode("gbk"), {}, "encoding"),
+        ((HEADER + "1,a,ジャズ").encode("shift_jis"), {}, "encoding"),
         ("id,a,a\n1,x,y\n", WIDE, "name of its own"),
         ("id,a,b,\n1,x,y,z\n", WIDE, "no name"),
         ("id,a,b\n1,1,0\nTotal,1,0\n", WIDE, "summary"),
@@ -185,6 +191,11 @@ def test_row_after_a_gap_or_with_another_separator_in_it_is_no_header():
         ("Glass, P.", "a", "x"),
         ("Bach, J.", "a", "x"),
     }
+
+
+def test_numbered_annotators_may_vote_their_own_numbers():
+    table = pd.DataFrame([[0, 1], [1, 0], [0, 1]])
+    assert load(table.to_csv(), **WIDE).to_frame()["label"].tolist() == [0, 1, 1, 0, 0, 1]
 
 
 def test_open_file_names_any_encoding_and_stays_open(tmp_path):
