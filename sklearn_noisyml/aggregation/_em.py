@@ -89,6 +89,16 @@ def class_shares(ballots: Ballots, belief: np.ndarray) -> np.ndarray:
     return _normalize((weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0] + 1)
 
 
+def anchor_shares(shares: np.ndarray, anchor: np.ndarray) -> np.ndarray:
+    """Pull estimated class shares toward `anchor`, by a weighted geometric mean.
+
+    Left free, the shares can run away when annotators favour a class and items have few votes: one class
+    takes every item, and the confusion matrices merely repeat each annotator's habits. Tags are left
+    free, because each annotator's habits are measured on all tags at once.
+    """
+    return shares if len(shares) > 1 else _normalize(shares**0.7 * anchor**0.3)
+
+
 def vote_shares(ballots: Ballots) -> np.ndarray:
     """Each answer's share of an item's votes, or of all items' where it has none."""
     n_answers, matrix = ballots.n_answers, ballots.matrix
@@ -157,19 +167,24 @@ def log_likelihoods(ballots: Ballots, confusion: np.ndarray) -> np.ndarray:
     return (ballots.matrix @ table).reshape(*ballots.gold.shape, ballots.n_answers)
 
 
-def posterior(ballots: Ballots, confusion: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
-    """The belief about each truth, given the votes and gold."""
-    belief = log_likelihoods(ballots, confusion)
-    belief += log_prior
-    flat = belief.reshape(-1, ballots.n_answers)
-    step = max(1, _BLOCK // ballots.n_answers)
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Turn `logits` into probabilities along the last axis. It may overwrite them."""
+    flat = logits.reshape(-1, logits.shape[-1])
+    step = max(1, _BLOCK // flat.shape[1])
     for start in range(0, len(flat), step):
         block = flat[start : start + step].T.copy()  # NumPy is slow along a short last axis
         block -= block.max(axis=0)
         np.exp(block, out=block)
         block /= block.sum(axis=0)
         flat[start : start + step] = block.T
-    return _impose_gold(belief, ballots.gold)
+    return flat.reshape(logits.shape)
+
+
+def posterior(ballots: Ballots, confusion: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
+    """The belief about each truth, given the votes and gold."""
+    logits = log_likelihoods(ballots, confusion)
+    logits += log_prior
+    return _impose_gold(softmax(logits), ballots.gold)
 
 
 def dawid_skene(
@@ -187,10 +202,11 @@ def dawid_skene(
     threshold = tol * (ballots.n_votes @ evidence).sum()
 
     belief = vote_shares(ballots)
-    counts = count_confusions(ballots, belief, evidence)
+    counts, voted = count_confusions(ballots, belief, evidence), class_shares(ballots, belief)
     for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
         confusion = shrink_confusions(counts)
-        belief = posterior(ballots, confusion, prior_power * np.log(class_shares(ballots, belief)))
+        shares = anchor_shares(class_shares(ballots, belief), voted)
+        belief = posterior(ballots, confusion, prior_power * np.log(shares))
         previous, counts = counts, count_confusions(ballots, belief, evidence)
         if np.abs(counts - previous).sum() <= threshold:
             return belief, confusion, n_iter

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from ..aggregation import MajorityVote
 from ..aggregation._em import dawid_skene
 from ..aggregation._input import answers, as_belief, to_ballots
+from ._final_model import final_model
 from ._intervals import accuracy_intervals
 from ._vote_errors import checked_answers
 
@@ -47,7 +47,12 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
     >>> annotator_report(DawidSkene().fit(votes)).index.tolist()
     [1, 3, 2, 0]
     """
-    model = _crowd_model(fitted)
+    model = final_model(fitted)
+    if not hasattr(model, "annotators_"):
+        raise ValueError(
+            f"{type(model).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
+            "MultiLabelerOvASVC or CrowdClassifier."
+        )
     votes, given = model._votes, answers(model._votes)
     if isinstance(model, MajorityVote) or not hasattr(model, "label_proba_"):
         belief = dawid_skene(to_ballots(votes, model._gold, model._counted.astype(float)))[0]
@@ -81,18 +86,3 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
     if hasattr(model, "annotator_penalties_"):
         report["penalty"] = model.annotator_penalties_
     return report.iloc[np.argsort(accuracy, kind="stable")]
-
-
-def _crowd_model(fitted: Any) -> Any:
-    """The crowd model itself, or the one at the end of searches and pipelines."""
-    check_is_fitted(fitted)
-    if hasattr(fitted, "best_estimator_"):
-        return _crowd_model(fitted.best_estimator_)
-    if hasattr(fitted, "steps"):
-        return _crowd_model(fitted.steps[-1][1])
-    if not hasattr(fitted, "annotators_"):
-        raise ValueError(
-            f"{type(fitted).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
-            "MultiLabelerOvASVC or CrowdClassifier."
-        )
-    return fitted
