@@ -9,9 +9,11 @@ import resource
 import tempfile
 import time
 import tracemalloc
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -40,12 +42,12 @@ def peak_megabytes(run: Callable[[], object]) -> float:
         tracemalloc.stop()
 
 
-def best_times(*runs: Callable[[], object], repeats: int = 7) -> np.ndarray:
+def best_times(*runs: Callable[[], object], repeats: int = 5) -> np.ndarray:
     """Take turns, so that a busy moment of the machine does not fall on one side."""
     return np.min([[best_time(run, repeats=1) for run in runs] for _ in range(repeats)], axis=0)
 
 
-def write_votes(path: Path, n_votes: int, *, text: bool, shuffled: bool) -> pd.Index:
+def write_votes(path: Path, n_votes: int, ids: str, rows: str) -> pd.Index:
     """Write simulated votes, and return the index of their feature table."""
     rng = np.random.default_rng(0)
     item, turn = np.divmod(np.arange(n_votes), VOTES_AN_ITEM)
@@ -53,32 +55,37 @@ def write_votes(path: Path, n_votes: int, *, text: bool, shuffled: bool) -> pd.I
     frame = pd.DataFrame(
         {"item": item, "annotator": annotator, "label": rng.integers(N_CLASSES, size=n_votes)}
     )
-    if text:
+    if ids == "text":
         frame = pd.DataFrame({name: name + "-" + column.astype(str) for name, column in frame.items()})
-    (frame.sample(frac=1, random_state=0) if shuffled else frame).to_csv(path, index=False)
+    if rows == "with a comment":  # a separator inside a cell rules out the fast path
+        frame.loc[0, "comment"] = "hard, but clear"
+    (frame.sample(frac=1, random_state=0) if rows == "shuffled" else frame).to_csv(path, index=False)
     return pd.Index(frame["item"].unique())
 
 
 def vote_files(folder: Path) -> pd.DataFrame:
     large, small = folder / "large.csv", folder / "small.csv"
-    rows = {}
-    for text in (True, False):
-        for shuffled in (False, True):
-            index = write_votes(large, N_VOTES, text=text, shuffled=shuffled)
-            write_votes(small, N_VOTES // 10, text=text, shuffled=shuffled)
-            ours, tenth = partial(load_votes, large), partial(load_votes, small)
-            peer, plain, aligned, short = best_times(
-                partial(pd.read_csv, large), ours, partial(ours, items=index), tenth
-            )
-            rows["text" if text else "integers", "shuffled" if shuffled else "by item"] = {
-                "read_csv s": peer,
-                "load_votes s": plain,
-                "ratio": plain / peer,
-                "ratio with items": aligned / peer,
-                "time, 10x rows": plain / short,
-                "memory, 10x rows": peak_megabytes(ours) / peak_megabytes(tenth),
-            }
-    return pd.DataFrame(rows).T
+    ours, tenth = partial(load_votes, large), partial(load_votes, small)
+    table = {}
+    for ids, rows in product(["text", "integers"], ["by item", "shuffled", "with a comment"]):
+        index = write_votes(large, N_VOTES, ids, rows)
+        write_votes(small, N_VOTES // 10, ids, rows)
+        # Ten small files in a row, because one short run dodges the machine's other work more easily.
+        peer, plain, aligned, ten_small = best_times(
+            partial(pd.read_csv, large),
+            ours,
+            partial(ours, items=index),
+            lambda: [len(tenth()) for _ in range(10)],
+        )
+        table[ids, rows] = {
+            "read_csv s": peer,
+            "load_votes s": plain,
+            "ratio": plain / peer,
+            "ratio with items": aligned / peer,
+            "time, 10x rows": 10 * plain / ten_small,
+            "memory, 10x rows": peak_megabytes(ours) / peak_megabytes(tenth),
+        }
+    return pd.DataFrame(table).T
 
 
 def arff_files(folder: Path) -> pd.DataFrame:
@@ -88,7 +95,7 @@ def arff_files(folder: Path) -> pd.DataFrame:
         ours = partial(load_arff, path)
         data = ours().data
         if isinstance(data, np.ndarray):
-            seconds, peer = best_times(ours, partial(arff.loadarff, path))
+            seconds, peer = best_times(ours, partial(arff.loadarff, path), repeats=15)
         else:  # scipy.io.arff does not read sparse rows
             seconds, peer = best_time(ours), np.nan
         rows[name] = {
@@ -155,6 +162,7 @@ def refusals() -> pd.DataFrame:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # read_csv, about the column of comments
     with tempfile.TemporaryDirectory() as folder:
         show(f"load_votes on {N_VOTES:,} simulated votes", vote_files(Path(folder)))
     show("load_arff on the training files", arff_files(data_dir() / "multilabel"))

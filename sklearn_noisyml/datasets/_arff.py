@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from . import _limits
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # Weka separates values by commas and white space alike.
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+""")
+_DECLARATION = re.compile(rb"@(?i:attribute)\s")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _MISSING = "?"
@@ -38,6 +40,7 @@ class Arff:
 
 def parse_arff(content: bytes) -> Arff:
     """Parse UTF-8 text. The matrix is sparse if any row is."""
+    _check_attribute_limit(content)
     lines = _meaningful_lines(content)
     relation, attributes = _parse_header(lines)
     converter = _Converter(attributes)
@@ -54,6 +57,14 @@ def parse_arff(content: bytes) -> Arff:
     else:
         matrix = np.vstack(matrices)
     return Arff(relation, attributes, matrix, np.concatenate(numbers))
+
+
+def _check_attribute_limit(content: bytes) -> None:
+    if next(islice(_DECLARATION.finditer(content), _limits.ATTRIBUTES, None), None):
+        raise ValueError(
+            f"The file declares more than {_limits.ATTRIBUTES:,} attributes, the limit of load_arff. Remove "
+            "some, or store the data in the svmlight format."
+        )
 
 
 def _meaningful_lines(content: bytes) -> Lines:
@@ -96,11 +107,6 @@ def _parse_header(lines: Lines) -> tuple[str, list[Attribute]]:
             if attributes.setdefault(attribute.name, attribute) is not attribute:
                 raise ValueError(
                     f"Attribute {attribute.name!r} is declared again on line {number}. Rename one."
-                )
-            if len(attributes) > _limits.ATTRIBUTES:
-                raise ValueError(
-                    f"The file declares more than {_limits.ATTRIBUTES:,} attributes, the limit of load_arff. "
-                    "Remove some, or store the data in the svmlight format."
                 )
         elif keyword == "@data" and attributes and len(_tokens(line, number)) == 1:
             return relation, list(attributes.values())
@@ -169,8 +175,10 @@ def _split_row(line: str, number: int, n_attributes: int) -> tuple[list[str] | N
     """The attribute indices (None for a dense row) and the values of one row."""
     if "'" in line or '"' in line or "%" in line:
         tokens = _tokens(line, number)
-    else:
+    elif "{" in line or "}" in line:
         tokens = line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
+    else:
+        tokens = line.replace(",", " ").split()
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         raise ValueError(
             f"The row on line {number} ends in a weight, {{{tokens[-2]}}}, which load_arff would lose. "

@@ -52,7 +52,8 @@ def _wide_header(rows: dict[int, list[str]], request: Request) -> Header:
     if not wanted and corners == [False, True]:
         first += 1  # below a title or a row of group names as wide as the table
     widths = [len(rows[number]) for number in numbers[first:]]
-    return Header(numbers[first], sum(1 < width <= widths[0] for width in widths) / len(rows), is_whole=True)
+    share = sum(1 < width <= widths[0] for width in widths) / len(rows)
+    return Header(numbers[first], (share + any(corners)) / 2, is_whole=True)
 
 
 def _n_filled(row: list[str]) -> int:

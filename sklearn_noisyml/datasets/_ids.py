@@ -33,6 +33,8 @@ def check_ids(ids: list[str], role: str, notes: list[str]) -> None:
 
 
 def _twins(ids: list[str], joined: str) -> tuple[str, str] | None:
+    if joined.encode(errors="replace").isdigit():
+        return None
     if len(ids) <= _FEW_IDS:
         keys = [plain(text).removesuffix(".0") for text in ids]
     elif joined not in (joined.lower(), joined.upper()):

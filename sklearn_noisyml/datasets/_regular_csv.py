@@ -1,4 +1,4 @@
-"""A fast path for the CSV files that programs write: rows of one width, short cells, no escapes.
+"""A fast path for CSV files with short cells that hold no separator, line end or quote.
 
 pandas makes a str of every cell of a text column, which is most of its time. Here a cell is packed into
 64-bit words, and only the distinct ones become text.
@@ -27,6 +27,9 @@ def read_regular(
     for chunk in _chunks(content, start, _CHUNK_BYTES_A_COLUMN * len(columns)):
         bounds = _cell_bounds(chunk, ord(separator), width)
         if bounds is None:
+            chunk = _padded(chunk, separator.encode(), width)
+            bounds = _cell_bounds(chunk, ord(separator), width)
+        if bounds is None:
             return None
         # The eight bytes from each position, as one number.
         windows = np.ndarray(len(chunk) + _LONGEST_CELL, "<u8", chunk + bytes(_LONGEST_CELL + 8), strides=1)
@@ -46,6 +49,12 @@ def _chunks(content: bytes, start: int, size: int) -> Iterator[bytes]:
         start = end
     if last := content[start:].rstrip(b"\n"):
         yield last + b"\n"
+
+
+def _padded(chunk: bytes, separator: bytes, width: int) -> bytes:
+    """With empty cells at the end of each short or empty line."""
+    lines = chunk.split(b"\n")[:-1]
+    return b"\n".join([line + separator * (width - 1 - line.count(separator)) for line in lines]) + b"\n"
 
 
 def _cell_bounds(chunk: bytes, separator: int, width: int) -> tuple[np.ndarray, np.ndarray] | None:
@@ -85,7 +94,11 @@ def _to_cells(parts: list[np.ndarray]) -> Cells:
 
 
 def _factorize(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if np.count_nonzero(np.diff(words[:1000]) == 0) > 500:  # sorted, so look up each run once
+        starts = np.flatnonzero(np.append(True, words[1:] != words[:-1]))
+        codes, distinct = _factorize(words[starts])
+        return np.repeat(codes, np.diff(starts, append=len(words))), distinct
     # Words of text collide in pandas' hash table unless their bits are mixed, and by default it clears a
-    # table as long as the input. Avoiding both makes this three times as fast.
-    codes, mixed = pd.factorize(words * _MIX, size_hint=len(words) // 4)
+    # table as long as the input. Avoiding both halves the time.
+    codes, mixed = pd.factorize(words * _MIX, size_hint=2**14)
     return codes, mixed * _UNMIX

@@ -214,6 +214,16 @@ def test_unusual_id_far_down_a_file_is_read_whole(late):
     assert np.flatnonzero(np.asarray(votes) == "y").tolist() == [90_000]
 
 
+def test_large_file_with_empty_lines_matches_pandas():
+    rng = np.random.default_rng(0)
+    item, turn = np.divmod(np.arange(60_000), 5)
+    frame = pd.DataFrame({"item": item * 7919, "annotator": turn, "label": rng.integers(3, size=len(item))})
+    frame = frame.astype(str).radd(["a long song ", "é", "genre "])
+    lines = frame.to_csv(index=False).splitlines(keepends=True)
+    text = "".join(line + "\n" * (rng.random() < 0.01) for line in lines)
+    assert load(text).to_frame().to_numpy().tolist() == frame.to_numpy().tolist()
+
+
 class TestItems:
     @pytest.mark.parametrize(
         "items",
