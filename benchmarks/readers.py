@@ -3,6 +3,7 @@
 Run with ``python -m benchmarks.readers``. The vote files are simulated.
 """
 
+import gc
 import gzip
 import io
 import resource
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import openpyxl
@@ -23,7 +25,7 @@ from scipy.io import arff
 
 from sklearn_noisyml.datasets import load_arff, load_votes
 
-from ._common import best_time, data_dir, show
+from ._common import data_dir, show
 
 N_VOTES = 1_000_000
 VOTES_AN_ITEM = 5
@@ -43,8 +45,11 @@ def peak_megabytes(run: Callable[[], object]) -> float:
 
 
 def best_times(*runs: Callable[[], object], repeats: int = 5) -> np.ndarray:
-    """Take turns, so that a busy moment of the machine does not fall on one side."""
-    return np.min([[best_time(run, repeats=1) for run in runs] for _ in range(repeats)], axis=0)
+    """The least processor time of each. They take turns, so that a busy moment does not fall on one side."""
+    times = [
+        [timeit(run, "gc.enable()", time.process_time, 1, {"gc": gc}) for run in runs] for _ in range(repeats)
+    ]
+    return np.min(times, axis=0)
 
 
 def write_votes(path: Path, n_votes: int, ids: str, rows: str) -> pd.Index:
@@ -70,7 +75,7 @@ def vote_files(folder: Path) -> pd.DataFrame:
     for ids, rows in product(["text", "integers"], ["by item", "shuffled", "with a comment"]):
         index = write_votes(large, N_VOTES, ids, rows)
         write_votes(small, N_VOTES // 10, ids, rows)
-        # Ten small files in a row, because one short run dodges the machine's other work more easily.
+        # Ten small files in a row, so that both sides are timed over a like stretch.
         peer, plain, aligned, ten_small = best_times(
             partial(pd.read_csv, large),
             ours,
@@ -97,7 +102,7 @@ def arff_files(folder: Path) -> pd.DataFrame:
         if isinstance(data, np.ndarray):
             seconds, peer = best_times(ours, partial(arff.loadarff, path), repeats=15)
         else:  # scipy.io.arff does not read sparse rows
-            seconds, peer = best_time(ours), np.nan
+            seconds, peer = best_times(ours)[0], np.nan
         rows[name] = {
             "scipy.io.arff s": peer,
             "load_arff s": seconds,
@@ -151,11 +156,11 @@ def refusals() -> pd.DataFrame:
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     rows = {}
     for name, reader, content in oversized_files():
-        start = time.perf_counter()
+        start = time.process_time()
         try:
             reader(io.BytesIO(content))
         except ValueError as error:
-            rows[name] = {"seconds": time.perf_counter() - start, "message": str(error)[:60]}
+            rows[name] = {"seconds": time.process_time() - start, "message": str(error)[:60]}
         else:
             raise AssertionError(f"{name} was not refused")
     return pd.DataFrame.from_dict(rows, orient="index")
