@@ -240,7 +240,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 return belief, confusion, n_iter
             best = likelihood
         warnings.warn(
-            f"CrowdClassifier was still improving after max_iter={self.max_iter} rounds. Raise max_iter or tol.",
+            f"CrowdClassifier did not converge in max_iter={self.max_iter} rounds. Raise max_iter or tol.",
             ConvergenceWarning,
             stacklevel=4,
         )

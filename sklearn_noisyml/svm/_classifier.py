@@ -274,7 +274,7 @@ default="linear"
     def _fit_one_vs_all(self, X: Any, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Fit the model, and give its decision values on X with one column a class."""
         for name in ("coef_", "dual_coef_", "support_", "support_vectors_"):  # left by another kernel
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         cost = weight * self._class_weights(reference, weight)[reference] / (self.alpha * weight.sum())
         n_classes = len(self.classes_)
         positive = np.arange(n_classes == 2, n_classes)
@@ -288,7 +288,7 @@ default="linear"
                 solution, decision = self._fit_kernel(X, reference, signs, cost, weight)
         except np.linalg.LinAlgError as error:
             raise ValueError(
-                f"The solver failed, as the problem is too badly scaled or the kernel is indefinite ({error}) "
+                "The solver failed: the problem is too badly scaled, or the kernel is indefinite. "
                 "Standardise the features or raise alpha."
             ) from error
         self.n_iter_ = int(solution.n_iter.max())
@@ -315,8 +315,8 @@ default="linear"
                 (X, signs, cost) if cost.all() else (X[cost > 0], signs[:, cost > 0], cost[cost > 0])
             )
             if is_narrow(used):
-                options = {"fit_intercept": self.fit_intercept, "max_iter": self.max_iter}
-                solution = self._solve(solve_primal, used, *rest, **options)
+                primal = partial(solve_primal, fit_intercept=self.fit_intercept, max_iter=self.max_iter)
+                solution = self._solve(primal, used, *rest)
                 self.coef_, self.intercept_ = solution.coef[:, :-1].copy(), solution.coef[:, -1].copy()
                 return solution, self._decide(X)
             implied = LinearGram(used, float(self.fit_intercept))

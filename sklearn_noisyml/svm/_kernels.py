@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import gen_batches
 
-Kernel = Callable[[Any, Any], np.ndarray]
+Kernel = Callable[[Any, Any], Any]
 
 MAX_REPAIRED_ROWS = 3000
 _BLOCK = 1 << 20  # kernel values computed at once

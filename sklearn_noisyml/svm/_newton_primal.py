@@ -55,7 +55,7 @@ class _Hessians:
         self.active = np.ones((n_problems, len(cost)), dtype=bool)
         self.scatter = [features.scatter(np.arange(len(cost)), cost)] * n_problems
 
-    def update(self, problem: int, active: np.ndarray) -> np.ndarray:
+    def update(self, problem: np.integer, active: np.ndarray) -> np.ndarray:
         changed = np.flatnonzero(active != self.active[problem])
         old, new = self.scatter[problem], None
         if len(changed) < np.count_nonzero(active):

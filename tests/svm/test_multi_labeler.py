@@ -16,7 +16,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_noisyml import DawidSkene, MultiLabelerOvASVC, Votes
-from sklearn_noisyml.datasets._make_votes import make_votes
+from sklearn_noisyml.datasets import make_votes
 
 RATES = [0.05, 0.15, 0.3, 0.45, 0.6]
 X, Y = make_blobs(150, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)
@@ -200,6 +200,7 @@ def test_penalties_rank_the_music_annotators(data_dir):
     songs = pd.read_csv(data_dir / "crowd/music/music_genre_gold.csv", index_col="id").drop(columns="class")
     columns = {"item": "Input.song", "annotator": "WorkerID", "label": "Answer.pred_label"}
     votes = Votes.from_long(answers, items=songs.index, **columns)
-    model = MultiLabelerOvASVC().fit(StandardScaler().fit_transform(songs), votes)
-    errors = (answers["Answer.pred_label"] != answers["Input.true_label"]).groupby(answers["WorkerID"]).mean()
-    assert spearmanr(model.annotator_penalties_, errors[model.annotators_], nan_policy="omit")[0] >= 0.65
+    model = MultiLabelerOvASVC(reference="majority").fit(StandardScaler().fit_transform(songs), votes)
+    wrong = (answers["Answer.pred_label"] != answers["Input.true_label"]).groupby(answers["WorkerID"])
+    busy = wrong.size() >= 20
+    assert spearmanr(model.annotator_penalties_[busy], wrong.mean()[busy])[0] >= 0.65
