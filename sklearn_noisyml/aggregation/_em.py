@@ -125,11 +125,12 @@ def count_confusions(ballots: Ballots, belief: np.ndarray, weight: np.ndarray) -
     return counts.reshape(-1, n_questions, n_answers, n_answers).swapaxes(2, 3).copy()
 
 
-def shrink_confusions(counts: np.ndarray) -> np.ndarray:
+def shrink_confusions(counts: np.ndarray, shared: np.ndarray | None = None) -> np.ndarray:
     """Turn counts into probabilities, leaning on coarser estimates where the counts are few.
 
-    A confusion matrix leans on its annotator's one-number accuracy, with the errors spread evenly.
-    That accuracy leans on the crowd's, which leans on 8 right votes in 10.
+    A confusion matrix leans on its annotator's one-number accuracy. That leans on the crowd's, which
+    leans on 8 right votes in 10. The errors are spread evenly or, given the counts `shared`, as the crowd
+    spreads them there. That needs features: votes cannot tell a confusion that all share from the truth.
     """
     _, n_questions, n_answers, _ = counts.shape
     if n_answers == 1:
@@ -142,7 +143,21 @@ def shrink_confusions(counts: np.ndarray) -> np.ndarray:
     identity = np.eye(n_answers)
     errors = (1 - identity) / (n_answers - 1)
     expected = errors + accuracy * (identity - errors)
+    if shared is not None and n_answers > 2:
+        expected = _with_shared_errors(shared, accuracy, expected)
     return _normalize(counts + _prior_strength(counts, expected) * expected)
+
+
+def _with_shared_errors(counts: np.ndarray, accuracy: np.ndarray, even: np.ndarray) -> np.ndarray:
+    """Place each annotator on the path from guessing through the crowd's confusion matrix to perfection."""
+    n_answers = counts.shape[-1]
+    identity, chance = np.eye(n_answers), 1 / n_answers
+    skill = np.maximum(accuracy - chance, 0.01)
+    crowd = _normalize((skill * (counts + n_answers * even / len(counts))).sum(axis=0))
+    typical = np.average(np.diag(crowd[0]), weights=np.einsum("aqkl->k", counts) + 1)
+    below = chance + (accuracy - chance) / max(typical - chance, 1e-9) * (crowd - chance)
+    above = crowd + (accuracy - typical) / (1 - typical) * (identity - crowd)
+    return np.where(accuracy <= chance, even, np.where(accuracy < typical, below, above))
 
 
 def _prior_strength(counts: np.ndarray, expected: np.ndarray) -> float:
@@ -180,9 +195,16 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return flat.reshape(logits.shape)
 
 
-def posterior(ballots: Ballots, confusion: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
-    """The belief about each truth, given the votes and gold."""
+def posterior(
+    ballots: Ballots, confusion: np.ndarray, log_prior: np.ndarray, correlation: float = 0
+) -> np.ndarray:
+    """The belief about each truth, given the votes and gold.
+
+    If errors on one item have a `correlation` ρ, its n votes count as n / (1 + (n − 1) ρ).
+    """
     logits = log_likelihoods(ballots, confusion)
+    if correlation:
+        logits /= 1 + correlation * np.maximum(ballots.n_votes - 1, 0)[:, None, None]
     logits += log_prior
     return _impose_gold(softmax(logits), ballots.gold)
 

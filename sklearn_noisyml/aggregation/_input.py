@@ -101,6 +101,12 @@ def encode_gold(votes: Votes, gold: Any) -> tuple[Votes, np.ndarray]:
     except ValueError as error:
         raise ValueError(f"gold must hold classes of the same kind as the votes. {error}") from error
     codes[known, 0] = np.searchsorted(classes, as_classes(entries[known]))
+    if -1 in set(classes) - set(votes.classes):
+        warnings.warn(
+            "gold holds -1, for which nobody voted. It is taken for a class: write NaN or None for unknown.",
+            UserWarning,
+            stacklevel=4,
+        )
     if len(classes) > len(votes.classes):
         votes = votes._replace(classes=classes, _label=np.searchsorted(classes, votes.classes)[votes._label])
     return votes, codes

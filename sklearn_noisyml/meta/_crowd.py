@@ -54,7 +54,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     This is the EM method of :class:`~sklearn_noisyml.DawidSkene` with the classifier's opinion as each
     item's prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised,
     and it is calibrated on the votes, so a poor classifier gets little say. The features thus act as
-    one more annotator, who can check even an item's only vote. A last fit uses all items.
+    one more annotator, who can check even an item's only vote and reveal confusions that the whole crowd
+    shares. Votes on one item are taken to be slightly correlated. A last fit uses all items.
 
     Parameters
     ----------

@@ -18,6 +18,10 @@ from ..aggregation._em import (
 
 _MAX_STEPS = 100  # a round need not converge: the next goes on from its belief
 _RIDGE = 0.1
+# Some items mislead everyone, so votes on one item are not independent, and the features deserve more say
+# than the model gives them. Votes cannot measure by how much. This is the largest value at which the
+# intervals of annotator_report still cover 90% on simulated crowds whose errors are independent.
+_CORRELATION = 0.15
 
 
 def weigh_votes_and_scores(
@@ -37,7 +41,9 @@ def weigh_votes_and_scores(
         for _ in range(1 if step else 10):
             slope += _slope_step(scores, belief, weight, slope, bias)
             bias += np.log(shares / class_shares(ballots, softmax(slope * scores + bias)))
-        log_prior, confusion = slope * scores + bias, shrink_confusions(counts)
+        # Lone votes cannot tell a confusion that all annotators share from a weak classifier.
+        confusion = shrink_confusions(counts, count_confusions(ballots, belief, weight * ballots.checked))
+        log_prior = slope * scores + bias
         belief = posterior(ballots, confusion, log_prior)
         previous, counts = counts, count_confusions(ballots, belief, weight)
         if np.abs(counts - previous).sum() <= 10 * TOL * counts.sum():
@@ -45,6 +51,8 @@ def weigh_votes_and_scores(
     joint = log_likelihoods(ballots, confusion) + log_softmax(log_prior, axis=-1)
     known = np.take_along_axis(joint, np.maximum(ballots.gold, 0)[..., None], axis=-1)[..., 0]
     evidence = np.where(ballots.gold >= 0, known, logsumexp(joint, axis=-1))
+    # Discounting the votes inside the loop would blur the confusion matrices a little more at every step.
+    belief = posterior(ballots, confusion, log_prior, _CORRELATION)
     return belief, confusion, float(np.average(evidence, weights=weight))
 
 

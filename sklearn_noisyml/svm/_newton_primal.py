@@ -44,6 +44,8 @@ class _Features:
             total[:-1, :-1] += block.T @ block
             total[-1] += self.constant * np.append(root @ block, root @ root)
         total[:, -1] = total[-1]
+        if not np.isfinite(total).all():
+            raise np.linalg.LinAlgError("The squares of the features overflow.")
         return total
 
 

@@ -122,6 +122,11 @@ def test_gold_is_never_overruled_even_for_a_class_without_votes(model):
     assert_array_equal(model.label_proba_[0], [1, 0, 0])
 
 
+def test_minus_one_in_gold_is_pointed_out():
+    with pytest.warns(UserWarning, match="NaN or None for unknown"):
+        MajorityVote().fit([[0, 0], [1, 1]], gold=[-1, 1])
+
+
 @both
 def test_a_constant_annotator_an_idle_one_and_a_single_class(model):
     model = clone(model).fit(np.column_stack([Y, Y, Y * 0, Y * np.nan]))

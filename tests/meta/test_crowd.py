@@ -50,7 +50,7 @@ def test_a_classifier_that_memorises_noise_gets_no_say():
     noise = np.random.default_rng(0).normal(size=(300, 5))
     votes = make_votes(Y, error_rates=[0.1, 0.2, 0.3, 0.5], random_state=0)
     model = CrowdClassifier(KNeighborsClassifier(1)).fit(noise, votes)
-    assert_allclose(model.label_proba_, DawidSkene().fit(votes).label_proba_, atol=0.1)
+    assert np.mean(model.labels_ == DawidSkene().fit_predict(votes)) > 0.98
 
 
 def test_useless_features_do_not_erase_a_rare_class_or_tag():
@@ -167,3 +167,12 @@ def test_the_round_limit_warns_and_verbose_shows_progress(capsys):
 def test_bad_input_is_named(options, arguments, message):
     with pytest.raises(ValueError, match=message):
         CrowdClassifier(**options).fit(**{"X": X, "y": VOTES, **arguments})
+
+
+def test_a_confusion_that_many_share_is_learnt_from_all_of_them():
+    rng = np.random.default_rng(0)
+    slips = (Y[:, None] == 0) & (rng.random((300, 200)) < 0.4)  # class 0 passes for class 1, never for 2
+    seen = rng.random((300, 200)).argsort(axis=1) < 3
+    model = CrowdClassifier().fit(X, Votes(np.where(seen, Y[:, None] + slips, np.nan)))
+    _, to_1, to_2 = model.confusion_matrices_.mean(axis=0)[0]  # each annotator saw class 0 once or twice
+    assert to_1 > 0.25 > 0.05 > to_2

@@ -178,6 +178,7 @@ def test_large_problems_are_refused_before_allocating(options, n_rows, message):
     ("options", "arguments", "message"),
     [
         ({}, {"X": X * np.nan}, "NaN"),
+        ({"solver": "newton"}, {"X": X * 1e200}, "badly scaled"),
         ({}, {"X": X[1:]}, "149 rows.*150 items"),
         ({}, {"y": np.ones((150, 2))}, "only one class"),
         ({}, {"y": Votes([[{"a"}]] * 150)}, "CrowdClassifier"),
@@ -190,6 +191,7 @@ def test_large_problems_are_refused_before_allocating(options, n_rows, message):
         ({"kernel": lambda A, B: A}, {}, "one value for each"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_bad_input_is_named(options, arguments, message):
     with pytest.raises(ValueError, match=message):
         MultiLabelerOvASVC(**options).fit(**{"X": X, "y": VOTES, **arguments})
