@@ -4,16 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ._common import show
-from ._crowd import FROM_VOTES_ALONE, load_crowd, load_music
+from ._crowd import FROM_VOTES_ALONE, load_crowd
 
 
 def main():
-    _, votes, truth = load_music()
-    sets = {
-        "duck": load_crowd("duck"),
-        "dog": load_crowd("dog"),
-        "Music": (votes[votes.answered], truth[votes.answered]),
-    }
+    sets = {name: load_crowd(name) for name in ("duck", "dog")}
     table = {
         name: {
             label: np.mean(method(None, votes, None).labels == truth)

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV, KFold, RepeatedStratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -29,7 +29,7 @@ CANDIDATES = [
     *(LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage) for shrinkage in (0.1, 0.3, 0.5)),
     *(SVC(C=C) for C in (3, 10)),
 ]
-FOLDS = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
 def prepare(X, train):

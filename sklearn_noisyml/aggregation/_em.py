@@ -71,9 +71,10 @@ def _normalize(counts: np.ndarray) -> np.ndarray:
 
 
 def _impose_gold(belief: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    known = np.nonzero(gold >= 0)
-    belief[known] = 0
-    belief[(*known, gold[known])] = 1
+    if gold.max() >= 0:
+        known = np.nonzero(gold >= 0)
+        belief[known] = 0
+        belief[(*known, gold[known])] = 1
     return belief
 
 
@@ -121,7 +122,8 @@ def count_confusions(ballots: Ballots, belief: np.ndarray, weight: np.ndarray) -
             f"{ballots.matrix.shape[1] * n_answers:,} numbers; the limit is {_MAX_CELLS:,}. "
             "Check that the label is not free text, or merge rare classes."
         )
-    counts = ballots.matrix.T @ (belief * weight[..., None]).reshape(-1, n_answers)
+    weighted = belief if (weight == 1).all() else belief * weight[..., None]
+    counts = ballots.matrix.T @ weighted.reshape(-1, n_answers)
     return counts.reshape(-1, n_questions, n_answers, n_answers).swapaxes(2, 3).copy()
 
 

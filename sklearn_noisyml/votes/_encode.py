@@ -36,21 +36,23 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def encode_items(column: pd.Series, items: Any) -> tuple[np.ndarray, np.ndarray]:
     """Give each row's position in `items`, or else in the order of first appearance, and the ids."""
-    codes, seen = _factorize(column)
     if items is None:
-        return codes, seen
+        return _factorize(column)
     if isinstance(items, set | frozenset | str) or getattr(items, "ndim", 1) != 1:
         raise ValueError("items must list one id for each row of X, in order, such as features.index.")
     index = pd.Index(items)
     if not index.is_unique:
         raise ValueError(f"items repeats {listing(index[index.duplicated()].unique())}. List each id once.")
-    positions = index.get_indexer(pd.Index(seen))
-    if (positions < 0).any():
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        positions = _take(index.get_indexer(column.dtype.categories), column.array.codes)
+    else:
+        positions = index.get_indexer(pd.Index(column))
+    if len(unknown := column[positions < 0].dropna().unique()):
         raise ValueError(
-            f"There are votes for {listing(seen[positions < 0])}, which items lacks (it holds "
+            f"There are votes for {listing(unknown)}, which items lacks (it holds "
             f"{listing(index, 3)}). Spell the ids alike in both, add these to items, or drop their votes."
         )
-    return _take(positions, codes), index.to_numpy(copy=True)
+    return positions, index.to_numpy(copy=True)
 
 
 def encode_annotators(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
