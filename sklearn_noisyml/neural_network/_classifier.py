@@ -43,7 +43,8 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
     warm_up : int or "auto", default="auto"
         Epochs of BCE before `loss` takes over, because cold MAE gives up on rare labels. "auto" warms up
         "mae" and "gce" until the validation loss stops falling, for at most half of `max_iter`, or for a
-        tenth of it without validation. 0 is the paper.
+        tenth of it without validation. 0 is the paper. After a warm-up on more than 1,000 rows, MAE sees the
+        logits times ``sqrt(n_rows / 1000)``, at most 8, which keeps the rare labels that were learnt.
     hidden_layer_sizes : tuple of int, default=(256,)
         The widths of the hidden layers.
     dropout : float, default=0.5
@@ -59,9 +60,9 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         The optimiser.
     learning_rate : {"constant", "adaptive"}, default="constant"
         "adaptive" divides the rate by 10, down to 1e-5, after every 10 epochs without progress.
-    learning_rate_init : float, default=0.001
+    learning_rate_init : float, default=0.002
         The learning rate at the start.
-    alpha : float, default=1.0
+    alpha : float, default=4.0
         The L2 penalty: ``alpha / 2`` times the squared parameters is added to the summed loss.
     batch_size : int or "auto", default="auto"
         "auto" is a sixteenth of the rows, but from 32 to 256.
@@ -70,7 +71,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
     early_stopping : bool, default=True
         Whether to keep the epoch with the lowest loss on a split of the noisy labels. A split of fewer
         than five rows is not made.
-    validation_fraction : float, default=0.15
+    validation_fraction : float, default=0.1
         The share of the rows in that split.
     n_iter_no_change : int, default=10
         Stop after this many epochs in which the validation loss has not fallen by 1e-4.
@@ -156,12 +157,12 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         module: Any = None,
         solver: str = "adam",
         learning_rate: str = "constant",
-        learning_rate_init: float = 0.001,
-        alpha: float = 1.0,
+        learning_rate_init: float = 0.002,
+        alpha: float = 4.0,
         batch_size: int | str = "auto",
         max_iter: int = 200,
         early_stopping: bool = True,
-        validation_fraction: float = 0.15,
+        validation_fraction: float = 0.1,
         n_iter_no_change: int = 10,
         average: bool = True,
         device: str = "cpu",

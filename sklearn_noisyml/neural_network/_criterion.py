@@ -28,8 +28,11 @@ class Criterion(nn.Module):
             if isinstance(loss, nn.modules.loss._Loss):
                 loss.reduction = "none"
         self.loss = loss
+        self.sharpness = 1.0  # a factor on the logits
 
     def forward(self, logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+        if self.sharpness != 1:
+            logits = logits * self.sharpness
         if isinstance(self.loss, LabelLoss):
             entries = self.loss._entries(logits, target)
         else:

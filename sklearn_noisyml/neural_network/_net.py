@@ -65,6 +65,7 @@ class Net(NeuralNet):
 
     average_: list[Tensor] | None = None
     n_averaged_ = 0
+    lowest_: dict[str, float]  # each loss's minimum since the criterion last changed
 
     def state(self) -> list[Tensor]:
         """The module's parameters and buffers themselves, outside autograd."""
@@ -85,8 +86,9 @@ class Net(NeuralNet):
     ) -> None:
         if iterator is None:
             return
-        self.module_.train(training)
-        self.criterion_.train(training)
+        if self.module_.training != training:
+            self.module_.train(training)
+            self.criterion_.train(training)
         moving = None
         if self.average_ is not None and not training:
             moving = [value.clone() for value in self.state()]
@@ -137,5 +139,6 @@ class Net(NeuralNet):
         loss = float(
             np.average([b[key] for b in batches], weights=[b[f"{prefix}_batch_size"] for b in batches])
         )
-        self.history.record(f"{key}_best", all(loss < epoch.get(key, np.inf) for epoch in self.history))
         self.history.record(key, loss)
+        self.history.record(f"{key}_best", loss < self.lowest_.get(key, np.inf))
+        self.lowest_[key] = min(loss, self.lowest_.get(key, np.inf))

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from .._progress import progress
 from .._random import draw_seed
+from ..losses import GCELoss, MAELoss
 from ._criterion import Criterion
 from ._data import Sample
 from ._forward import layer_sizes
@@ -58,10 +59,20 @@ def train(
             progress(verbose=options.verbose, description="Epochs", total=options.max_iter)
         )
         batches = Batches(training, batch_size, rng)
+        loss = Criterion(options.loss, rates).loss.to(options.device)
         net.notify("on_train_begin", X=batches, y=None)
-        _run(net, batches, _warm_up_epochs(options, held_out), options, bar, stop=options.warm_up == "auto")
+        _run(
+            net,
+            batches,
+            _warm_up_epochs(loss, held_out, options),
+            options,
+            bar,
+            stop=options.warm_up == "auto",
+        )
         n_warm_up = len(net.history)
-        net.criterion_.loss = Criterion(options.loss, rates).loss.to(options.device)
+        net.criterion_.loss = loss
+        if n_warm_up and isinstance(loss, MAELoss):
+            net.criterion_.sharpness = _sharpness(len(training))
         _run(net, batches, options.max_iter - n_warm_up, options, bar, stop=True)
         net.notify("on_train_end", X=batches, y=None)
         bar.total = bar.n
@@ -99,12 +110,22 @@ def _batch_size(options: Any, n_rows: int) -> int:
     return int(options.batch_size)
 
 
-def _warm_up_epochs(options: Any, held_out: Sample | None) -> int:
+def _warm_up_epochs(loss: torch.nn.Module, held_out: Sample | None, options: Any) -> int:
     if options.warm_up != "auto":
         return int(options.warm_up)
-    if options.loss not in ("mae", "gce"):
+    if not isinstance(loss, MAELoss | GCELoss):
         return 0
     return options.max_iter // (10 if held_out is None else 2)
+
+
+def _sharpness(n_rows: int) -> float:
+    """The factor on the logits with which MAE takes over from the warm-up.
+
+    BCE on noisy labels leaves small logits. There MAE is nearly linear, and it pushes all of a rare label's
+    outputs down together. Scaling them keeps the boundary that the warm-up found, but fewer rows then carry
+    a gradient, which only large data can afford.
+    """
+    return float(np.clip(np.sqrt(n_rows / 1000), 1, 8))
 
 
 def _new_module(sample: Sample, rng: np.random.Generator, options: Any) -> torch.nn.Module:
@@ -147,7 +168,7 @@ def _run(net: Net, batches: Batches, epochs: int, options: Any, bar: tqdm, *, st
         return
     validated = net.train_split is not None
     net.average_ = [value.clone() for value in net.state()] if options.average else None
-    net.n_averaged_ = 0
+    net.n_averaged_, net.lowest_ = 0, {}
     best, best_loss, since_progress = None, math.inf, 0
     for _ in range(epochs):
         if not _epoch(net, batches):
