@@ -292,9 +292,10 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 def _corrected_net(estimate: Estimate, target: Target) -> RobustMultiLabelNet:
     # Rounding keeps the last bits of the estimate from changing the course of the training.
     fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
+    net = RobustMultiLabelNet("corrected", input_dropout=0.4, alpha=8.0)
     if target.kind == "multiclass":
-        return RobustMultiLabelNet("corrected", noise_rate=min(fn.mean(), 0.9 - 1 / len(fn)))
-    return RobustMultiLabelNet("corrected", false_positive_rate=fp, false_negative_rate=fn)
+        return net.set_params(noise_rate=min(fn.mean(), 0.9 - 1 / len(fn)))
+    return net.set_params(false_positive_rate=fp, false_negative_rate=fn)
 
 
 def _finite_range(scores: np.ndarray) -> tuple[float, float]:

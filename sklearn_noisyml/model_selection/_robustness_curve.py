@@ -64,7 +64,7 @@ def robustness_curve(
     >>> tree = DecisionTreeClassifier(random_state=0)
     >>> train, test = robustness_curve(tree, *load_iris(return_X_y=True), noise_rates=[0, 0.4], random_state=0)
     >>> test.mean(axis=1).round(1)
-    array([1. , 0.6])
+    array([1. , 0.5])
     """
     if np.ndim(noise_rates) != 1 or len(noise_rates) == 0:
         raise ValueError(

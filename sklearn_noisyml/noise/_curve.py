@@ -11,10 +11,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 _RATE_SPREAD = 0.2  # how far a label's rates are expected to lie from the pooled ones, in logits
-_COEF_SPREAD = 0.15
+_WIDE_SPREAD = 2.0
+_COEF_SPREAD = 0.2
 _SPREAD_STRENGTH = 2.0  # that expectation counts as much as this many labels
 _WAIT, _MAX_STEPS = 3, 60
-_TAIL = 0.0173
+_DEGREES = 5
+_TAIL = 0.01
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def curve_logits(coef: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 
 def _bend(linear: np.ndarray) -> np.ndarray:
+    """Give the sigmoid thinner tails. Its own are so long that it takes part of the noise floor for one."""
     return linear * (1 + _TAIL * linear**2)
 
 
@@ -80,16 +83,24 @@ def fit_curve(
     weight: np.ndarray,
     form: RateForm,
     start: np.ndarray,
+    *,
+    alike: bool = True,
 ) -> Curve:
     """Fit the curve from `start`, the pooled coefficients followed by the free rates.
+
+    Unless `alike`, the labels' rates are expected to differ by orders of magnitude.
 
     `features` has shape (n_labels, n_features, n_samples); `seen` and `weight` have (n_labels, n_samples).
     """
     n_labels, n_coefs, _ = features.shape
-    expected = np.concatenate([np.full(n_coefs, _COEF_SPREAD), np.full(form.n_free, _RATE_SPREAD)]) ** 2
-    # A weak prior on the pooled values keeps them finite when the scores separate the labels.
+    expected = (
+        np.concatenate(
+            [np.full(n_coefs, _COEF_SPREAD), np.full(form.n_free, _RATE_SPREAD if alike else _WIDE_SPREAD)]
+        )
+        ** 2
+    )
     center = np.concatenate([np.zeros(n_coefs), np.full(form.n_free, -1.0)])
-    weak = np.concatenate([np.full(n_coefs, 1 / 10**2), np.full(form.n_free, 1 / 2**2)])
+    weak = np.full(len(start), 1 / 2**2)
     likelihood = _Likelihood(features, seen, weight, form)
     pooled, own, variance = start, np.zeros((n_labels, len(start))), expected
 
@@ -103,6 +114,9 @@ def fit_curve(
 
     value = likelihood.at(pooled + own)
     for step in range(_MAX_STEPS):
+        # The pooled coefficients' prior is Student's t, as a normal that is re-weighted each step: it keeps
+        # weak scores from a steep curve that they cannot support, and lets go when the data insist.
+        weak[:n_coefs] = (_DEGREES + 1) / (_DEGREES + pooled[:n_coefs] ** 2)
         gradient, fisher = likelihood.derivatives()
         covariance = np.linalg.inv(fisher + np.diag(1 / variance))
         pull = covariance @ fisher

@@ -14,6 +14,8 @@ from ._transitions import Transitions, estimate_transitions, one_sided_rates
 
 Noise = str | RateForm | np.ndarray  # the name of a form, known rates, or a known transition matrix
 _SIGNAL = 3.0  # in standard errors
+_MUCH_NOISE, _SUPPORT = 0.2, 1.0  # fp + fn, and the log-evidence that so much needs
+_NO_NOISE = 1e-9  # not quite 0, so that the labels can still be ranked by doubt
 
 
 @dataclass(frozen=True)
@@ -57,16 +59,25 @@ def estimate_noise(
     """Fit the noise model to scores of shape (n_sources, n_samples, n_outputs)."""
     # Without the last bits, which depend on a row's place in a batch, equal input gives equal rates.
     scores, given = scores.astype(np.float32).astype(np.float64), given.astype(np.float64)
-    unknown = isinstance(noise, str) or (isinstance(noise, RateForm) and noise.n_free > 0)
-    if unknown and _signal(scores, given, weight) < _SIGNAL:
-        if warn:
-            warnings.warn(
-                "The held-out scores predict the labels no better than chance, so the noise rates cannot be "
-                "estimated. They are set to 0 and the labels are taken as given, which does not mean that they "
-                "are right. Pass known rates, or use more rows, better features or another estimator.",
-                stacklevel=2,
-            )
-        noise = _without_unknown_rates(noise, kind, given.shape[1])
+    if not (isinstance(noise, str) or (isinstance(noise, RateForm) and noise.n_free > 0)):
+        return _fit(scores, given, weight, kind, noise)
+    reason = "predict the labels no better than chance"
+    if _signal(scores, given, weight) >= _SIGNAL:
+        estimate = _fit(scores, given, weight, kind, noise)
+        if not _is_guess(estimate, noise):
+            return estimate
+        reason = "are too weak to tell noisy labels from items that are hard to classify"
+    if warn:
+        warnings.warn(
+            f"The held-out scores {reason}, so the noise rates cannot be estimated. The labels are taken as "
+            "given, which does not mean that they are right. Pass known rates, or use more rows, better "
+            "features or another estimator.",
+            stacklevel=2,
+        )
+    return _fit(scores, given, weight, kind, _without_unknown_rates(noise, kind, given.shape[1]))
+
+
+def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, kind: Kind, noise: Noise) -> Estimate:
     if kind == "multiclass":
         assert not isinstance(noise, RateForm)
         transitions, posterior = estimate_transitions(scores, given, weight, noise)
@@ -77,11 +88,18 @@ def estimate_noise(
     return Estimate(flips, flips.fp, flips.fn, posterior)
 
 
+def _is_guess(estimate: Estimate, noise: Noise) -> bool:
+    """Whether the estimate claims much noise, though none would explain the labels about as well."""
+    known = (noise.fp, noise.fn) if isinstance(noise, RateForm) else (None, None)
+    claimed = sum(rate.mean() for rate, k in zip((estimate.fp, estimate.fn), known, strict=True) if k is None)
+    return claimed > _MUCH_NOISE and estimate.model.support < _SUPPORT
+
+
 def _without_unknown_rates(noise: Noise, kind: Kind, n_outputs: int) -> Noise:
     if kind == "multiclass":
-        return np.eye(n_outputs)
+        return even_transitions(_NO_NOISE, n_outputs)
     rates = (noise.fp, noise.fn) if isinstance(noise, RateForm) else (None, None)
-    fp, fn = (np.zeros(n_outputs) if rate is None else rate for rate in rates)
+    fp, fn = (np.full(n_outputs, _NO_NOISE) if rate is None else rate for rate in rates)
     return RateForm(fp, fn)
 
 

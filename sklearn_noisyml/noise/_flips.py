@@ -9,7 +9,7 @@ from ._curve import Curve, RateForm, curve_logits, fit_curve
 
 # The log-evidence that a form must gain before it is believed. A curve never fits exactly, and a missing
 # upper plateau is easily imagined where few items are surely positive.
-_DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 2.0}
+_DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 3.0, "unlike": 3.0}
 _MAX_LINKED_LABELS = 2000  # the labels' covariance is quadratic in their number
 
 
@@ -22,6 +22,7 @@ class Flips:
     coef: np.ndarray
     center: np.ndarray
     scale: np.ndarray
+    support: float  # the log-evidence for these rates over none at all
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         """From scores of shape (n_sources, n_samples, n_labels) to (n_samples, n_labels)."""
@@ -44,18 +45,18 @@ def estimate_flips(
     zero = np.zeros(len(seen))
 
     plain = fit_curve(features, seen, weights, RateForm(zero, zero), np.zeros(features.shape[1]))
-    start = plain.coef.mean(axis=0)
-    linked = features
-    if 1 < len(seen) <= _MAX_LINKED_LABELS:
-        hint = _hint_from_other_labels(seen - expit(curve_logits(plain.coef, features)), weights)
-        linked, start = np.concatenate([features, hint[:, None]], axis=1), np.append(start, 0.5)
-    best = _best_curve(linked, seen, weights, start, _forms(noise, zero))
-    # New items come without labels, so their curve does without the hint.
-    alone = best
-    if linked is not features:
-        alone = fit_curve(features, seen, weights, RateForm(best.fp, best.fn), best.coef.mean(axis=0)[:-1])
-    positive = posterior(curve_logits(best.coef, linked).T, given, best.fp, best.fn)
-    return Flips(best.fp, best.fn, alone.coef, center, scale), positive
+    curve = _best_curve(features, seen, weights, plain.coef.mean(axis=0), _forms(noise, zero))
+    logits = curve_logits(curve.coef, features)
+    if 1 < len(seen) <= _MAX_LINKED_LABELS and (curve.fp + curve.fn).any():
+        # The rates stay as they are: with the hint, a rare exception to a close link would pass for noise.
+        surprise = posterior(logits.T, given, curve.fp, curve.fn).T - expit(logits)
+        linked = np.concatenate([features, _hint_from_other_labels(surprise, weights)[:, None]], axis=1)
+        start = np.append(curve.coef.mean(axis=0), 0)
+        logits = curve_logits(
+            fit_curve(linked, seen, weights, RateForm(curve.fp, curve.fn), start).coef, linked
+        )
+    flips = Flips(curve.fp, curve.fn, curve.coef, center, scale, curve.evidence - plain.evidence)
+    return flips, posterior(logits.T, given, curve.fp, curve.fn)
 
 
 def posterior(logits: np.ndarray, given: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:
@@ -78,13 +79,21 @@ def best_f1_threshold(logits: np.ndarray, positive: np.ndarray, weight: np.ndarr
 
 
 def _features(scores: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """For each label: its centred scores, its mean score, and 1. Shape (n_labels, n_features, n_samples)."""
-    n_sources, n_samples, n_labels = scores.shape
-    features = np.ones((n_labels, n_sources + 2, n_samples))
-    features[:, :n_sources] = ((scores - center[:, None]) / scale[:, None, None]).transpose(2, 0, 1)
-    level = center[0] - center[0].mean()
-    features[:, n_sources] = level[:, None] / max(scale[0], level.std())
-    return features
+    """What each label's curve depends on, of shape (n_labels, n_features, n_samples).
+
+    That is its centred scores and 1. Among several labels it is also its mean score, by which they can share
+    an intercept, and a soft maximum of its rivals' scores, which helps where tags exclude each other.
+    """
+    own = (scores - center[:, None]) / scale[:, None, None]
+    features = [*own, np.ones(own.shape[1:])]
+    n_labels = scores.shape[2]
+    if n_labels > 1:
+        level = center[0] - center[0].mean()
+        level /= max(scale[0], level.std())
+        claim = np.exp(2 * np.clip(own.mean(axis=0) + level, -6, 6))
+        rivals = np.log((claim.sum(axis=1, keepdims=True) - claim) / (n_labels - 1)) / 2
+        features += [np.broadcast_to(level, rivals.shape), rivals]
+    return np.ascontiguousarray(np.array(features).transpose(2, 0, 1))
 
 
 def _hint_from_other_labels(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -100,7 +109,8 @@ def _hint_from_other_labels(residual: np.ndarray, weights: np.ndarray) -> np.nda
     link = trust / squares
     # Each row is left out of the links that judge it.
     hint = (link * products) @ residual - residual * (link @ residual**2)
-    return hint * (weights.sum(axis=1) / squares)[:, None]
+    hint *= (weights.sum(axis=1) / squares)[:, None]
+    return hint / np.sqrt(np.average(hint**2, weights=weights) + 1e-12)
 
 
 def _forms(noise: str | RateForm, zero: np.ndarray) -> list[tuple[RateForm, float]]:
@@ -123,12 +133,23 @@ def _best_curve(
 ) -> Curve:
     # Start from the rates that the surest items show: from an arbitrary point the fit may land in a corner.
     logits = start @ features
-    logits = logits - np.average(logits, weights=weights)
-    sureness = np.exp(3 * np.clip(logits / np.sqrt(np.average(logits**2, weights=weights) + 1e-12), -2, 2))
-    low, high = (np.average(seen, weights=weights * lean) for lean in (1 / sureness, sureness))
+    logits = logits - _label_mean(logits, weights)[:, None]
+    sureness = np.exp(3 * np.clip(logits / np.sqrt(_label_mean(logits**2, weights) + 1e-12)[:, None], -2, 2))
+    low, high = (np.median(_label_mean(seen, weights * lean)) for lean in (1 / sureness, sureness))
     fp, fn = np.clip([0.9 * low, 0.9 * (1 - high)], 0.01, [0.4, 0.6])
+    # A label that is set less often than the others are set by mistake cannot share their rate, and would
+    # drag it down to its own.
+    unlike = _label_mean(seen, weights).min() < 0.8 * low
     curves = [
-        (fit_curve(features, seen, weights, form, np.append(start, form.start(fp, fn))), doubt)
+        (
+            fit_curve(features, seen, weights, form, np.append(start, form.start(fp, fn)), alike=alike),
+            doubt + (0 if alike else _DOUBT["unlike"]),
+        )
         for form, doubt in forms
+        for alike in ((True, False) if unlike and form.fp is None else (True,))
     ]
     return max(curves, key=lambda pair: pair[0].evidence - pair[1])[0]
+
+
+def _label_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (values * weights).sum(axis=1) / (weights.sum(axis=1) + 1e-12)

@@ -240,13 +240,14 @@ def _classes(column: np.ndarray) -> np.ndarray:
         raise TypeError(
             f"The argument must be all strings or all numbers; a column mixes {kinds}."
         ) from error
-    for value in classes.tolist():
-        if isinstance(value, complex):
-            raise ValueError("Complex data not supported: labels are whole numbers or strings.")
-        if isinstance(value, float) and not value.is_integer():
-            raise ValueError(
-                f"NoisyLabelTransformer takes labels, but got the continuous value {value}. {_WAY_OUT}"
-            )
+    if pd.api.types.infer_dtype(classes) == "complex":
+        raise ValueError("Complex data not supported: labels are whole numbers or strings.")
+    fractions = [value for value in classes.tolist() if isinstance(value, float) and not value.is_integer()]
+    # A few fractions that recur, such as ratings in half stars, are classes.
+    if fractions and (len(classes) > min(20, len(known) / 10) or np.isinf(fractions).any()):
+        raise ValueError(
+            f"NoisyLabelTransformer takes labels, but got the continuous value {fractions[0]}. {_WAY_OUT}"
+        )
     if set(classes.tolist()) <= {0, 1}:  # a tag that is never set, or always, can still flip
         return np.array([0, 1], dtype=bool if pd.api.types.infer_dtype(classes) == "boolean" else int)
     return classes

@@ -23,6 +23,7 @@ class Transitions:
     matrix: np.ndarray
     slopes: np.ndarray
     offsets: np.ndarray
+    support: float  # the log-likelihood gained over no noise at all
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         """From scores of shape (n_sources, n_samples, n_classes) to (n_samples, n_classes)."""
@@ -56,7 +57,11 @@ def estimate_transitions(
         if abs(value - last) < 1e-6 * weight.sum():
             break
         last = value
-    return Transitions(matrix, coef[:n_sources] / scale, coef[n_sources:]), belief
+    plain = np.zeros_like(coef)
+    for _ in range(8):
+        plain = _update_softmax(plain, scores, given, weight)
+    support = value - weight @ (given * log_softmax(_logits(plain, scores), axis=1)).sum(axis=1)
+    return Transitions(matrix, coef[:n_sources] / scale, coef[n_sources:], support), belief
 
 
 def one_sided_rates(matrix: np.ndarray, prevalence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
