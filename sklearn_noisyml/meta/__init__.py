@@ -1,1 +1,7 @@
 """Estimators around estimators."""
+
+from ._crowd import CrowdClassifier
+from ._denoised import DenoisedClassifierCV
+from ._noisy_label import NoisyLabelClassifier
+
+__all__ = ["CrowdClassifier", "DenoisedClassifierCV", "NoisyLabelClassifier"]

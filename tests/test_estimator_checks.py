@@ -1,0 +1,30 @@
+"""scikit-learn's own checks. The crowd models run them in their own test files."""
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from sklearn_noisyml import (
+    DenoisedClassifierCV,
+    NoisyLabelClassifier,
+    NoisyLabelTransformer,
+    RobustMultiLabelNet,
+)
+
+SHORT = {"max_iter": 20, "learning_rate_init": 0.01, "hidden_layer_sizes": (32,)}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks(
+    [
+        NoisyLabelTransformer(),
+        NoisyLabelClassifier(LogisticRegression(), NoisyLabelTransformer(0.02, random_state=0)),
+        RobustMultiLabelNet(),
+        RobustMultiLabelNet(batch_norm=True, **SHORT),
+        *(RobustMultiLabelNet(loss, **SHORT) for loss in ("mse", "bce", "gce", "corrected")),
+        DenoisedClassifierCV(),
+        DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky")),
+    ]
+)
+def test_check_estimator(estimator, check):
+    check(estimator)

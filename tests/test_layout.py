@@ -1,0 +1,57 @@
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import sklearn_noisyml
+
+ROOT = Path(sklearn_noisyml.__file__).parent
+# A module imports from its own layer and from those above it. Private top-level helpers come first.
+LAYERS = [
+    {"votes", "noise", "losses"},
+    {"aggregation"},
+    {"svm", "neural_network"},
+    {"meta", "pipeline"},
+    {"datasets", "metrics", "model_selection", "inspection"},
+    {"__init__", "__main__"},
+]
+FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+
+
+def layer(name):
+    for depth, names in enumerate(LAYERS):
+        if name in names:
+            return depth
+    assert name.startswith("_"), f"give {name} a layer"
+    return -1
+
+
+def imports(file):
+    package = ".".join(["sklearn_noisyml", *file.parent.parts])
+    for node in ast.walk(ast.parse((ROOT / file).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("file", FILES, ids=str)
+def test_imports_point_up_and_private_scikit_learn_names_stay_in_one_file(file):
+    own = layer(file.parts[0].removesuffix(".py"))
+    for top, *rest in imports(file):
+        if top == "sklearn_noisyml":
+            assert layer("__init__" if rest[0] in sklearn_noisyml.__all__ else rest[0]) <= own, rest
+        if top == "sklearn" and file.name != "_sklearn.py":
+            assert not any(part.startswith("_") for part in rest), rest
+
+
+def test_importing_loads_neither_torch_nor_the_extras():
+    code = (
+        "import sys, sklearn_noisyml.datasets, sklearn_noisyml.inspection, sklearn_noisyml.metrics;"
+        "print([name for name in ('torch', 'skorch', 'matplotlib', 'openpyxl') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
