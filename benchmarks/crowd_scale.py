@@ -14,10 +14,10 @@ from sklearn_noisyml.datasets import make_votes
 from ._common import best_time, show
 
 
-def measure(n_items):
-    """Five classes, 20 features, 5 votes an item in shuffled rows, and 500 votes an annotator."""
+def measure(n_items, n_annotators):
+    """Five classes, 20 features, and 5 votes an item in shuffled rows."""
     rng = np.random.default_rng(0)
-    y, rates = rng.integers(5, size=n_items), rng.uniform(0.05, 0.6, n_items // 100)
+    y, rates = rng.integers(5, size=n_items), rng.uniform(0.05, 0.6, n_annotators)
     X = rng.normal(size=(n_items, 20)) + 0.5 * rng.normal(size=(5, 20))[y]
     frame = (
         make_votes(y, error_rates=rates, votes_per_item=5, random_state=0)
@@ -41,11 +41,12 @@ def measure(n_items):
 
 def main():
     table = {}
-    for n_items in (100_000, 1_000_000):
+    for n_items, n_annotators in ((100_000, 1000), (100_000, 10_000), (1_000_000, 10_000)):
         with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
-            table[f"{5 * n_items:,} votes"] = fresh.submit(measure, n_items).result()
+            row = fresh.submit(measure, n_items, n_annotators).result()
+        table[f"{n_items:,} items, {n_annotators:,} annotators"] = row
     table = pd.DataFrame(table).T
-    table.loc["ratio"] = table.iloc[1] / table.iloc[0]
+    table["time of the largest / this"] = table["total, s"].iloc[-1] / table["total, s"]
     show("Scale (the SVM's time includes its own Dawid-Skene fit)", table)
 
 

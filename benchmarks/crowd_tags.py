@@ -1,5 +1,7 @@
 """Multi-label votes: simulated annotators tag the real emotions and scene data."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
@@ -48,6 +50,7 @@ def run(name, seed):
 
 
 def main():
+    warnings.filterwarnings("ignore", "loss='mae' has collapsed")  # the table shows where
     rows = [row for name in ("emotions", "scene") for seed in range(N_SEEDS) for row in run(name, seed)]
     frame = pd.DataFrame(rows, columns=["method", "set", "scored", "F1"])
     table = frame.pivot_table("F1", "method", ["set", "scored"], aggfunc=mean_and_error, sort=False)

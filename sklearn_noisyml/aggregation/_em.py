@@ -6,8 +6,8 @@ shape (n_annotators, n_questions, n_answers, n_answers), with the true answer in
 """
 
 import warnings
-from functools import reduce
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +22,8 @@ _MAX_CELLS = 50_000_000  # of all confusion matrices together: 400 MB
 _BLOCK = 1 << 16  # entries normalised at once, so that they stay in the processor's cache
 
 
-class Ballots(NamedTuple):
+@dataclass(frozen=True)
+class Ballots:
     """Votes in the form that the two steps multiply by."""
 
     # Row (item, question) marks the columns (annotator, question, answer) of its votes.
@@ -32,15 +33,19 @@ class Ballots(NamedTuple):
     weight: np.ndarray  # (n_items,)
     n_answers: int
 
-    @property
+    @cached_property
     def checked(self) -> np.ndarray:
         """Where a vote meets another vote or gold, of shape (n_items, n_questions)."""
         return (self.n_votes[:, None] > 1) | (self.gold >= 0)
 
-    @property
+    @cached_property
     def informed(self) -> np.ndarray:
         """Where there is a vote or gold, of shape (n_items, n_questions)."""
         return (self.n_votes[:, None] > 0) | (self.gold >= 0)
+
+    @cached_property
+    def informed_weight(self) -> np.ndarray:
+        return self.informed * self.weight[:, None]
 
 
 def make_ballots(
@@ -55,11 +60,11 @@ def make_ballots(
 ) -> Ballots:
     """Arrange votes, whose `answer` has shape (n_votes, n_questions), as a sparse matrix."""
     n_items, n_questions = gold.shape
-    question = np.arange(n_questions)
     shape = (n_items * n_questions, n_annotators * n_questions * n_answers)
     index = np.int32 if max(*shape, answer.size) < 2**31 else np.int64
-    rows = (item[:, None] * n_questions + question).astype(index)
-    columns = ((annotator[:, None] * n_questions + question) * n_answers + answer).astype(index)
+    question = np.arange(n_questions, dtype=index)
+    rows = item.astype(index)[:, None] * n_questions + question
+    columns = (annotator.astype(index)[:, None] * n_questions + question) * n_answers + answer.astype(index)
     matrix = sparse.csr_array((np.ones(answer.size), (rows.ravel(), columns.ravel())), shape=shape)
     return Ballots(matrix, np.bincount(item, minlength=n_items), gold, weight, n_answers)
 
@@ -86,8 +91,7 @@ def most_likely(belief: np.ndarray) -> np.ndarray:
 
 def class_shares(ballots: Ballots, belief: np.ndarray) -> np.ndarray:
     """How common each answer is, of shape (n_questions, n_answers), and never quite zero."""
-    weight = ballots.informed * ballots.weight[:, None]
-    return _normalize((weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0] + 1)
+    return _normalize((ballots.informed_weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0] + 1)
 
 
 def anchor_shares(shares: np.ndarray, anchor: np.ndarray) -> np.ndarray:
@@ -184,12 +188,14 @@ def log_likelihoods(ballots: Ballots, confusion: np.ndarray) -> np.ndarray:
     return (ballots.matrix @ table).reshape(*ballots.gold.shape, ballots.n_answers)
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Turn `logits` into probabilities along the last axis. It may overwrite them."""
+def softmax(logits: np.ndarray, offset: np.ndarray | None = None) -> np.ndarray:
+    """Turn `logits`, plus one `offset` an answer, into probabilities. It may overwrite them."""
     flat = logits.reshape(-1, logits.shape[-1])
     step = max(1, _BLOCK // flat.shape[1])
     for start in range(0, len(flat), step):
         block = flat[start : start + step].T.copy()  # NumPy is slow along a short last axis
+        if offset is not None:
+            block += offset[:, None]
         block -= block.max(axis=0)
         np.exp(block, out=block)
         block /= block.sum(axis=0)
@@ -207,6 +213,8 @@ def posterior(
     logits = log_likelihoods(ballots, confusion)
     if correlation:
         logits /= 1 + correlation * np.maximum(ballots.n_votes - 1, 0)[:, None, None]
+    if log_prior.size == ballots.n_answers:  # one prior for all saves a pass over the items
+        return _impose_gold(softmax(logits, log_prior.ravel()), ballots.gold)
     logits += log_prior
     return _impose_gold(softmax(logits), ballots.gold)
 
@@ -219,7 +227,7 @@ def dawid_skene(
     evidence = checked * ballots.weight[:, None]
     # Unless overlapping votes have measured the error rates, class frequencies must not overrule lone
     # votes: an assumed error rate would explain away every vote for a rare class.
-    total = ballots.weight @ informed
+    total = ballots.informed_weight.sum(axis=0)
     prior_power = np.where(informed & ~checked, evidence.sum(axis=0) / total, 1)[..., None]
     if (prior_power == 1).all():
         prior_power = np.ones(1)

@@ -32,7 +32,7 @@ def weigh_votes_and_scores(
     The slope makes any classifier's scores usable, however over- or underconfident, and is near zero if
     they say nothing. Returns the belief, the confusion matrices, and the mean log-likelihood of an item.
     """
-    weight = ballots.informed * ballots.weight[:, None]
+    weight = ballots.informed_weight
     scores, voted = _standardize(scores, weight), class_shares(ballots, vote_shares(ballots))
     slope, bias = np.zeros((scores.shape[1], 1)), np.log(voted)
     counts = count_confusions(ballots, belief, weight)

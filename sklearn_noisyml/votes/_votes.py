@@ -135,25 +135,33 @@ class Votes:
 
     def _store(self, item: np.ndarray, annotator: np.ndarray, label: np.ndarray, duplicates: str) -> None:
         """Sort the votes, and keep one for each pair of item and annotator."""
-        pairs = item * len(self.annotators) + annotator
         # Sorting one packed key is several times faster than an argsort and three gathers.
-        bits = int(label.max()).bit_length()
-        if (len(self.items) * len(self.annotators)) >> (63 - bits):
+        label_bits, annotator_bits = int(label.max()).bit_length(), len(self.annotators).bit_length()
+        if len(self.items).bit_length() + annotator_bits + label_bits > 63:
             raise ValueError("There are too many distinct items, annotators and labels. Check the columns.")
-        keys = np.sort(pairs << bits | label)
-        keys = keys[np.append(True, keys[1:] != keys[:-1])]
-        if (changed := np.diff(keys >> bits) == 0).any():
+        keys = item << annotator_bits
+        keys |= annotator
+        keys <<= label_bits
+        keys |= label
+        keys.sort()
+        pairs = keys >> label_bits
+        if (pairs[1:] == pairs[:-1]).any():
             if duplicates == "raise":
-                which, who = divmod(keys[changed.argmax()] >> bits, len(self.annotators))
+                keys = keys[np.append(True, keys[1:] != keys[:-1])]
+            else:
+                given = item << annotator_bits | annotator
+                keys = np.sort((given << label_bits | label)[~pd.Index(given).duplicated(keep=duplicates)])
+            pairs = keys >> label_bits
+            if (changed := pairs[1:] == pairs[:-1]).any():
+                which, who = divmod(pairs[changed.argmax()], 1 << annotator_bits)
                 raise ValueError(
                     f"Annotator {listing([self.annotators[who]])} gave item {listing([self.items[which]])} "
                     f"different answers (conflicts in all: {changed.sum()}). "
                     "Pass duplicates='first' or duplicates='last' to say which counts."
                 )
-            kept = ~pd.Index(pairs).duplicated(keep=duplicates)
-            keys = np.sort(pairs[kept] << bits | label[kept])
-        self._label = keys & ((1 << bits) - 1)
-        self._item, self._annotator = np.divmod(keys >> bits, len(self.annotators))
+        self._item = pairs >> annotator_bits
+        self._annotator = np.bitwise_and(pairs, (1 << annotator_bits) - 1, out=pairs)
+        self._label = np.bitwise_and(keys, (1 << label_bits) - 1, out=keys)
 
     def _replace(self, **changes: Any) -> Self:
         """A copy with some attributes changed. The other arrays are shared; nothing writes to them."""
