@@ -57,8 +57,8 @@ SVM, searched (RBF)     0.787     0.677      0.669 ± 0.017 0.49      0.62
 the true genres                   0.770      0.769 ± 0.015
 ======================= ========= ========== ============= ========= =========
 
-``CrowdClassifier`` and scikit-activeml give the best consensus. On new songs no method beats the majority with the same
-classifier: the test's standard error is 0.03, and the folds show a tie. All stay 0.09 short of the true genres, because this
+``CrowdClassifier`` and scikit-activeml give the best consensus. On new songs no method clearly beats the majority with the same
+classifier: the test's standard error is 0.03, and the folds show a tie. All stay at least 0.08 short of the true genres, because this
 crowd errs together, most of all by calling metal rock. CROWDLAB ranks the busy annotators best. That ranking is
 fragile, as 18 of the 21 lie close together, and it moves by 0.1 with the choice of classifier. The penalties find the three
 who are far worse, but order the others poorly.
