@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
@@ -28,6 +30,13 @@ CANDIDATES = [
     *(LogisticRegression(C=C, max_iter=1000) for C in (0.03, 0.1, 0.3)),
     *(LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage) for shrinkage in (0.1, 0.3, 0.5)),
     *(SVC(C=C) for C in (3, 10)),
+    VotingClassifier(
+        [
+            ("linear", LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1)),
+            ("rbf", CalibratedClassifierCV(SVC(C=10), cv=3, ensemble=False)),
+        ],
+        voting="soft",
+    ),
 ]
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -39,7 +48,11 @@ def prepare(X, train):
 
 def search(model, grid, X, votes):
     scoring = make_scorer(vote_agreement_score)
-    return GridSearchCV(model, grid, scoring=scoring, cv=FOLDS, refit=False).fit(X, votes).best_params_
+    return (
+        GridSearchCV(model, grid, scoring=scoring, cv=FOLDS, refit=False, n_jobs=-1)
+        .fit(X, votes)
+        .best_params_
+    )
 
 
 def choose_methods(X, votes):

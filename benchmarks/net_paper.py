@@ -101,9 +101,14 @@ def cells(quick: bool) -> Iterator[dict[str, Any]]:
         for seed in range(runs):
             for condition in conditions:
                 for loss in losses:
-                    yield dict(
-                        data=data, condition=condition, loss=loss, change=change, epochs=epochs, seed=seed
-                    )  # noqa: C408
+                    yield {
+                        "data": data,
+                        "condition": condition,
+                        "loss": loss,
+                        "change": change,
+                        "epochs": epochs,
+                        "seed": seed,
+                    }
 
 
 def plot(results: pd.DataFrame) -> Figure:

@@ -72,9 +72,7 @@ def sparse_memory() -> None:
         1 if sys.platform == "darwin" else 1024
     )
     size = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
-    print(
-        f"\nA fit adds {added / size:.2f} times a sparse X of {size / 1e6:.0f} MB ({8e-6 * n_rows * n_columns:.0f} MB dense)."
-    )
+    print(f"\nA fit adds {added / size:.2f} times a sparse X of {size / 1e6:.0f} MB.")
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def _entry_hashes(values: np.ndarray, salt: np.ndarray) -> np.ndarray:
     return _mix(_mix((values.astype(np.float64) + 0.0).view(np.uint64)) * salt)
 
 
-def _row_hashes(table: Any) -> np.ndarray:
+def row_hashes(table: Any) -> np.ndarray:
     n_rows, n_columns = table.shape
     salt = _mix(np.arange(1, n_columns + 1, dtype=np.uint64)) | np.uint64(1)
     hashes = np.empty(n_rows, dtype=np.uint64)
@@ -46,7 +46,7 @@ def distinct_rows(*tables: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndar
     """
     keys = np.zeros(len(weight), dtype=np.uint64)
     for table in tables:
-        keys = _mix(keys + np.uint64(1)) + _row_hashes(table)
+        keys = _mix(keys + np.uint64(1)) + row_hashes(table)
     kept = np.flatnonzero(weight)
     _, first, kind = np.unique(keys[kept], return_index=True, return_inverse=True)
     return kept[first], np.bincount(kind, weights=weight[kept])

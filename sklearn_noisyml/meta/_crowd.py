@@ -41,7 +41,7 @@ from ._crowd_fit import (
     held_out_scores,
     tag_proba,
 )
-from ._scorer import _seeded
+from ._scorer import seeded
 
 
 def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
@@ -205,7 +205,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             estimator = make_pipeline(scaler, LogisticRegression(max_iter=1000))
         if get_tags(estimator).input_tags.pairwise:
             raise ValueError("CrowdClassifier takes no precomputed kernel. Give the estimator the features.")
-        estimator = _seeded(estimator, make_rng(self.random_state))
+        estimator = seeded(estimator, make_rng(self.random_state))
         return for_tags(estimator, len(votes.classes)) if votes.ndim == 2 else estimator
 
     def _run_rounds(

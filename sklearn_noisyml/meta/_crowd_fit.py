@@ -9,15 +9,15 @@ from scipy.special import logit
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from .._rows import _row_hashes, distinct_rows
+from .._rows import distinct_rows, row_hashes
 from .._sklearn import _safe_indexing
 from ..aggregation._em import most_likely
-from ._scorer import _last_step
+from ._folds import Folds, make_folds
+from ._scorer import last_step
 
 _NEGLIGIBLE = 0.05  # a class this unlikely is not worth a training row
 _SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
@@ -32,32 +32,11 @@ def _numbers(X: Any) -> Any:
     return X if is_table and X.dtype.kind in "biuf" else None
 
 
-def crowd_folds(
-    cv: Any, X: Any, labels: np.ndarray, weight: np.ndarray, groups: Any
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on."""
-    rows = np.arange(len(weight))
-    if isinstance(cv, int | np.integer) and groups is None:
-        # Dealing the rows out by label stratifies them, and their hashes shuffle them in a way that
-        # does not depend on their order.
-        numbers = _numbers(X)
-        order = np.lexsort([rows if numbers is None else _row_hashes(numbers), *labels.T, weight == 0])
-        n_folds = min(int(cv), len(rows))
-        splits = [(np.delete(order, np.s_[k::n_folds]), order[k::n_folds]) for k in range(n_folds)]
-    else:
-        splitter = GroupKFold(cv) if isinstance(cv, int | np.integer) else check_cv(cv)
-        splits = splitter.split(X, labels[:, 0] if labels.shape[1] == 1 else labels, groups)
-    folds = [(rows[train][weight[train] > 0], rows[test]) for train, test in splits]
-    if any(not len(train) or not len(test) or np.isin(test, train).any() for train, test in folds):
-        raise ValueError(
-            "Each split of cv needs training items with votes, and other items to hold out; "
-            f"n_samples={np.count_nonzero(weight)}."
-        )
-    if left := len(np.setdiff1d(rows, np.concatenate([rows[:0]] + [test for _, test in folds]))):
-        raise ValueError(
-            f"cv never holds out {left} of the items. Use an integer, or a splitter such as KFold."
-        )
-    return folds
+def crowd_folds(cv: Any, X: Any, labels: np.ndarray, weight: np.ndarray, groups: Any) -> Folds:
+    """Folds stratified by `labels`. Hashes shuffle the rows, in a way that does not depend on their order."""
+    numbers = _numbers(X)
+    order = np.lexsort([np.arange(len(weight)) if numbers is None else row_hashes(numbers), *labels.T])
+    return make_folds(cv, X, labels[:, 0] if labels.shape[1] == 1 else labels, weight, groups, order)
 
 
 class _OneATag(BaseEstimator):
@@ -87,7 +66,7 @@ class _OneATag(BaseEstimator):
 
 def for_tags(estimator: Any, n_tags: int) -> Any:
     """The estimator if it takes a 0/1 matrix, or else one copy of it a tag."""
-    tags = get_tags(_last_step(estimator)[1])
+    tags = get_tags(last_step(estimator)[1])
     takes_matrix = tags.target_tags.multi_output or (
         tags.classifier_tags and tags.classifier_tags.multi_label
     )
@@ -107,7 +86,7 @@ def fit_to_belief(
     If the estimator takes sample weights, an item stands once for each class that it may have, weighted
     by the belief. Otherwise, and for tags, it gets its likeliest answer.
     """
-    prefix, last = _last_step(estimator)
+    prefix, last = last_step(estimator)
     takes_weights = has_fit_parameter(last, "sample_weight")
     belief, weight = belief[rows], weight[rows]
     if takes_weights and classes is not None:

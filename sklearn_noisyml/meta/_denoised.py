@@ -18,7 +18,7 @@ from ..neural_network import RobustMultiLabelNet
 from ..noise._estimate import Estimate, Noise, estimate_noise, known_noise
 from ..noise._flips import best_f1_threshold
 from ..noise._rates import binary_transitions
-from ..noise._target import Target, decisions, probabilities, read_target
+from ..noise._target import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
 from ..noise._transitions import Transitions
 from ._folds import Folds, cross_fit, make_folds
 from ._scorer import fit_scorer
@@ -143,7 +143,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         weight = target.usable_weight(weight)
         noise = self._check_noise(target)
         rng = make_rng(self.random_state)
-        folds = make_folds(self.cv, X, target, weight, groups, rng)
+        labels = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
+        folds = make_folds(self.cv, X, labels, weight, groups, stratified_order(target.matrix, rng))
 
         sources, scores = self._fit_folds(
             X, target, weight, sample_weight is not None, folds, noise, draw_seed(rng)
@@ -201,6 +202,10 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         y : ndarray of shape (n_samples, n_labels) or (n_samples,)
         """
         return decisions(self.decision_function(X), self._kind, self.classes_)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. A row of a label matrix is right if all its known labels are."""
+        return known_accuracy(y, self.predict(X), sample_weight)
 
     def _check_X(self, X: Any, *, reset: bool) -> Any:
         if self.estimator is None:

@@ -10,35 +10,29 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._progress import progress
 from .._sklearn import _safe_indexing
-from ..noise._target import Target, stratified_order
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
-def make_folds(
-    cv: Any, X: Any, target: Target, weight: np.ndarray, groups: Any, rng: np.random.Generator
-) -> Folds:
-    """Pairs of training and held-out rows. Rows of weight zero are scored, but never trained on."""
-    n_samples = len(weight)
+def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, groups: Any, order: np.ndarray) -> Folds:
+    """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on.
+
+    An integer `cv` deals the rows out in `order`, which stratifies them if it sorts them by label.
+    """
+    rows = np.arange(len(weight))
     if isinstance(cv, Integral) and groups is None:
-        if np.count_nonzero(weight) < int(cv):
-            raise ValueError(
-                f"cv={cv} needs as many labelled rows; got n_samples={np.count_nonzero(weight)}."
-            )
-        order = stratified_order(target.matrix, rng)
-        fold = np.empty(n_samples, dtype=int)
-        fold[order[np.argsort(weight[order] == 0, kind="stable")]] = np.arange(n_samples) % int(cv)
-        splits = [(fold != k, fold == k) for k in range(int(cv))]
+        n_folds, fold = min(int(cv), len(rows)), np.empty_like(rows)
+        fold[order[np.argsort(weight[order] == 0, kind="stable")]] = rows % n_folds
+        splits = [(fold != k, fold == k) for k in range(n_folds)]
     else:
-        y = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
         splits = (GroupKFold(cv) if isinstance(cv, Integral) else check_cv(cv)).split(X, y, groups)
-    rows = np.arange(n_samples)
     folds = [(rows[train][weight[train] > 0], rows[test]) for train, test in splits]
     if any(len(train) == 0 or len(test) == 0 or np.isin(test, train).any() for train, test in folds):
         raise ValueError(
-            "Each split of cv needs training rows of positive weight, and other rows to hold out."
+            "Each split of cv needs labelled training rows, and other rows to hold out; "
+            f"n_samples={np.count_nonzero(weight)}."
         )
-    if left := np.setdiff1d(rows, [row for _, test in folds for row in test.tolist()]).size:
+    if left := np.setdiff1d(rows, np.concatenate([rows[:0], *(test for _, test in folds)])).size:
         raise ValueError(
             f"cv never holds out {left} of the rows. Use an integer, or a splitter such as KFold."
         )

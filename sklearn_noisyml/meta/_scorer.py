@@ -46,7 +46,7 @@ def fit_scorer(
     Y = target.matrix[rows]
     has_positive, has_negative = (Y == 1).any(axis=0), (Y == 0).any(axis=0)
     varied = np.flatnonzero(has_positive & has_negative)
-    is_net = isinstance(_last_step(estimator)[1], RobustMultiLabelNet)
+    is_net = isinstance(last_step(estimator)[1], RobustMultiLabelNet)
     abilities = tags.classifier_tags
     takes_matrix = tags.target_tags.multi_output or (abilities is not None and abilities.multi_label)
 
@@ -72,7 +72,7 @@ def fit_scorer(
     models = []
     for _, used, y in jobs:
         params = {} if weight is None else {weight_argument(estimator): weight[used]}
-        models.append(_seeded(estimator, rng).fit(_safe_indexing(X, used), y, **params))
+        models.append(seeded(estimator, rng).fit(_safe_indexing(X, used), y, **params))
     constant = np.where(has_positive, np.inf, -np.inf)
     return Scorer(
         models, [job[0] for job in jobs], constant, target.kind, rows if tags.input_tags.pairwise else None
@@ -81,7 +81,7 @@ def fit_scorer(
 
 def weight_argument(estimator: Any) -> str:
     """The name under which `estimator.fit` takes sample weights."""
-    prefix, last = _last_step(estimator)
+    prefix, last = last_step(estimator)
     if not (has_fit_parameter(last, "sample_weight") or hasattr(last, "estimator")):
         raise ValueError(
             f"{type(last).__name__} takes no sample_weight. Leave it out, or use another estimator."
@@ -89,7 +89,7 @@ def weight_argument(estimator: Any) -> str:
     return "sample_weight" if get_config()["enable_metadata_routing"] else f"{prefix}sample_weight"
 
 
-def _last_step(estimator: Any) -> tuple[str, Any]:
+def last_step(estimator: Any) -> tuple[str, Any]:
     prefix = ""
     while isinstance(estimator, Pipeline):
         name, estimator = estimator.steps[-1]
@@ -97,7 +97,7 @@ def _last_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
-def _seeded(estimator: Any, rng: np.random.Generator) -> Any:
+def seeded(estimator: Any, rng: np.random.Generator) -> Any:
     """A copy that neither draws from NumPy's global generator nor differs from run to run."""
     unset = [name for name, value in estimator.get_params().items() if value is None]
     seeds = {name: draw_seed(rng) for name in unset if name.rpartition("__")[2] == "random_state"}

@@ -62,7 +62,8 @@ def robustness_curve(
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from sklearn_noisyml.model_selection import robustness_curve
     >>> tree = DecisionTreeClassifier(random_state=0)
-    >>> train, test = robustness_curve(tree, *load_iris(return_X_y=True), noise_rates=[0, 0.4], random_state=0)
+    >>> X, y = load_iris(return_X_y=True)
+    >>> train, test = robustness_curve(tree, X, y, noise_rates=[0, 0.4], random_state=0)
     >>> test.mean(axis=1).round(1)
     array([1. , 0.5])
     """

@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
 from ..noise._rates import RATE_NAMES
-from ..noise._target import decisions, probabilities, read_target
+from ..noise._target import decisions, known_accuracy, probabilities, read_target
 from ._data import Sample
 from ._forward import perceptron_logits
 
-_COLLAPSED = 0.15  # predicted tags as a share of the given ones
+_COLLAPSED = 0.4  # predicted tags, as a share of the given ones that flips do not explain
 
 
 class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
@@ -232,7 +232,8 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         history = fit.net.history
         self.classes_, self._kind = target.classes, target.kind
         self._net, self._module, self._weights = fit.net, self.module, numpy_weights(fit.net.module_)
-        self.false_positive_rate_, self.false_negative_rate_ = rates or (None, None)
+        self.false_positive_rate_ = None if rates is None else rates[0]
+        self.false_negative_rate_ = None if rates is None else rates[1]
         self.loss_curve_ = history[:, "train_loss"]
         self.validation_loss_curve_ = history[:, "valid_loss"] if "valid_loss" in history[-1] else None
         self.n_iter_, self.n_warm_up_ = len(history), fit.n_warm_up
@@ -296,9 +297,13 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         """
         return decisions(self.decision_function(X), self._kind, self.classes_)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. A row of a label matrix is right if all its known labels are."""
+        return known_accuracy(y, self.predict(X), sample_weight)
+
     def _check_options(self) -> None:
         if not all(
-            isinstance(size, Integral) and size > 0 for size in np.atleast_1d(self.hidden_layer_sizes)
+            isinstance(size, np.integer) and size > 0 for size in np.atleast_1d(self.hidden_layer_sizes)
         ):
             raise ValueError(
                 f"hidden_layer_sizes must be positive integers; got {self.hidden_layer_sizes!r}."
@@ -323,8 +328,11 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         if self.loss not in ("mae", "gce") or self._kind == "multiclass":
             return
         rows = sample.rows[:2000]  # their order is random
-        given, predicted = np.sum(sample.Y[rows] == 1), np.sum(self._logits(sample.X[rows]) > 0)
-        if predicted < _COLLAPSED * given:
+        labels, logits = sample.Y[rows], self._logits(sample.X[rows])
+        given, predicted, known = np.sum(labels == 1), np.sum(logits > 0), ~np.isnan(labels)
+        # Flips put tags on the lowest scores too. Predicting none of those is right.
+        flipped = np.mean(labels[known][logits[known] <= np.median(logits[known])]) * known.sum()
+        if predicted < max(_COLLAPSED * (given - flipped), 0.01 * given):
             warnings.warn(
                 f"loss={self.loss!r} has collapsed to 'no tags': it predicts {predicted} where the training "
                 f"labels hold {given}. That happens when tags are left out rather than flipped, or are rare. "

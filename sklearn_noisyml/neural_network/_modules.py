@@ -85,8 +85,8 @@ def check_output(module: nn.Module, X: Any, n_outputs: int) -> None:
     shape = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
     if shape != (2, n_outputs) and not (n_outputs == 1 and shape == (2,)):
         raise ValueError(
-            f"For 2 rows, module returned {shape}, but this target needs {(2, n_outputs)}: one logit a label, "
-            "one a class for three or more classes, or a single logit for two."
+            f"For 2 rows, module returned {shape}, but this target needs {(2, n_outputs)}: one logit a "
+            "label, one a class for three or more classes, or a single logit for two."
         )
     step = output.grad_fn
     while step is not None and step.name().startswith(("Squeeze", "View")):

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit, softmax
+from sklearn.metrics import accuracy_score
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+
+from .._sklearn import _check_sample_weight
 
 Kind = Literal["multilabel", "multiclass", "binary"]
 
@@ -86,6 +89,22 @@ def stratified_order(matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray
     if matrix.shape[1] == 1 and positive.mean() > 0.5:
         stratum = -stratum
     return np.lexsort((rng.random(len(matrix)), stratum))
+
+
+def known_accuracy(y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
+    """scikit-learn's accuracy, in which a row of a label matrix is right if all its *known* labels are."""
+    if predicted.ndim == 1:
+        return accuracy_score(y, predicted, sample_weight=sample_weight)
+    given = label_matrix(
+        np.reshape(y.toarray() if sparse.issparse(y) else np.asarray(y), (len(predicted), -1))
+    )
+    if given.shape != predicted.shape:
+        raise ValueError(f"y has shape {given.shape}, but the predictions have {predicted.shape}.")
+    unknown = np.isnan(given)
+    weight = _check_sample_weight(sample_weight, given) * ~unknown.all(axis=1)
+    if not weight.any():
+        raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to score.")
+    return float(np.average(((given == predicted) | unknown).all(axis=1), weights=weight))
 
 
 def probabilities(logits: np.ndarray, kind: Kind) -> np.ndarray:

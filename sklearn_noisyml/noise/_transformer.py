@@ -165,8 +165,8 @@ class NoisyLabelTransformer(
     def _columns(self, X: Any, *, reset: bool, allow_vector: bool) -> list[np.ndarray]:
         if isinstance(X, Votes):
             raise ValueError(
-                "NoisyLabelTransformer would reduce Votes to their majority. Pass numpy.asarray(votes) if you "
-                "mean that, or simulate noisy annotators with sklearn_noisyml.datasets.make_votes."
+                "NoisyLabelTransformer would reduce Votes to their majority. Pass numpy.asarray(votes) if "
+                "you mean that, or simulate noisy annotators with sklearn_noisyml.datasets.make_votes."
             )
         if isinstance(X, pd.DataFrame):
             table = X

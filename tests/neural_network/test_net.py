@@ -76,8 +76,22 @@ def test_collapse_warns_and_names_the_way_out():
         net().fit(X, NoisyLabelTransformer(0, false_negative_rate=0.8, random_state=0).fit_transform(Y))
 
 
+@pytest.mark.filterwarnings("error")
+def test_rare_tags_survive_flips_on_large_data_without_a_false_alarm():
+    features = np.random.default_rng(1).normal(size=(20000, 5))
+    rare = (features[:, :3] > 1.7).astype(int)
+    model = net(hidden_layer_sizes=(64,)).fit(
+        features, NoisyLabelTransformer(0.3, random_state=0).fit_transform(rare)
+    )
+    assert f1_score(rare, model.predict(features), average="macro") > 0.8
+
+
 def test_unknown_labels_are_not_zeros():
-    assert f1(net().fit(X, np.where(RNG.random(Y.shape) < 0.7, np.nan, Y))) > 0.9
+    unknown = np.random.default_rng(1).random(Y.shape) < 0.7
+    model = net().fit(X, np.where(unknown, np.nan, Y))
+    assert f1(model) > 0.9
+    assert model.score(X, np.where(unknown, np.nan, model.predict(X))) == 1
+    assert model.score(X, np.where(unknown, np.nan, 1 - model.predict(X))) == 0
 
 
 def test_containers_and_row_order_change_nothing():
