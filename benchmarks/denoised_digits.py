@@ -1,5 +1,7 @@
 """Wrong classes in scikit-learn's digits: finding them, and learning despite them, beside cleanlab."""
 
+import warnings
+
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.metrics import average_precision_score
@@ -34,9 +36,10 @@ def run(noise: str, model: str, seed: int) -> dict[str, float]:
     if model == "cleanlab":
         folds = StratifiedKFold(5, shuffle=True, random_state=seed)
         proba = cross_val_predict(linear, X, noisy, cv=folds, method="predict_proba")
-        fitted = CleanLearning(linear, seed=seed, find_label_issues_kwargs={"n_jobs": 1}).fit(
-            X, noisy, pred_probs=proba
-        )
+        fitted = CleanLearning(linear, seed=seed, find_label_issues_kwargs={"n_jobs": 1})
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "When X and pred_probs")
+            fitted.fit(X, noisy, pred_probs=proba)
         doubts = [
             1 - get_label_quality_scores(noisy, proba, method=m)
             for m in ("self_confidence", "normalized_margin")

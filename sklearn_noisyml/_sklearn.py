@@ -3,6 +3,7 @@
 from sklearn.base import _fit_context
 from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions, validate_params
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import _check_sample_weight, _num_samples
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "_fit_context",
     "_num_samples",
     "_safe_indexing",
+    "row_norms",
     "validate_params",
 ]

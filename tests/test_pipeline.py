@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 import sklearn
@@ -78,6 +79,14 @@ def test_routed_metadata_is_transformed_by_steps_before_the_noise():
         steps = StandardScaler(), NoisyLabelTransformer(), Recorder().set_fit_request(extra=True)
         pipe = make_pipeline(*steps, transform_input=["extra"]).fit(X, y, extra=X[:3])
     assert_allclose(pipe[-1].extra_, pipe[0].transform(X[:3]))
+
+
+def test_the_classifier_routes_aliased_weights():
+    weight = np.linspace(0.1, 2, 100)
+    with sklearn.config_context(enable_metadata_routing=True):
+        inner = LogisticRegression().set_fit_request(sample_weight="w")
+        model = NoisyLabelClassifier(inner, NoisyLabelTransformer(0)).fit(X, y, w=weight)
+    assert_allclose(model.estimator_.coef_, LogisticRegression().fit(X, y, weight).coef_)
 
 
 def test_noise_that_nothing_would_see_is_refused():

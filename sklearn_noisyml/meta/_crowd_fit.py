@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import logit
-from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import get_tags
@@ -17,7 +16,7 @@ from .._rows import distinct_rows, row_hashes
 from .._sklearn import _safe_indexing
 from ..aggregation._em import most_likely
 from ._folds import Folds, make_folds
-from ._scorer import last_step
+from ._scorer import fit_weighted, last_step
 
 _NEGLIGIBLE = 0.05  # a class this unlikely is not worth a training row
 _SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
@@ -86,7 +85,7 @@ def fit_to_belief(
     If the estimator takes sample weights, an item stands once for each class that it may have, weighted
     by the belief. Otherwise, and for tags, it gets its likeliest answer.
     """
-    prefix, last = last_step(estimator)
+    last = last_step(estimator)[1]
     takes_weights = has_fit_parameter(last, "sample_weight")
     belief, weight = belief[rows], weight[rows]
     if takes_weights and classes is not None:
@@ -111,10 +110,7 @@ def fit_to_belief(
     target = y if classes is None else classes[y[:, 0]]
     if classes is not None and (y == y[0]).all():  # most classifiers refuse a single class
         return DummyClassifier().fit(_safe_indexing(X, rows), target)
-    # The weights are ours, not the caller's, so no request for them can be expected.
-    with config_context(enable_metadata_routing=False):
-        params = {f"{prefix}sample_weight": weight} if takes_weights else {}
-        return clone(estimator).fit(_safe_indexing(X, rows), target, **params)
+    return fit_weighted(clone(estimator), _safe_indexing(X, rows), target, weight if takes_weights else None)
 
 
 def class_proba(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Estimate the label noise from held-out scores, and correct for it."""
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
@@ -20,7 +21,8 @@ from ..noise._flips import best_f1_threshold
 from ..noise._rates import binary_transitions
 from ..noise._target import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
 from ..noise._transitions import Transitions
-from ._folds import Folds, cross_fit, make_folds
+from ..votes import Votes
+from ._folds import cross_fit, judged_labels, make_folds, mean_scores
 from ._scorer import fit_scorer
 from ._smoother import fit_smoother
 
@@ -66,7 +68,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
         For a vector of classes, P(given class | true class), with a row for each true class.
     label_error_proba_ : ndarray of the shape of y
-        The chance that each given label is wrong; NaN where it is unknown.
+        The chance that each given label is wrong; NaN where it is unknown. It is 0 where the fold's model
+        could not judge, having seen no example of that label or class.
     threshold_ : float
         The threshold in use.
     n_features_in_ : int
@@ -134,7 +137,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         -------
         self : object
         """
-        items = next((data.index for data in (y, X) if isinstance(data, pd.DataFrame | pd.Series)), None)
+        names = _names(X, y)
         X, target = self._check_X(X, reset=True), read_target(y)
         check_consistent_length(X, target.matrix, groups)
         weight = _check_sample_weight(
@@ -146,19 +149,26 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         labels = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
         folds = make_folds(self.cv, X, labels, weight, groups, stratified_order(target.matrix, rng))
 
-        sources, scores = self._fit_folds(
-            X, target, weight, sample_weight is not None, folds, noise, draw_seed(rng)
+        judged = judged_labels(target, folds)
+
+        run = partial(
+            cross_fit, X=X, folds=folds, seed=draw_seed(rng), n_jobs=self.n_jobs, verbose=self.verbose
         )
+        estimate_from = partial(
+            estimate_noise, given=judged, weight=as_counts(weight), kind=target.kind, noise=noise
+        )
+        sources, scores = self._fit_folds(X, target, weight, sample_weight is not None, run, estimate_from)
         limits = np.array([_finite_range(part[weight > 0]) for part in scores])
         scores = _fill(scores, limits)
-        estimate = estimate_noise(scores, target.matrix, as_counts(weight), target.kind, noise)
+        estimate = estimate_from(scores)
+        unjudged = np.isnan(judged) & ~np.isnan(target.matrix)
+        estimate.posterior[unjudged] = target.matrix[unjudged]
 
         self._sources, self._limits, self._noise_model = sources, limits, estimate.model
         self.classes_, self._kind = target.classes, target.kind
         self.threshold_ = self._threshold(estimate, scores, weight)
         self._store_noise(estimate, target)
-        self._items = None if items is None else items.to_numpy(copy=True)
-        self._label_names = y.columns.to_numpy(copy=True) if isinstance(y, pd.DataFrame) else None
+        self._items, self._label_names = names
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -231,17 +241,14 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         target: Target,
         weight: np.ndarray,
         weighted: bool,
-        folds: Folds,
-        noise: Noise,
-        seed: int,
+        run: Callable,
+        estimate_from: Callable,
     ) -> tuple[list[list[Any]], np.ndarray]:
         """Each source's fold models, and held-out scores of shape (n_sources, n_samples, n_outputs)."""
-        run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
-        estimator, counts, extra = self.estimator, as_counts(weight), []
+        estimator, extra = self.estimator, []
         if estimator is None:
-            extra.append(run(partial(fit_smoother, X, target.matrix, counts), name="Smoothing"))
-            first = estimate_noise(extra[0][1][None], target.matrix, counts, target.kind, noise, warn=False)
-            estimator = _corrected_net(first, target)
+            extra.append(run(partial(fit_smoother, X, target.matrix, as_counts(weight)), name="Smoothing"))
+            estimator = _corrected_net(estimate_from(extra[0][1][None], warn=False), target)
         main = run(partial(fit_scorer, estimator, X, target, weight if weighted else None), name="Folds")
         sources, scores = zip(main, *extra, strict=True)
         return list(sources), np.array(scores)
@@ -271,15 +278,13 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             belief = np.hstack([1 - belief, belief])
         self._given, self._suggested = target.codes, belief.argmax(axis=1)
         self.label_error_proba_ = 1 - belief[np.arange(len(belief)), self._given]
+        self.label_error_proba_[np.isnan(target.matrix[:, 0])] = np.nan
 
     def _logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = self._check_X(X, reset=False)
-        scores = sum(
-            _fill(np.array([model.scores(X) for model in fold]), self._limits)
-            for fold in zip(*self._sources, strict=True)
-        )
-        logits = self._noise_model.logits(np.asarray(scores) / len(self._sources[0]))
+        scores = np.array([mean_scores(models, X) for models in self._sources])
+        logits = self._noise_model.logits(_fill(scores, self._limits))
         return logits[:, 0] if self._kind == "binary" else logits
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -292,6 +297,14 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         ).input_tags
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _names(X: Any, y: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """What the caller calls the rows and the label columns."""
+    if isinstance(y, Votes):
+        return y.items.copy(), y.classes.copy()
+    rows = [data.index.to_numpy(copy=True) for data in (y, X) if isinstance(data, pd.DataFrame | pd.Series)]
+    return rows[0] if rows else None, y.columns.to_numpy(copy=True) if isinstance(y, pd.DataFrame) else None
 
 
 def _corrected_net(estimate: Estimate, target: Target) -> RobustMultiLabelNet:

@@ -10,6 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._progress import progress
 from .._sklearn import _safe_indexing
+from ..noise._target import Target
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -39,6 +40,27 @@ def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, groups: Any, 
     return folds
 
 
+def judged_labels(target: Target, folds: Folds) -> np.ndarray:
+    """The target's matrix, with NaN where a fold's model cannot judge a label because it never saw its like.
+
+    Such a model scores all the positives that it is shown lowest, which would pass for a signal.
+    """
+    given = target.matrix
+    judged, varies = given.copy(), (given == 1).any(axis=0) & (given == 0).any(axis=0)
+    for train, test in folds:
+        blind = varies & ~((given[train] == 1).any(axis=0) & (given[train] == 0).any(axis=0))
+        if target.kind == "multiclass":
+            judged[test[(given[test][:, blind] == 1).any(axis=1)]] = np.nan
+        else:
+            judged[np.ix_(test, blind)] = np.nan
+    if np.isnan(judged[np.concatenate([train for train, _ in folds])]).all():
+        raise ValueError(
+            "No split of cv trains on the classes that it holds out. Pass an integer or a shuffled splitter, "
+            "or more samples of each class."
+        )
+    return judged
+
+
 def cross_fit(
     fit: Callable[[np.ndarray, int], Any],
     X: Any,
@@ -56,6 +78,15 @@ def cross_fit(
     models, scores = zip(*progress(jobs, verbose=verbose, description=name, total=len(folds)), strict=True)
     rows, stacked = np.concatenate([test for _, test in folds]), np.concatenate(scores)
     return list(models), _mean_by_row(rows, stacked)
+
+
+def mean_scores(models: list[Any], X: Any) -> np.ndarray:
+    """Average the folds' scores. An infinite one marks a constant column, and counts only if all are."""
+    total = count = 0
+    for model in models:
+        scores = model.scores(X)
+        total, count = total + np.nan_to_num(scores, posinf=0, neginf=0), count + np.isfinite(scores)
+    return np.where(count, total / np.maximum(count, 1), scores)
 
 
 def _fit_and_score(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logit
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -61,7 +61,10 @@ def fit_scorer(
         jobs = [(varied, rows, Y[:, varied].astype(int))]
     else:
         known = ~np.isnan(Y)
-        jobs = [(np.array([j]), rows[known[:, j]], Y[known[:, j], j].astype(int)) for j in varied]
+        shape = -1 if tags.target_tags.single_output else (-1, 1)
+        jobs = [
+            (np.array([j]), rows[known[:, j]], Y[known[:, j], j].astype(int).reshape(shape)) for j in varied
+        ]
 
     if tags.input_tags.pairwise:
         if np.isnan(Y).any():
@@ -71,22 +74,30 @@ def fit_scorer(
         X = _safe_indexing(X, rows, axis=1)
     models = []
     for _, used, y in jobs:
-        params = {} if weight is None else {weight_argument(estimator): weight[used]}
-        models.append(seeded(estimator, rng).fit(_safe_indexing(X, used), y, **params))
+        models.append(
+            fit_weighted(
+                seeded(estimator, rng), _safe_indexing(X, used), y, None if weight is None else weight[used]
+            )
+        )
     constant = np.where(has_positive, np.inf, -np.inf)
     return Scorer(
         models, [job[0] for job in jobs], constant, target.kind, rows if tags.input_tags.pairwise else None
     )
 
 
-def weight_argument(estimator: Any) -> str:
-    """The name under which `estimator.fit` takes sample weights."""
+def fit_weighted(estimator: Any, X: Any, y: np.ndarray, weight: np.ndarray | None) -> Any:
+    """Fit `estimator`, and hand the weights to it or to the last step of its pipeline."""
+    if weight is None:
+        return estimator.fit(X, y)
     prefix, last = last_step(estimator)
     if not (has_fit_parameter(last, "sample_weight") or hasattr(last, "estimator")):
         raise ValueError(
             f"{type(last).__name__} takes no sample_weight. Leave it out, or use another estimator."
         )
-    return "sample_weight" if get_config()["enable_metadata_routing"] else f"{prefix}sample_weight"
+    # We pass the weights on unasked. A wrapper such as OneVsRestClassifier takes them only by routing.
+    routed = get_config()["enable_metadata_routing"] and not has_fit_parameter(last, "sample_weight")
+    with config_context(enable_metadata_routing=routed):
+        return estimator.fit(X, y, **{"sample_weight" if routed else f"{prefix}sample_weight": weight})
 
 
 def last_step(estimator: Any) -> tuple[str, Any]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils.extmath import row_norms
 
 from .._random import make_rng
 from .._rows import distinct_rows
+from .._sklearn import row_norms
 from .._threads import single_blas_thread
 
 _LANDMARKS = 1000

@@ -7,16 +7,19 @@ Hamming loss are linear in the true labels.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from .._sklearn import StrOptions, _check_sample_weight, validate_params
-from ..noise._rates import invertible_rates
-from ..noise._target import label_matrix
+from ..noise._estimate import known_noise
+from ..noise._rates import RATE_NAMES
+from ..noise._target import Kind, dense_labels, label_matrix
 
 
-@validate_params({"average": [StrOptions({"micro", "macro"}), None]}, prefer_skip_nested_validation=True)
+@validate_params(
+    {"average": [StrOptions({"auto", "micro", "macro"}), None]}, prefer_skip_nested_validation=True
+)
 def denoised_f1_score(
     y_noisy: Any,
     y_pred: Any,
@@ -24,7 +27,8 @@ def denoised_f1_score(
     noise_rate: Any = None,
     false_positive_rate: Any = None,
     false_negative_rate: Any = None,
-    average: str | None = "micro",
+    transition_matrix: Any = None,
+    average: str | None = "auto",
     labels: Any = None,
     sample_weight: Any = None,
 ) -> float | np.ndarray:
@@ -37,17 +41,20 @@ def denoised_f1_score(
     ----------
     y_noisy : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
         A 0/1 matrix with NaN for unknown, or a vector of classes. Of two classes, the greater is the
-        positive, and the score is its F1.
+        positive.
     y_pred : {array-like, sparse matrix} of the same shape
         The predictions.
     noise_rate : float or array-like of shape (n_labels,), default=None
-        The chance that a label was changed. At least one of the three rates is needed.
+        The chance that a label was changed. A rate or `transition_matrix` is needed.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
         The chance that a true 0 is seen as 1; overrides `noise_rate`.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
         The chance that a true 1 is seen as 0; overrides `noise_rate`.
-    average : {"micro", "macro"} or None, default="micro"
-        How labels are combined; None gives a score for each.
+    transition_matrix : array-like of shape (n_classes, n_classes), default=None
+        For a vector of classes, instead of the rates: P(given class | true class), a row a true class.
+    average : {"auto", "micro", "macro"} or None, default="auto"
+        How labels are combined; None gives a score for each. "auto" is the positive class's score for two
+        classes, and otherwise "micro".
     labels : array-like, default=None
         All the classes of a vector, in case these rows lack some.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -65,9 +72,11 @@ def denoised_f1_score(
     >>> denoised_f1_score([1, 0, 0, 0], [1, 1, 0, 0], false_negative_rate=0.5)
     1.0
     """
-    rates = (noise_rate, false_positive_rate, false_negative_rate)
-    truth, predicted, weight, _ = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
-    axis = None if average == "micro" else 0
+    rates = (noise_rate, false_positive_rate, false_negative_rate, transition_matrix)
+    truth, predicted, weight, kind = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
+    if average == "auto" and kind == "binary":
+        truth, predicted, weight = truth[:, 1:], predicted[:, 1:], weight[:, 1:]
+    axis = None if average in ("auto", "micro") else 0
     hits = np.atleast_1d(np.sum(weight * truth * predicted, axis=axis))
     sizes = np.maximum(np.sum(weight * truth, axis=axis), 0) + np.sum(weight * predicted, axis=axis)
     scores = np.divide(2 * hits, sizes, out=np.zeros_like(hits), where=sizes > 0)
@@ -81,6 +90,7 @@ def denoised_hamming_loss(
     noise_rate: Any = None,
     false_positive_rate: Any = None,
     false_negative_rate: Any = None,
+    transition_matrix: Any = None,
     labels: Any = None,
     sample_weight: Any = None,
 ) -> float:
@@ -95,7 +105,7 @@ def denoised_hamming_loss(
         A 0/1 matrix with NaN for unknown, or a vector of classes.
     y_pred : {array-like, sparse matrix} of the same shape
         The predictions.
-    noise_rate, false_positive_rate, false_negative_rate : float or array-like, default=None
+    noise_rate, false_positive_rate, false_negative_rate, transition_matrix : default=None
         As in :func:`denoised_f1_score`.
     labels : array-like, default=None
         All the classes of a vector, in case these rows lack some.
@@ -112,52 +122,60 @@ def denoised_hamming_loss(
     >>> denoised_hamming_loss([1, 1, 1, 0], [1, 1, 1, 1], noise_rate=0.25)
     0.0
     """
-    rates = (noise_rate, false_positive_rate, false_negative_rate)
-    truth, predicted, weight, one_hot = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
+    rates = (noise_rate, false_positive_rate, false_negative_rate, transition_matrix)
+    truth, predicted, weight, kind = _unbiased(y_noisy, y_pred, rates, labels, sample_weight)
     loss = np.average(truth + predicted - 2 * truth * predicted, weights=weight)
     # A wrong class is wrong in two of the one-hot columns.
-    return float(loss * truth.shape[1] / 2 if one_hot else loss)
+    return float(loss if kind == "multilabel" else loss * truth.shape[1] / 2)
 
 
 def _unbiased(
-    y_noisy: Any, y_pred: Any, rates: tuple[Any, Any, Any], labels: Any, sample_weight: Any
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-    """The estimated truth, the predictions and the weights as matrices, and whether they are one-hot."""
+    y_noisy: Any, y_pred: Any, rates: tuple[Any, ...], labels: Any, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Kind]:
+    """The estimated truth, the predictions and the weights as matrices. Classes become one-hot columns."""
     if all(rate is None for rate in rates):
         raise ValueError(
-            "Pass noise_rate, or false_positive_rate and false_negative_rate. If you do not know them, "
-            "DenoisedClassifierCV estimates them."
+            "Pass noise_rate, or false_positive_rate and false_negative_rate, or transition_matrix. If you "
+            "do not know them, DenoisedClassifierCV estimates them."
         )
-    given, predicted = (y.toarray() if sparse.issparse(y) else np.asarray(y) for y in (y_noisy, y_pred))
+    given, predicted = dense_labels(y_noisy), dense_labels(y_pred)
     check_consistent_length(given, predicted)
+    is_matrix = given.ndim == 2 and (given.shape[1] > 1 or pd.isna(given).any())
     given, predicted = (y.reshape(len(y), -1) for y in (given, predicted))
     if given.shape != predicted.shape:
         raise ValueError(f"y_noisy has shape {given.shape}, but y_pred has {predicted.shape}.")
-    one_hot = False
-    if given.shape[1] == 1:
-        given, predicted, one_hot = _encode_classes(given, predicted, labels)
+    kind: Kind = "multilabel"
+    if not is_matrix:
+        classes = _classes(given[:, 0], predicted[:, 0], labels)
+        given, predicted = given == classes, predicted == classes
+        kind = "binary" if len(classes) == 2 else "multiclass"
     given, predicted = label_matrix(given, name="y_noisy"), label_matrix(predicted, name="y_pred")
     if np.isnan(predicted).any():
         raise ValueError("y_pred contains NaN. Only y_noisy may hold unknown labels.")
-    fp, fn = invertible_rates(*rates, given.shape[1], multiclass=one_hot)
     weight = _check_sample_weight(sample_weight, given, dtype=np.float64)[:, None] * ~np.isnan(given)
     if not weight.any():
         raise ValueError("Every label in y_noisy is NaN or has weight zero, so there is nothing to score.")
-    return (np.nan_to_num(given) - fp) / (1 - fp - fn), predicted, weight, one_hot
+
+    named = dict(zip((*RATE_NAMES, "transition_matrix"), rates, strict=True))
+    noise = known_noise(named, kind, 1 if kind == "binary" else given.shape[1])
+    if isinstance(noise, np.ndarray):
+        return given @ np.linalg.inv(noise), predicted, weight, kind
+    assert noise.fp is not None and noise.fn is not None
+    truth = (np.nan_to_num(given) - noise.fp) / (1 - noise.fp - noise.fn)
+    if kind == "binary":
+        truth[:, 0] = 1 - truth[:, 1]
+    return truth, predicted, weight, kind
 
 
-def _encode_classes(
-    given: np.ndarray, predicted: np.ndarray, labels: Any
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    seen = unique_labels(given[:, 0], predicted[:, 0])
+def _classes(given: np.ndarray, predicted: np.ndarray, labels: Any) -> np.ndarray:
+    seen = unique_labels(given, predicted)
     classes = seen if labels is None else np.unique(labels)
     if lacking := np.setdiff1d(seen, classes).tolist():
         raise ValueError(f"labels must name every class, but lacks {lacking}.")
     if set(classes.tolist()) <= {0, 1}:
-        return given, predicted, False
+        return np.arange(2)
     if len(classes) == 1:
         raise ValueError(
             f"These rows hold only the class {classes.tolist()}. Name all the classes in labels."
         )
-    columns = classes if len(classes) > 2 else classes[1:]
-    return given == columns, predicted == columns, len(classes) > 2
+    return classes

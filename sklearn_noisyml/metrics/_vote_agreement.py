@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from ..aggregation._em import dawid_skene
 from ..aggregation._input import answers, as_votes, encode_gold, to_ballots, votes_for_rows
+from ..noise._target import dense_labels
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
 
@@ -59,7 +59,7 @@ def vote_agreement_score(
 
 def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
     """The predicted answer to each question; -1 is a class that nobody voted for."""
-    predicted = sparse.csr_array(y_pred).toarray() if sparse.issparse(y_pred) else np.asarray(y_pred)
+    predicted = dense_labels(y_pred)
     if predicted.shape != votes.shape:
         raise ValueError(f"y_pred must have the shape of the votes, {votes.shape}, not {predicted.shape}.")
     if votes._tags is not None:

@@ -1,9 +1,11 @@
 """Scores against the rate of added label noise."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import validation_curve
+from scipy import sparse
+from sklearn.model_selection import KFold, validation_curve
 
 from .._random import RandomState, draw_seed, make_rng
 from ..meta._noisy_label import NoisyLabelClassifier
@@ -71,6 +73,9 @@ def robustness_curve(
         raise ValueError(
             f"noise_rates must be a sequence of rates, such as [0, 0.1, 0.2]; got {noise_rates!r}."
         )
+    y = y.toarray() if sparse.issparse(y) else y
+    if np.ndim(y) == 2 and (cv is None or isinstance(cv, Integral)):
+        cv = KFold(cv or 5)  # scikit-learn's choice too, but it refuses unknown labels on the way there
     noise = NoisyLabelTransformer(random_state=draw_seed(make_rng(random_state)))
     return validation_curve(
         NoisyLabelClassifier(estimator, noise),

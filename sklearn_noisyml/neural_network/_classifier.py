@@ -32,7 +32,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
     loss : {"mae", "mse", "bce", "gce", "corrected"} or torch module, default="mae"
         See :mod:`sklearn_noisyml.losses`. "mae" tolerates even flips; "corrected" is for one-sided noise,
         such as tags that were left out. A module is called with probabilities and labels; torch's
-        ``BCEWithLogitsLoss``, ``MultiLabelSoftMarginLoss`` and ``CrossEntropyLoss`` get logits.
+        ``BCEWithLogitsLoss`` and ``MultiLabelSoftMarginLoss`` get logits.
     noise_rate : float, array-like of shape (n_labels,) or "auto", default=None
         The flip rate that "corrected" undoes. "auto" estimates the rates that are not given, from up to
         four more fits. None is "auto" if no rate is given at all, and otherwise 0.

@@ -11,7 +11,7 @@ from ..losses import BCELoss, CorrectedLoss, GCELoss, MAELoss, MSELoss
 from ..losses._losses import LabelLoss
 
 _NAMED = {"mae": MAELoss, "mse": MSELoss, "bce": BCELoss, "gce": GCELoss}
-_TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss, nn.CrossEntropyLoss)
+_TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss)
 
 
 class Criterion(nn.Module):
@@ -25,6 +25,10 @@ class Criterion(nn.Module):
             loss = _NAMED[loss]()
         else:
             loss = loss() if isinstance(loss, type) else copy.deepcopy(loss)
+            if isinstance(loss, nn.CrossEntropyLoss | nn.NLLLoss):
+                raise ValueError(
+                    f"{type(loss).__name__} needs a softmax, but each output is a sigmoid. Use loss='bce'."
+                )
             if isinstance(loss, nn.modules.loss._Loss):
                 loss.reduction = "none"
         self.loss = loss

@@ -31,6 +31,10 @@ class RateForm:
     def n_free(self) -> int:
         return 1 if self.tied else (self.fp is None) + (self.fn is None)
 
+    def of_labels(self, kept: np.ndarray) -> "RateForm":
+        fp, fn = (None if rate is None else rate[kept] for rate in (self.fp, self.fn))
+        return RateForm(fp, fn, self.tied)
+
     def rates(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """fp and fn, whose sum stays below 1, and their derivatives of shape (n_labels, 2, n_free)."""
         share = expit(np.clip(free, -30, 8))

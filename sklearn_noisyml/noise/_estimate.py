@@ -59,6 +59,7 @@ def estimate_noise(
     """Fit the noise model to scores of shape (n_sources, n_samples, n_outputs)."""
     # Without the last bits, which depend on a row's place in a batch, equal input gives equal rates.
     scores, given = scores.astype(np.float32).astype(np.float64), given.astype(np.float64)
+    weight = weight * ~np.isnan(given).all(axis=1)
     if not (isinstance(noise, str) or (isinstance(noise, RateForm) and noise.n_free > 0)):
         return _fit(scores, given, weight, kind, noise)
     reason = "predict the labels no better than chance"
@@ -80,7 +81,7 @@ def estimate_noise(
 def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, kind: Kind, noise: Noise) -> Estimate:
     if kind == "multiclass":
         assert not isinstance(noise, RateForm)
-        transitions, posterior = estimate_transitions(scores, given, weight, noise)
+        transitions, posterior = estimate_transitions(scores, np.nan_to_num(given), weight, noise)
         prevalence = np.average(posterior, axis=0, weights=weight)
         return Estimate(transitions, *one_sided_rates(transitions.matrix, prevalence), posterior)
     assert not isinstance(noise, np.ndarray)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit
 
 from ._curve import Curve, RateForm, curve_logits, fit_curve
@@ -42,21 +43,60 @@ def estimate_flips(
     features = _features(scores, center, scale)
     seen = np.nan_to_num(given.T).astype(np.float64, order="C")
     weights = np.ascontiguousarray(~np.isnan(given.T) * weight)
-    zero = np.zeros(len(seen))
 
+    # A label that never varies says nothing about slopes or rates, and would only distort the pooled ones.
+    varies = (seen * weights).any(axis=1) & ((1 - seen) * weights).any(axis=1)
+    varies |= not varies.any()
+    fp, fn = np.zeros((2, len(seen)))
+    if isinstance(noise, RateForm):
+        fp, fn = (own if known is None else known.copy() for own, known in ((fp, noise.fp), (fn, noise.fn)))
+        noise = noise.of_labels(varies)
+    curve, hinted, support = _fit_labels(features[varies], seen[varies], weights[varies], noise)
+    coef = np.empty(features.shape[:2])
+    coef[varies], fp[varies], fn[varies] = curve.coef, curve.fp, curve.fn
+    slopes = curve.coef[:, : len(scores)].mean(axis=0)
+    for label in np.flatnonzero(~varies):
+        coef[label] = _borrowed_coef(slopes, features[label], seen[label], weights[label])
+    logits = curve_logits(coef, features)
+    logits[varies] = hinted
+    return Flips(fp, fn, coef, center, scale, support), posterior(logits.T, given, fp, fn)
+
+
+def _fit_labels(
+    features: np.ndarray, seen: np.ndarray, weights: np.ndarray, noise: str | RateForm
+) -> tuple[Curve, np.ndarray, float]:
+    """The best curve, the logits that also heed a row's other labels, and the curve's support."""
+    zero = np.zeros(len(seen))
     plain = fit_curve(features, seen, weights, RateForm(zero, zero), np.zeros(features.shape[1]))
     curve = _best_curve(features, seen, weights, plain.coef.mean(axis=0), _forms(noise, zero))
     logits = curve_logits(curve.coef, features)
     if 1 < len(seen) <= _MAX_LINKED_LABELS and (curve.fp + curve.fn).any():
         # The rates stay as they are: with the hint, a rare exception to a close link would pass for noise.
-        surprise = posterior(logits.T, given, curve.fp, curve.fn).T - expit(logits)
+        surprise = posterior(logits.T, seen.T, curve.fp, curve.fn).T - expit(logits)
         linked = np.concatenate([features, _hint_from_other_labels(surprise, weights)[:, None]], axis=1)
         start = np.append(curve.coef.mean(axis=0), 0)
         logits = curve_logits(
             fit_curve(linked, seen, weights, RateForm(curve.fp, curve.fn), start).coef, linked
         )
-    flips = Flips(curve.fp, curve.fn, curve.coef, center, scale, curve.evidence - plain.evidence)
-    return flips, posterior(logits.T, given, curve.fp, curve.fn)
+    return curve, logits, curve.evidence - plain.evidence
+
+
+def _borrowed_coef(
+    slopes: np.ndarray, features: np.ndarray, seen: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """The other labels' slopes, and the intercept at which half an exception to this label is expected."""
+    coef = np.zeros((1, len(features)))
+    coef[0, : len(slopes)] = slopes
+    weight = weight if weight.any() else np.full_like(weight, 1e-9)
+    expected = (weight @ seen + 0.5) / (weight.sum() + 1)
+
+    def excess(intercept: float) -> float:
+        coef[0, len(slopes)] = intercept
+        return np.average(expit(curve_logits(coef, features[None])[0]), weights=weight) - expected
+
+    reach = np.abs(slopes @ features[: len(slopes)]).max() + 50
+    coef[0, len(slopes)] = brentq(excess, -reach, reach)
+    return coef[0]
 
 
 def posterior(logits: np.ndarray, given: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One form for multi-label, multi-class and binary targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._sklearn import _check_sample_weight
+from ..votes import Votes
 
 Kind = Literal["multilabel", "multiclass", "binary"]
 
@@ -26,8 +27,9 @@ class Target:
 
     @property
     def codes(self) -> np.ndarray:
-        """For a vector of classes, each row's position in `classes`."""
-        return self.matrix.argmax(axis=1) if self.kind == "multiclass" else self.matrix[:, 0].astype(int)
+        """For a vector of classes, each row's position in `classes`; 0 for an item without votes."""
+        positive = self.matrix == 1
+        return positive.argmax(axis=1) if self.kind == "multiclass" else positive[:, 0].astype(int)
 
     def usable_weight(self, weight: np.ndarray) -> np.ndarray:
         """Give rows without a known label no weight, and check that enough is left to learn from."""
@@ -45,7 +47,12 @@ def read_target(y: Any) -> Target:
     """Check `y`, which is a 0/1 matrix or a vector of classes."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    values = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if isinstance(y, Votes) and not y.answered.all():
+        answered = read_target(y[y.answered])
+        matrix = np.full((len(y), answered.matrix.shape[1]), np.nan, dtype=np.float32)
+        matrix[y.answered] = answered.matrix
+        return replace(answered, matrix=matrix)
+    values = dense_labels(y)
     if values.ndim == 2 and (values.shape[1] > 1 or pd.isna(values).any()):
         matrix = label_matrix(values, names=getattr(y, "columns", None))
         return Target(matrix, "multilabel", np.arange(matrix.shape[1]))
@@ -63,6 +70,10 @@ def read_target(y: Any) -> Target:
     if len(classes) == 2:
         return Target(matrix[:, 1:].copy(), "binary", classes)
     return Target(matrix, "multiclass", classes)
+
+
+def dense_labels(y: Any) -> np.ndarray:
+    return y.toarray() if sparse.issparse(y) else np.asarray(y)
 
 
 def label_matrix(values: np.ndarray, *, names: Any = None, name: str = "y") -> np.ndarray:
@@ -95,9 +106,7 @@ def known_accuracy(y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
     """scikit-learn's accuracy, in which a row of a label matrix is right if all its *known* labels are."""
     if predicted.ndim == 1:
         return accuracy_score(y, predicted, sample_weight=sample_weight)
-    given = label_matrix(
-        np.reshape(y.toarray() if sparse.issparse(y) else np.asarray(y), (len(predicted), -1))
-    )
+    given = label_matrix(dense_labels(y).reshape(len(predicted), -1))
     if given.shape != predicted.shape:
         raise ValueError(f"y has shape {given.shape}, but the predictions have {predicted.shape}.")
     unknown = np.isnan(given)

@@ -37,7 +37,7 @@ class NoisyLabelTransformer(
     Parameters
     ----------
     noise_rate : float or array-like of shape (n_labels,), default=0.1
-        The chance that a label is changed, in [0, 1].
+        The chance that a label is changed, in [0, 1]. Set it to 0 for noise on one side only.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
         The chance that 0 becomes 1; overrides `noise_rate`. Of two classes, the greater is the positive.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
@@ -277,6 +277,8 @@ def _draw_codes(old: np.ndarray, matrix: np.ndarray, rng: np.random.Generator) -
 
 
 def _replace(column: pd.Series, changed: np.ndarray, drawn: np.ndarray) -> pd.Series:
+    if isinstance(column.dtype, pd.SparseDtype):
+        return _replace(column.sparse.to_dense(), changed, drawn).astype(column.dtype)
     values = column.array.copy()
     if isinstance(values, pd.Categorical):
         values = values.add_categories(

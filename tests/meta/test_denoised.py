@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer
+from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer, Votes
 from sklearn_noisyml.inspection import label_error_report
 
 X = np.random.default_rng(0).normal(size=(1200, 4))
@@ -103,7 +103,9 @@ def test_named_and_known_noise_is_obeyed():
     assert_allclose(np.diag(denoised(noise={"noise_rate": 0.2}).fit(BLOBS, CLASSES).transition_matrix_), 0.8)
 
 
-@pytest.mark.parametrize("estimator", [None, LogisticRegression(), KNeighborsClassifier(30)], ids=str)
+@pytest.mark.parametrize(
+    "estimator", [None, LogisticRegression(), MultiOutputClassifier(KNeighborsClassifier(30))], ids=str
+)
 def test_rare_constant_and_unknown_labels_work(estimator):
     labels = np.column_stack([FLIPPED, np.arange(1200) == 7, np.zeros(1200), np.ones(1200)])[:400]
     labels[::5, 0] = labels[3] = np.nan
@@ -111,6 +113,28 @@ def test_rare_constant_and_unknown_labels_work(estimator):
     assert_array_equal(np.isnan(model.label_error_proba_), np.isnan(labels))
     assert_allclose(model.predict(X).mean(axis=0), [*Y.mean(axis=0), 0, 0, 1], atol=0.1)
     assert_allclose(model.false_positive_rate_[:5], [0.2, 0.2, 0.2, 0, 0], atol=0.09)
+
+
+def test_a_label_that_one_fold_holds_alone_is_neither_reversed_nor_doubted():
+    labels = np.column_stack([Y, X[:, 3] > 1.3]).astype(int)
+    model = denoised().fit(X, labels, groups=np.where(labels[:, 3], 0, np.arange(1200) % 5))
+    assert average_precision_score(labels[:, 3], model.predict_proba(X)[:, 3]) > 0.95
+    assert model.label_error_proba_[labels[:, 3] == 1, 3].max() == 0
+    model = denoised().fit(BLOBS, CLASSES, groups=np.where(CLASSES == 2, 0, np.arange(900) % 5))
+    assert model.score(BLOBS, CLASSES) > 0.9
+    assert model.label_error_proba_[CLASSES == 2].max() == 0
+    with pytest.raises(ValueError, match="No split of cv"):
+        denoised(cv=3).fit(BLOBS, CLASSES, groups=CLASSES)
+
+
+def test_votes_keep_their_ids_and_items_without_votes_are_left_out():
+    table = pd.DataFrame({"who": CLASSES}, index=[f"s{i}" for i in range(900)], dtype=float)
+    table.iloc[:100], table.iloc[100] = np.nan, (CLASSES[100] + 1) % 3
+    model = denoised().fit(BLOBS, Votes(table))
+    report = label_error_report(model)
+    assert len(report) == 800
+    assert "s100" in report["item"].head(3).tolist()
+    assert model.score(BLOBS, CLASSES) > 0.97
 
 
 def test_a_class_with_one_item_works():

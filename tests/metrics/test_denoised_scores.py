@@ -18,6 +18,8 @@ TAGS = (RNG.random((2000, 3)) < [0.1, 0.3, 0.5]).astype(int)
         (TAGS, {"noise_rate": 0.3}, "micro"),
         (TAGS, {"false_positive_rate": [0, 0.1, 0.2], "false_negative_rate": 0.5}, "macro"),
         (TAGS[:, 1], {"false_negative_rate": 0.5}, "binary"),
+        (TAGS[:, 1], {"false_negative_rate": 0.5}, "macro"),
+        (TAGS.argmax(axis=1), {"transition_matrix": [[0.6, 0.4, 0], [0, 0.8, 0.2], [0, 0, 1]]}, "macro"),
         (RNG.choice(list("abcd"), 2000, p=[0.1, 0.2, 0.3, 0.4]), {"noise_rate": 0.4}, "macro"),
     ],
 )
@@ -27,7 +29,7 @@ def test_the_mean_over_simulated_noise_is_the_clean_score(clean, rates, average)
         NoisyLabelTransformer(**{"noise_rate": 0} | rates, random_state=s).fit_transform(clean)
         for s in range(60)
     ]
-    ours = "micro" if average == "binary" else average
+    ours = "auto" if average == "binary" else average
     f1 = np.mean([denoised_f1_score(y, predicted, average=ours, **rates) for y in noisy])
     hamming = np.mean([denoised_hamming_loss(y, predicted, **rates) for y in noisy])
     assert f1 == pytest.approx(f1_score(clean, predicted, average=average), abs=0.01)

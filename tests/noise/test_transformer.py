@@ -19,6 +19,7 @@ TARGETS = {
     "sparse array": sparse.csc_array(TAGS.astype(np.float32)),
     "frame": pd.DataFrame(TAGS, columns=list("abc"), index=np.arange(4000)[::-1]),
     "nullable frame": pd.DataFrame(TAGS).astype({0: "Int8", 1: "boolean", 2: object}),
+    "sparse frame": pd.DataFrame(TAGS).astype(pd.SparseDtype(int, 0)),
     "lists": TAGS.tolist(),
     "binary": TAGS[:, 0],
     "signs": 2 * TAGS[:, 0] - 1,
