@@ -74,7 +74,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         The threshold in use.
     n_features_in_ : int
         The number of features.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names.
 
     Examples

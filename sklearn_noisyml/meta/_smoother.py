@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg
+from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
 from .._random import make_rng
@@ -23,7 +24,7 @@ _PENALTIES = np.geomspace(0.03, 1000, 31)
 
 @dataclass(frozen=True)
 class Smoother:
-    """A weighted sum of kernels, each centred on one training row."""
+    """A weighted sum of kernels, each centred on one training row; without landmarks, of the features."""
 
     landmarks: Any
     variance: float
@@ -32,11 +33,11 @@ class Smoother:
 
     @single_blas_thread()
     def scores(self, X: Any) -> np.ndarray:
+        if self.landmarks is None:
+            return X @ self.coef + self.intercept
         blocks = (X[start : start + _ROWS] for start in range(0, X.shape[0], _ROWS))
-        return (
-            np.concatenate([_kernel(b, self.landmarks, self.variance) @ self.coef for b in blocks])
-            + self.intercept
-        )
+        products = [_kernel(block, self.landmarks, self.variance) @ self.coef for block in blocks]
+        return np.concatenate(products) + self.intercept
 
 
 @single_blas_thread()
@@ -50,6 +51,10 @@ def fit_smoother(X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, se
     labels = np.where(known, Y[rows] - mean, 0)
     landmarks = X[rows[:_LANDMARKS]]
     variance = _total_variance(landmarks)
+    if min(len(rows), X.shape[1]) > _LANDMARKS:
+        # The landmarks would span only part of the features, and lose the few that mark a rare label.
+        ridge = _linear_ridge(X[rows].astype(np.float64), labels, weight, variance)
+        return Smoother(None, variance, ridge.coef_.reshape(len(mean), -1).T, mean + ridge.intercept_)
 
     among = _kernel(landmarks, landmarks, variance)
     gram, moments, level = np.zeros_like(among), np.zeros((len(among), Y.shape[1])), np.zeros(len(among))
@@ -64,6 +69,20 @@ def fit_smoother(X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, se
     strength, basis = linalg.eigh(gram, among + 1e-2 * np.eye(len(among)), check_finite=False)
     coef = basis @ _ridge(np.maximum(strength, 0), basis.T @ moments, labels, weight)
     return Smoother(landmarks, variance, coef, mean - level @ coef)
+
+
+def _linear_ridge(X: Any, labels: np.ndarray, weight: np.ndarray, variance: float) -> Ridge:
+    """Lower the penalty while that helps on the first fifth of the rows, which stand in random order."""
+    held, ridge, best = len(labels) // 5, Ridge(solver="lsqr", tol=1e-3), (np.inf, 0.0)
+    for penalty in variance * np.geomspace(300, 0.1, 8):
+        ridge.set_params(alpha=penalty).fit(X[held:], labels[held:], weight[held:])
+        error = weight[:held] @ np.square(ridge.predict(X[:held]).reshape(held, -1) - labels[:held]).sum(
+            axis=1
+        )
+        if error > best[0]:
+            break
+        best = error, penalty
+    return ridge.set_params(alpha=best[1]).fit(X, labels, weight)
 
 
 def _total_variance(X: Any) -> float:

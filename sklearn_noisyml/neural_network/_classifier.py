@@ -102,7 +102,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         The rates that "corrected" used.
     n_features_in_ : int
         The number of features.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names.
 
     Examples

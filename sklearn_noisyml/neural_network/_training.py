@@ -23,6 +23,7 @@ from ._net import Batches, Net
 from ._torch_state import fitting_threads, seeded_globally
 
 _TOL = 1e-4  # a smaller fall of the loss is no progress
+_RARE = 0.05
 _PLATEAU, _MIN_RATE = 10, 1e-5  # learning_rate="adaptive"
 _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "adam": (torch.optim.Adam, {"fused": True}),
@@ -53,6 +54,8 @@ def train(
             stack.enter_context(seeded_globally(draw_seed(rng), options.device))
         stack.enter_context(torch.enable_grad())
         module = _new_module(sample, rng, options)
+        if rates is not None and isinstance(module, Perceptron):
+            _start_rare_labels_low(module, training, *rates)
         stack.enter_context(fitting_threads(module, batch_size))
         net = _new_net(module, training, held_out, batch_size, options)
         bar = stack.enter_context(
@@ -141,6 +144,19 @@ def _new_module(sample: Sample, rng: np.random.Generator, options: Any) -> torch
         dropout=options.dropout,
         input_dropout=options.input_dropout,
     )
+
+
+def _start_rare_labels_low(module: Perceptron, training: Sample, fp: np.ndarray, fn: np.ndarray) -> None:
+    """If the labels are rare on the whole, start their outputs at the clean prevalence.
+
+    From one half, every weight first turns negative, and the outputs overshoot to where the corrected loss
+    is flat. They never come back.
+    """
+    labels = training.Y[training.rows]
+    seen = np.nansum(labels, axis=0) / np.maximum(np.sum(~np.isnan(labels), axis=0), 1)
+    prevalence = (seen - fp) / (1 - fp - fn)
+    if prevalence.mean() < _RARE:
+        module.intercepts[-1].data.copy_(torch.from_numpy(np.clip(prevalence, 0.01, 0.5)).logit())
 
 
 def _new_net(

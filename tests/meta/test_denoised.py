@@ -137,6 +137,14 @@ def test_votes_keep_their_ids_and_items_without_votes_are_left_out():
     assert model.score(BLOBS, CLASSES) > 0.97
 
 
+def test_wide_sparse_features_keep_the_few_words_that_mark_a_rare_label():
+    rng = np.random.default_rng(0)
+    words = sparse.csr_array((rng.random((2400, 1100)) < 0.03).astype(np.float32))
+    clean = words[:, :3].toarray().astype(int)
+    noisy = NoisyLabelTransformer(0.05, random_state=1).fit_transform(clean)
+    assert f1_score(clean, denoised(None, cv=2).fit(words, noisy).predict(words), average="micro") > 0.9
+
+
 def test_a_class_with_one_item_works():
     labels = np.where(np.arange(900) == 0, 3, CLASSES)
     assert denoised().fit(BLOBS, labels).predict_proba(BLOBS).shape == (900, 4)
