@@ -1,7 +1,7 @@
 """The network's time beside MLPClassifier's and stock skorch's, and its memory on sparse X.
 
-All have one hidden layer of 256 units, Adam, and the same batch size and epochs. Ours and skorch's also
-have dropout, which MLPClassifier lacks.
+All have one hidden layer of 256 units, Adam, and the same batch size and epochs. The last column adds our
+default dropout, which MLPClassifier lacks.
 """
 
 import resource
@@ -27,17 +27,10 @@ from ._multilabel import load
 
 def fits(name: str, batch_size: int, epochs: int) -> dict[str, Callable[[], object]]:
     X, Y = load(name)[:2]
-    X, shared = (
-        X.astype(np.float32),
-        {"hidden_layer_sizes": (256,), "batch_size": batch_size, "max_iter": epochs},
-    )
-    layers = (
-        nn.Dropout(0.2),
-        nn.Linear(X.shape[1], 256),
-        nn.ReLU(),
-        nn.Dropout(0.5),
-        nn.Linear(256, Y.shape[1]),
-    )
+    X = X.astype(np.float32)
+    shared = {"hidden_layer_sizes": (256,), "batch_size": batch_size, "max_iter": epochs}
+    ours = partial(RobustMultiLabelNet, early_stopping=False, **shared)
+    layers = nn.Linear(X.shape[1], 256), nn.ReLU(), nn.Linear(256, Y.shape[1])
     stock = NeuralNet(
         nn.Sequential(*layers),
         nn.BCEWithLogitsLoss,
@@ -50,7 +43,8 @@ def fits(name: str, batch_size: int, epochs: int) -> dict[str, Callable[[], obje
         verbose=0,
     )
     return {
-        "ours": partial(RobustMultiLabelNet(early_stopping=False, **shared).fit, X, Y),
+        "ours": partial(ours(dropout=0.0, input_dropout=0.0).fit, X, Y),
+        "with dropout": partial(ours().fit, X, Y),
         "MLPClassifier": partial(MLPClassifier(n_iter_no_change=epochs, **shared).fit, X, Y),
         "skorch": partial(stock.fit, X.toarray() if sparse.issparse(X) else X, Y.astype(np.float32)),
     }
@@ -85,8 +79,14 @@ def main() -> None:
         ("yeast", 32, 20),
         ("tmc2007-500", 256, 3),
     ]:
-        ours, mlp, stock = (best_time(fit) for fit in fits(*case).values())
-        rows[case] = {"seconds": ours, "/ MLPClassifier": ours / mlp, "/ skorch": ours / stock}
+        runs = fits(*case).values()  # in turns, so that a slow spell of the machine hits all alike
+        ours, dropout, mlp, stock = np.min([[best_time(fit, 1) for fit in runs] for _ in range(4)], axis=0)
+        rows[case] = {
+            "seconds": ours,
+            "/ MLPClassifier": ours / mlp,
+            "/ skorch": ours / stock,
+            "with dropout / MLPClassifier": dropout / mlp,
+        }
     show("Our time", pd.DataFrame(rows).T.rename_axis(["data", "batch", "epochs"]))
     subprocess.run([sys.executable, "-c", f"import {__spec__.name} as m; m.sparse_memory()"], check=True)
 

@@ -11,26 +11,27 @@ building the ``Votes``. The last two columns compare that file with one of 100,0
 ======== ============== ============ ============== ===== ============== ============== ================
 Ids      Rows           ``read_csv`` ``load_votes`` Ratio With ``items`` Time, 10× rows Memory, 10× rows
 ======== ============== ============ ============== ===== ============== ============== ================
-text     by item        0.26 s       0.32 s         1.2   1.5            10.9           8.7
-text     shuffled       0.49 s       0.34 s         0.7   1.0            10.5           8.6
-text     with a comment 0.59 s       0.62 s         1.1   1.1            10.4           11.4
-integers by item        0.08 s       0.19 s         2.3   2.4            9.2            9.3
-integers shuffled       0.10 s       0.22 s         2.1   2.4            9.4            9.2
-integers with a comment 0.27 s       0.43 s         1.6   1.8            8.4            10.9
+text     by item        0.37 s       0.37 s         1.0   1.3            9.2            8.7
+text     shuffled       0.83 s       0.51 s         0.6   0.9            10.9           8.6
+text     with a comment 0.91 s       0.94 s         1.0   0.8            16.3           11.4
+integers by item        0.12 s       0.21 s         1.8   1.8            9.5            7.4
+integers shuffled       0.15 s       0.33 s         2.2   2.3            9.8            7.3
+integers with a comment 0.31 s       0.45 s         1.5   1.6            9.0            11.7
 ======== ============== ============ ============== ===== ============== ============== ================
 
 A file takes a slower path if a cell holds the separator, a quote or a line end, or if an id or label is longer than
-64 bytes. The rows "with a comment" show that path; their fourth column, nearly empty, slows ``read_csv`` too.
+64 bytes. The rows "with a comment" show that path; their fourth column, nearly empty, slows ``read_csv`` too. With text ids,
+the time of that path for 10× the rows ranges from 10× to 16× between runs.
 
 ``load_arff`` reads the training files. ``scipy.io.arff`` does not read the sparse rows of tmc2007-500.
 
 =========== ================= ============= ===== =========== ================
 Set         ``scipy.io.arff`` ``load_arff`` Ratio Peak memory X as dense array
 =========== ================= ============= ===== =========== ================
-scene       0.172 s           0.133 s       0.77  12 MB       2.8 MB
-yeast       0.083 s           0.052 s       0.63  8 MB        1.2 MB
-tmc2007-500 n/a               0.170 s       n/a   19 MB       86 MB
+scene       0.285 s           0.176 s       0.62  12 MB       2.8 MB
+yeast       0.120 s           0.080 s       0.67  8 MB        1.2 MB
+tmc2007-500 n/a               0.192 s       n/a   19 MB       86 MB
 =========== ================= ============= ===== =========== ================
 
 Nine files, each past one of the limits in :ref:`files`, are read once with the process's memory capped at 2 GB.
-Each is refused, the slowest (a sheet of too many cells) in 4.2 s.
+Each is refused, the slowest (a sheet of too many cells) in 6.5 s.

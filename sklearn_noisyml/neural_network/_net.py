@@ -8,7 +8,9 @@ import torch
 from skorch import NeuralNet
 from torch import Tensor
 
+from ._adam import LeanAdam
 from ._data import Sample, dense_blocks
+from ._modules import Perceptron
 
 # The average gives epoch t a weight of about t ** (_RECENCY - 1), so it suits runs of any length.
 _RECENCY = 4
@@ -102,15 +104,19 @@ class Net(NeuralNet):
         self._record_loss(prefix)
 
     def train_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
-        parameters = self.optimizer_.param_groups[0]["params"]
-        for parameter in parameters:
+        optimizer = self.optimizer_
+        for parameter in optimizer.param_groups[0]["params"]:
             parameter.grad = None
         step = self.validation_step(batch)
         step["loss"].backward()
         if self.callbacks_:
             named = list(self.get_all_learnable_params())
             self.notify("on_grad_computed", named_parameters=named, batch=batch, training=True)
-        self.optimizer_.step()
+        # Callbacks may hook the step or freeze parameters, and a user's module may leave some unused.
+        if not self.callbacks_ and isinstance(optimizer, LeanAdam) and isinstance(self.module_, Perceptron):
+            optimizer.quick_step()
+        else:
+            optimizer.step()
         return step
 
     def validation_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:

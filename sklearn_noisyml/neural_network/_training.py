@@ -15,6 +15,7 @@ from tqdm import tqdm
 from .._progress import progress
 from .._random import draw_seed
 from ..losses import GCELoss, MAELoss
+from ._adam import LeanAdam
 from ._criterion import Criterion
 from ._data import Sample
 from ._forward import layer_sizes
@@ -26,7 +27,7 @@ _TOL = 1e-4  # a smaller fall of the loss is no progress
 _RARE = 0.05
 _PLATEAU, _MIN_RATE = 10, 1e-5  # learning_rate="adaptive"
 _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "adam": (torch.optim.Adam, {"fused": True}),
+    "adam": (LeanAdam, {}),
     "rmsprop": (torch.optim.RMSprop, {"alpha": 0.9, "foreach": True}),
     "sgd": (torch.optim.SGD, {"momentum": 0.9, "nesterov": True}),
 }

@@ -145,6 +145,13 @@ def test_early_stopping_keeps_the_best_epoch():
     assert_array_equal(net("bce", max_iter=best).fit(X, noisy).predict_proba(X), long.predict_proba(X))
 
 
+def test_the_quick_step_equals_torchs_adam():
+    stock = net(batch_norm=True, max_iter=4, skorch_callbacks=[skorch.callbacks.EpochTimer()])
+    assert_array_equal(
+        net(batch_norm=True, max_iter=4).fit(X, Y).predict_proba(X), stock.fit(X, Y).predict_proba(X)
+    )
+
+
 def test_warm_up_is_bce():
     assert (
         net(warm_up=2, max_iter=3).fit(X, Y).loss_curve_[:2] == net("bce", max_iter=2).fit(X, Y).loss_curve_
