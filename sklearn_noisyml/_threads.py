@@ -4,12 +4,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_limiters: list[Any] = []  # one entry for each running `single_blas_thread`
+_lock = threading.RLock()
 
 
 @cache
@@ -19,13 +17,6 @@ def _controller() -> ThreadpoolController:
 
 @contextmanager
 def single_blas_thread() -> Iterator[None]:
-    """The limit is process-wide, so the first thread to come sets it and the last to leave lifts it."""
-    with _lock:
-        _limiters.append(_limiters[0] if _limiters else _controller().limit(limits=1, user_api="blas"))
-    try:
+    """The limit is process-wide, and only the thread that set it can lift it, so threads take turns."""
+    with _lock, _controller().limit(limits=1, user_api="blas"):
         yield
-    finally:
-        with _lock:
-            limiter = _limiters.pop()
-            if not _limiters:
-                limiter.restore_original_limits()

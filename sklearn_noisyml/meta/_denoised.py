@@ -147,7 +147,9 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         noise = self._check_noise(target)
         rng = make_rng(self.random_state)
         labels = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
-        folds = make_folds(self.cv, X, labels, weight, groups, stratified_order(target.matrix, rng))
+        # With the caller's own splits, the seeds must not depend on the number of rows.
+        order = stratified_order(target.matrix, rng if isinstance(self.cv, Integral) else make_rng(0))
+        folds = make_folds(self.cv, X, labels, weight, groups, order)
 
         judged = judged_labels(target, folds)
 

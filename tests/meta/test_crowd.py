@@ -158,7 +158,7 @@ def test_the_round_limit_warns_and_verbose_shows_progress(capsys):
         ({}, {"X": X[1:]}, "299 rows.*300 items"),
         ({}, {"X": X * np.nan}, "NaN"),
         ({"cv": ShuffleSplit(2, random_state=0)}, {}, "never holds out"),
-        ({"cv": [(np.arange(300), np.arange(300))]}, {}, "other items to hold out"),
+        ({"cv": [(np.arange(300), np.arange(300))]}, {}, "other rows to hold out"),
         ({"estimator": SVC(kernel="precomputed")}, {}, "precomputed"),
         ({"estimator": KNeighborsClassifier()}, {"sample_weight": np.full(300, 0.5)}, "whole numbers"),
     ],
