@@ -23,7 +23,7 @@ SHORT = {"max_iter": 20, "learning_rate_init": 0.01, "hidden_layer_sizes": (32,)
         RobustMultiLabelNet(batch_norm=True, **SHORT),
         *(RobustMultiLabelNet(loss, **SHORT) for loss in ("mse", "bce", "gce", "corrected")),
         DenoisedClassifierCV(),
-        DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky")),
+        DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky"), threshold="f1"),
     ]
 )
 def test_check_estimator(estimator, check):

@@ -115,7 +115,9 @@ def best_f1_threshold(logits: np.ndarray, positive: np.ndarray, weight: np.ndarr
     order = np.argsort(-logits, axis=None)
     hits = np.cumsum((positive * weight[:, None]).ravel()[order])
     predicted = np.cumsum(np.repeat(weight, logits.shape[1])[order])
-    return float(np.clip(np.max(hits / (hits[-1] + predicted + 1e-12)), 1e-3, 0.5))
+    threshold = max(float(np.max(hits / (hits[-1] + predicted + 1e-12))), 1e-3)
+    # So near one half the gain is negligible, and not worth predictions that contradict the likelier label.
+    return threshold if threshold < 0.45 else 0.5
 
 
 def _features(scores: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
