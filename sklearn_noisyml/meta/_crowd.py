@@ -41,6 +41,7 @@ from ._crowd_fit import (
     held_out_scores,
     tag_proba,
 )
+from ._folds import mean_by_row
 from ._scorer import seeded
 
 
@@ -231,9 +232,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 delayed(held_out_scores)(estimator, X, fold, target, weight, classes) for fold in folds
             )
             bar = progress(parts, verbose=self.verbose, description=f"Round {n_iter}", total=len(folds))
-            scores = np.zeros_like(belief)
-            np.add.at(scores, held_out, np.concatenate(list(bar)))
-            scores /= np.bincount(held_out)[:, None, None]
+            scores = mean_by_row(held_out, np.concatenate(list(bar)))
             *estimate, likelihood = weigh_votes_and_scores(ballots, scores, belief)
             if likelihood > best:
                 belief, confusion = estimate

@@ -77,7 +77,7 @@ def cross_fit(
     )
     models, scores = zip(*progress(jobs, verbose=verbose, description=name, total=len(folds)), strict=True)
     rows, stacked = np.concatenate([test for _, test in folds]), np.concatenate(scores)
-    return list(models), _mean_by_row(rows, stacked)
+    return list(models), mean_by_row(rows, stacked)
 
 
 def mean_scores(models: list[Any], X: Any) -> np.ndarray:
@@ -96,7 +96,8 @@ def _fit_and_score(
     return model, model.scores(_safe_indexing(X, test))
 
 
-def _mean_by_row(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    total = np.zeros((rows.max() + 1, scores.shape[1]))
+def mean_by_row(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Average the held-out scores of each row, which a splitter may hold out more than once."""
+    total = np.zeros((rows.max() + 1, *scores.shape[1:]))
     np.add.at(total, rows, scores)
-    return total / np.bincount(rows)[:, None]
+    return (total.T / np.bincount(rows)).T

@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from .._random import draw_seed, make_rng
-from .._sklearn import _safe_indexing
+from .._sklearn import _num_samples, _safe_indexing
 from ..neural_network import RobustMultiLabelNet
 from ..noise._target import Kind, Target
 
@@ -32,7 +32,7 @@ class Scorer:
     def scores(self, X: Any) -> np.ndarray:
         if self.kernel_rows is not None:
             X = _safe_indexing(X, self.kernel_rows, axis=1)
-        scores = np.tile(self.constant, (X.shape[0] if hasattr(X, "shape") else len(X), 1))
+        scores = np.tile(self.constant, (_num_samples(X), 1))
         for model, columns in zip(self.models, self.columns, strict=True):
             scores[:, columns] = _model_scores(model, X, len(columns), self.kind == "multiclass")
         return scores
