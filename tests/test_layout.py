@@ -11,11 +11,14 @@ import sklearn_noisyml
 ROOT = Path(sklearn_noisyml.__file__).parent
 # A module imports from its own layer and from those above it. Private top-level helpers come first.
 LAYERS = [
-    {"votes", "noise", "losses"},
+    {"votes"},
+    {"_targets", "_result"},
+    {"_crossfit", "noise", "losses"},
     {"aggregation"},
     {"svm", "neural_network"},
     {"meta", "pipeline"},
-    {"datasets", "metrics", "model_selection", "inspection"},
+    {"datasets", "metrics", "model_selection", "inspection", "labeling"},
+    {"cli"},
     {"__init__", "__main__"},
 ]
 FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))

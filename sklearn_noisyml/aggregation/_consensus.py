@@ -5,17 +5,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from .._result import HoldsResult
 from .._sklearn import Interval, _fit_context
+from .._stored import Stored
+from .._targets import as_votes, encode_gold
 from ..votes import Votes
 from . import _em
-from ._input import as_votes, encode_gold, remember_votes, store_consensus, to_ballots
+from ._input import remember_votes, store_consensus, to_ballots
 
 
-class _Consensus(BaseEstimator):
+class _Consensus(HoldsResult, Stored):
     labels_: np.ndarray
+    label_proba_: np.ndarray
+    _is_posterior = True
     _parameter_constraints: dict = {}
 
     def _estimate(self, ballots: _em.Ballots) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +46,7 @@ class _Consensus(BaseEstimator):
         votes, known = encode_gold(as_votes(votes), gold)
         ballots = to_ballots(votes, known, np.ones(len(votes)))
         store_consensus(self, votes, *self._estimate(ballots))
-        remember_votes(self, votes, ballots)
+        remember_votes(self, votes, ballots, self.label_proba_, is_posterior=self._is_posterior)
         return self
 
     def fit_predict(self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None) -> np.ndarray:
@@ -94,6 +98,8 @@ class MajorityVote(_Consensus):
     >>> MajorityVote().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
     ['cat', 'dog']
     """
+
+    _is_posterior = False
 
     def _estimate(self, ballots: _em.Ballots) -> tuple[np.ndarray, np.ndarray]:
         shares = _em.vote_shares(ballots)

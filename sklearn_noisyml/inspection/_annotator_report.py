@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..aggregation import MajorityVote
+from .._result import result_of
 from ..aggregation._em import dawid_skene
-from ..aggregation._input import answers, as_belief, to_ballots
+from ..aggregation._input import to_ballots
 from ._final_model import final_model
 from ._intervals import accuracy_intervals
-from ._vote_errors import checked_answers
 
 
 def annotator_report(fitted: Any) -> pd.DataFrame:
@@ -48,17 +47,18 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
     [1, 3, 2, 0]
     """
     model = final_model(fitted)
-    if not hasattr(model, "annotators_"):
+    result = result_of(model)
+    if result is None or result.votes is None:
         raise ValueError(
             f"{type(model).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
             "MultiLabelerOvASVC or CrowdClassifier."
         )
-    votes, given = model._votes, answers(model._votes)
-    if isinstance(model, MajorityVote) or not hasattr(model, "label_proba_"):
-        belief = dawid_skene(to_ballots(votes, model._gold, model._counted.astype(float)))[0]
+    votes, (items, annotators, given) = result.votes, result.votes.codes
+    if not result.is_posterior:
+        belief = dawid_skene(to_ballots(votes, result.gold, result.counted.astype(float)))[0]
     else:
-        belief = as_belief(votes, model.label_proba_)
-    vote, question = np.nonzero((checked_answers(model) & model._counted[:, None])[votes._item])
+        belief = result.belief
+    vote, question = np.nonzero((result.checked & result.counted[:, None])[items])
     if not len(vote):
         warnings.warn(
             "No vote can be checked against another vote or gold, so every accuracy is NaN. "
@@ -66,23 +66,23 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
             UserWarning,
             stacklevel=2,
         )
-    item, answer, n_annotators = votes._item[vote], given[vote, question], len(votes.annotators)
+    item, answer, n_annotators = items[vote], given[vote, question], len(votes.annotators)
     accuracy, low, high = accuracy_intervals(
         item * given.shape[1] + question,
-        votes._annotator[vote],
+        annotators[vote],
         answer,
         belief[item, question, answer],
         n_annotators,
     )
     report = pd.DataFrame(
         {
-            "n_votes": np.bincount(votes._annotator, minlength=n_annotators),
+            "n_votes": np.bincount(annotators, minlength=n_annotators),
             "accuracy": accuracy,
             "accuracy_low": low,
             "accuracy_high": high,
         },
         index=pd.Index(votes.annotators, name="annotator", tupleize_cols=False),
     )
-    if hasattr(model, "annotator_penalties_"):
-        report["penalty"] = model.annotator_penalties_
+    if result.penalties is not None:
+        report["penalty"] = result.penalties
     return report.iloc[np.argsort(accuracy, kind="stable")]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._result import result_of
 from ._final_model import final_model
 from ._vote_errors import vote_errors
 
@@ -48,8 +49,9 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
     0     7      2      2          0          1.0
     """
     model = final_model(fitted)
-    if hasattr(model, "annotators_"):
-        return vote_errors(model)
+    result = result_of(model)
+    if result is not None and result.votes is not None:
+        return vote_errors(result, result.votes)
     if not hasattr(model, "label_error_proba_"):
         raise ValueError(
             f"{type(model).__name__} does not estimate label errors. Wrap it in DenoisedClassifierCV, or for "

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -20,18 +20,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._progress import progress
 from .._random import make_rng
+from .._result import HoldsResult
 from .._sklearn import HasMethods, Interval, _fit_context
+from .._stored import Stored
+from .._targets import encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._em import Ballots, class_shares, dawid_skene, most_likely, posterior
-from ..aggregation._input import (
-    encode_gold,
-    remember_votes,
-    require_two_classes,
-    store_consensus,
-    to_ballots,
-    votes_for_rows,
-)
+from ..aggregation._input import remember_votes, store_consensus, to_ballots
+from ..aggregation._with_scores import weigh_votes_and_scores
 from ..votes import Votes
-from ._crowd_em import weigh_votes_and_scores
 from ._crowd_fit import (
     class_decision,
     class_proba,
@@ -49,7 +45,7 @@ def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
     return lambda self: self.estimator is None or hasattr(self.estimator, method)
 
 
-class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
     """Learn the true classes, the annotators' errors and a classifier together.
 
     This is the EM method of :class:`~sklearn_noisyml.DawidSkene` with the classifier's opinion as each
@@ -123,7 +119,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         "random_state": ["random_state"],
     }
     classes_: np.ndarray
-    _votes: Votes
+    label_proba_: np.ndarray
 
     def __init__(
         self,
@@ -186,7 +182,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         belief, confusion, self.n_iter_ = self._run_rounds(estimator, X, ballots, weight, classes, groups)
         self.estimator_ = fit_to_belief(estimator, X, np.flatnonzero(weight), belief, weight, classes)
         store_consensus(self, votes, belief, confusion)
-        remember_votes(self, votes, ballots)
+        remember_votes(self, votes, ballots, self.label_proba_, has_features=True)
         return self
 
     def _check_features(self, X: Any, reset: bool) -> Any:
@@ -278,7 +274,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self, "estimator_")
         X = self._check_features(X, reset=False)
-        if self._votes.ndim == 2:
+        if self._result.is_tags:
             return tag_proba(self.estimator_, X)
         return class_proba(self.estimator_, X, self.classes_)
 
@@ -298,7 +294,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self, "estimator_")
         X = self._check_features(X, reset=False)
-        if self._votes.ndim == 1:
+        if not self._result.is_tags:
             decision = class_decision(self.estimator_, X, self.classes_)
             return decision[:, 1] - decision[:, 0] if len(self.classes_) == 2 else decision
         return self.estimator_.decision_function(X)

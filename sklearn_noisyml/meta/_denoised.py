@@ -15,12 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._random import RandomState, draw_seed, make_rng
 from .._rows import as_counts
 from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from .._targets import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
 from ..neural_network import RobustMultiLabelNet
-from ..noise._estimate import Estimate, Noise, estimate_noise, known_noise
-from ..noise._flips import best_f1_threshold
 from ..noise._rates import binary_transitions
-from ..noise._target import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
-from ..noise._transitions import Transitions
+from ..noise.estimation import Estimate, Noise, Transitions, best_f1_threshold, estimate_noise, known_noise
 from ..votes import Votes
 from ._folds import cross_fit, judged_labels, make_folds, mean_scores
 from ._scorer import fit_scorer

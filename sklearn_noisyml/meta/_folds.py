@@ -10,7 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._progress import progress
 from .._sklearn import _safe_indexing
-from ..noise._target import Target
+from .._targets import Target
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 

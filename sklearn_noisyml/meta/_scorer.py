@@ -13,8 +13,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._random import draw_seed, make_rng
 from .._sklearn import _num_samples, _safe_indexing
+from .._targets import Kind, Target
 from ..neural_network import RobustMultiLabelNet
-from ..noise._target import Kind, Target
 
 _SURE = 1e-4  # forests and neighbours give probabilities of exactly 0 and 1
 

@@ -12,9 +12,9 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from .._sklearn import StrOptions, _check_sample_weight, validate_params
-from ..noise._estimate import known_noise
+from .._targets import Kind, dense_labels, label_matrix
 from ..noise._rates import RATE_NAMES
-from ..noise._target import Kind, dense_labels, label_matrix
+from ..noise.estimation import known_noise
 
 
 @validate_params(

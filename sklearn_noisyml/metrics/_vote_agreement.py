@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._targets import as_votes, dense_labels, encode_gold, votes_for_rows
 from ..aggregation._em import dawid_skene
-from ..aggregation._input import answers, as_votes, encode_gold, to_ballots, votes_for_rows
-from ..noise._target import dense_labels
+from ..aggregation._input import to_ballots
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
 
@@ -53,8 +53,9 @@ def vote_agreement_score(
     skill = (np.einsum("aqkk->aq", confusion) - 1) / max(ballots.n_answers - 1, 1)
     # The floor keeps the score defined when nobody beats chance.
     reliability = np.maximum(skill.mean(axis=1), 1e-3)
-    agreement = (answers(votes) == predicted[votes._item]).mean(axis=1)
-    return float(np.average(agreement, weights=reliability[votes._annotator] * weight[votes._item]))
+    item, annotator, answer = votes.codes
+    agreement = (answer == predicted[item]).mean(axis=1)
+    return float(np.average(agreement, weights=reliability[annotator] * weight[item]))
 
 
 def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
@@ -62,7 +63,7 @@ def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
     predicted = dense_labels(y_pred)
     if predicted.shape != votes.shape:
         raise ValueError(f"y_pred must have the shape of the votes, {votes.shape}, not {predicted.shape}.")
-    if votes._tags is not None:
+    if votes.ndim == 2:
         if not np.isin(predicted, [0, 1]).all():
             raise ValueError("y_pred must be a 0/1 matrix for multi-label votes, not probabilities.")
         return predicted

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from .._targets import decisions, known_accuracy, probabilities, read_target
 from ..noise._rates import RATE_NAMES
-from ..noise._target import decisions, known_accuracy, probabilities, read_target
 from ._data import Sample
 from ._forward import perceptron_logits
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._rows import distinct_rows
-from ..noise._target import stratified_order
+from .._targets import stratified_order
 
 _DENSE_ENTRIES = 1 << 19  # how much of X is gathered at once, unless one batch is larger
 _COMMON = 10  # copies from which a row belongs on both sides of a split

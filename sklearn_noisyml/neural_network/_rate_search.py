@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._rows import as_counts
-from ..noise._curve import RateForm
-from ..noise._estimate import Noise, estimate_noise
+from .._targets import Kind, stratified_order
 from ..noise._rates import RATE_NAMES, invertible_rates
-from ..noise._target import Kind, stratified_order
+from ..noise.estimation import Noise, RateForm, estimate_noise
 from ._data import Sample
 from ._modules import module_logits
 from ._training import train

@@ -10,17 +10,20 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import linear_kernel, pairwise_kernels
 from sklearn.utils import Tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._result import HoldsResult
 from .._rows import distinct_rows
 from .._sklearn import Interval, StrOptions, _fit_context
+from .._stored import Stored
+from .._targets import encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._em import Ballots, dawid_skene, most_likely, vote_shares
-from ..aggregation._input import encode_gold, remember_votes, require_two_classes, to_ballots, votes_for_rows
+from ..aggregation._input import remember_votes, to_ballots
 from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
@@ -37,7 +40,7 @@ _MAX_KERNEL_ROWS = 20_000
 _CLASSES_AT_ONCE = 16  # bounds the solvers' memory
 
 
-class MultiLabelerOvASVC(ClassifierMixin, BaseEstimator):
+class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
     """One-against-all support vector classifier that learns from many annotators and ranks them.
 
     After Peluffo-Ordóñez et al. (ESANN 2014). The votes give each item a reference label. For each
@@ -204,22 +207,24 @@ default="linear"
             The fitted estimator.
         """
         X, votes, ballots = self._validate(X, y, sample_weight, gold)
-        remember_votes(self, votes, ballots)
+        self.classes_ = votes.classes.copy()
         if self.reference == "majority":
-            self._reference_proba = vote_shares(ballots)[:, 0]
+            proba = vote_shares(ballots)[:, 0]
         else:
-            self._reference_proba = dawid_skene(ballots, verbose=self.verbose)[0][:, 0]
-        reference, informed = most_likely(self._reference_proba), ballots.informed[:, 0]
+            proba = dawid_skene(ballots, verbose=self.verbose)[0][:, 0]
+        reference, informed = most_likely(proba), ballots.informed[:, 0]
         decision = self._fit_one_vs_all(X, reference, ballots.weight * informed)
 
-        evidence = (ballots.weight * ballots.checked[:, 0])[votes._item]
+        item, annotator, answer = votes.codes
+        evidence = (ballots.weight * ballots.checked[:, 0])[item]
         self.annotator_class_penalties_ = vote_penalties(
-            *(votes._item, votes._annotator, votes._label, evidence),
+            *(item, annotator, answer[:, 0], evidence),
             reference=reference,
             decision=decision,
             n_annotators=len(votes.annotators),
         )
         self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
+        remember_votes(self, votes, ballots, proba, is_posterior=False, penalties=self.annotator_penalties_)
         predicted = decision.argmax(axis=1)
         self.reference_labels_ = self.classes_[np.where(informed, reference, predicted)]
         self.labels_ = self.classes_[np.where(ballots.gold[:, 0] >= 0, reference, predicted)]

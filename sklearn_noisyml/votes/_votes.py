@@ -1,7 +1,7 @@
 """The container of votes."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ._encode import encode_annotators, encode_items, encode_labels, listing
+
+
+class Codes(NamedTuple):
+    """The votes as positions: one entry per vote, sorted by item and then by annotator."""
+
+    item: np.ndarray
+    annotator: np.ndarray
+    answer: np.ndarray
 
 
 class Votes:
@@ -189,6 +197,20 @@ class Votes:
         )
 
     @property
+    def codes(self) -> Codes:
+        """The votes as read-only arrays of positions: the named tuple ``item``, ``annotator``, ``answer``.
+
+        They have one entry per vote, sorted by item and then by annotator. ``answer`` has shape
+        (n_votes, 1) and holds positions in `classes` or, for multi-label votes, is the 0/1 matrix of shape
+        (n_votes, n_tags).
+        """
+        answer = self._label[:, None] if self._tags is None else self._tags.view(np.int8)[self._label]
+        codes = Codes(self._item.view(), self._annotator.view(), answer)
+        for array in codes:
+            array.flags.writeable = False
+        return codes
+
+    @property
     def answered(self) -> np.ndarray:
         """The mask of the items with at least one vote, of shape (n_items,)."""
         return np.bincount(self._item, minlength=len(self)) > 0
@@ -264,6 +286,11 @@ class Votes:
             f"<Votes: {len(self._item)} votes on {len(self)} items by {len(self.annotators)} annotators, "
             f"{len(self.classes)} {'classes' if self._tags is None else 'tags'}>"
         )
+
+
+def with_classes(votes: Votes, classes: np.ndarray) -> Votes:
+    """The same votes among more classes, which are sorted."""
+    return votes._replace(classes=classes, _label=np.searchsorted(classes, votes.classes)[votes._label])
 
 
 def _check_columns(frame: Any, **columns: Hashable) -> None:

@@ -11,8 +11,9 @@ from sklearn.metrics import f1_score
 from sklearn.utils import estimator_checks
 
 from sklearn_noisyml import DawidSkene, MajorityVote, Votes
+from sklearn_noisyml._targets import encode_gold
 from sklearn_noisyml.aggregation import _em
-from sklearn_noisyml.aggregation._input import encode_gold, to_ballots
+from sklearn_noisyml.aggregation._input import to_ballots
 from sklearn_noisyml.datasets import make_votes
 
 pytestmark = pytest.mark.filterwarnings("error")

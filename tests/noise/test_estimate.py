@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 from sklearn_noisyml import NoisyLabelTransformer
-from sklearn_noisyml.noise._curve import RateForm, _Likelihood
-from sklearn_noisyml.noise._estimate import estimate_noise
+from sklearn_noisyml.noise.estimation import estimate_noise
+from sklearn_noisyml.noise.estimation._curve import RateForm, _Likelihood
 
 
 def simulate(fp, fn, n=6000, n_labels=4, slope=5.0):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._targets import Kind
+from .._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
 from ._curve import RateForm
 from ._flips import Flips, estimate_flips
-from ._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
-from ._target import Kind
 from ._transitions import Transitions, estimate_transitions, one_sided_rates
 
 Noise = str | RateForm | np.ndarray  # the name of a form, known rates, or a known transition matrix

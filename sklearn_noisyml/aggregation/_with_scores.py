@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from ..aggregation._em import (
+from ._em import (
     TOL,
     Ballots,
     anchor_shares,

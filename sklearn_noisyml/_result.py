@@ -1,0 +1,57 @@
+"""What a fit found out about its training labels. Reports and suggestions read this, and nothing else."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._stored import part
+from .votes import Votes
+
+
+@part("result")
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The belief about each item, beside what was given.
+
+    Each item poses one *question* whose answers are the classes, or one yes-or-no question per tag.
+    """
+
+    items: np.ndarray  # the caller's ids
+    classes: np.ndarray  # or the names of the tags
+    is_tags: bool
+    proba: np.ndarray  # (n_items, n_classes) or (n_items, n_tags)
+    gold: np.ndarray  # (n_items, n_questions): the true answer, or -1
+    counted: np.ndarray  # (n_items,): whether the item had any weight
+    # Exactly one of these two is set.
+    given: np.ndarray | None = None  # (n_items, n_questions): the one given answer, or -1
+    votes: Votes | None = None
+
+    is_posterior: bool = True  # if not, `proba` only mirrors the votes, as a majority's shares do
+    has_features: bool = False  # whether `proba` rests on more than the votes
+    penalties: np.ndarray | None = None  # the SVM's, one per annotator
+    is_format_1: bool = False  # a model stored by the first release gives the reports that it gave then
+
+    @property
+    def belief(self) -> np.ndarray:
+        """`proba` in the shape (n_items, n_questions, n_answers)."""
+        return np.stack([1 - self.proba, self.proba], axis=-1) if self.is_tags else self.proba[:, None]
+
+    @property
+    def checked(self) -> np.ndarray:
+        """Where the model held an answer against other evidence, of shape (n_items, n_questions)."""
+        if self.has_features or self.votes is None:
+            return np.ones(self.gold.shape, dtype=bool)
+        n_votes = np.bincount(self.votes.codes.item, minlength=len(self.votes))
+        return (n_votes[:, None] > 1) | (self.gold >= 0)
+
+
+class HoldsResult:
+    """A mixin for the estimators that hold a belief about their training labels."""
+
+    _result: Result
+
+
+def result_of(model: Any) -> Result | None:
+    """The result of a fitted estimator, if it is of a kind that has one."""
+    return model._result if isinstance(model, HoldsResult) else None
