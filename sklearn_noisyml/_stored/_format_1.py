@@ -46,7 +46,14 @@ def _crowd_classifier(state: State) -> None:
     _crowd_result(state, "label_proba_", has_features=True)
 
 
+def _net(state: State) -> None:
+    state["transition_matrix"] = None
+    if "_weights" in state:
+        state["_softmax"], state["transition_matrix_"] = False, None
+
+
 _UPGRADES = {
+    "RobustMultiLabelNet": _net,
     "MajorityVote": _majority_vote,
     "DawidSkene": _dawid_skene,
     "MultiLabelerOvASVC": _svm,

@@ -8,16 +8,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..noise._rates import invertible_rates
+from ._reduction import ReducedLoss, at_least_float32, check_q
 
 
-class LabelLoss(torch.nn.Module):
+class LabelLoss(ReducedLoss):
     """A loss that is a sum over labels. A subclass defines it on logits, where it is numerically safe."""
-
-    def __init__(self, *, reduction: str = "mean") -> None:
-        super().__init__()
-        if reduction not in ("mean", "sum", "none"):
-            raise ValueError(f"reduction must be 'mean', 'sum' or 'none'; got {reduction!r}.")
-        self.reduction = reduction
 
     def _entries(self, logits: Tensor, target: Tensor) -> Tensor:
         raise NotImplementedError
@@ -28,12 +23,9 @@ class LabelLoss(torch.nn.Module):
             raise ValueError(f"proba has shape {tuple(proba.shape)}, but target has {tuple(target.shape)}.")
         if ((proba < 0) | (proba > 1)).any():
             raise ValueError("This loss takes probabilities in [0, 1]. Apply torch.sigmoid to logits first.")
-        known = ~target.isnan()
+        proba = at_least_float32(proba)
         logits = torch.logit(proba, eps=torch.finfo(proba.dtype).eps)
-        entries = self._entries(logits, target.to(proba.dtype).nan_to_num()) * known
-        if self.reduction == "none":
-            return entries
-        return entries.sum() / (known.sum().clamp(min=1) if self.reduction == "mean" else 1)
+        return self._reduce(self._entries(logits, target.to(proba.dtype).nan_to_num()), ~target.isnan())
 
 
 class MAELoss(LabelLoss):
@@ -95,9 +87,7 @@ class GCELoss(LabelLoss):
 
     def __init__(self, q: float = 0.7, *, reduction: str = "mean") -> None:
         super().__init__(reduction=reduction)
-        if not 0 < q <= 1:
-            raise ValueError(f"q must lie in (0, 1]; got {q!r}.")
-        self.q = q
+        self.q = check_q(q)
 
     def _entries(self, logits: Tensor, target: Tensor) -> Tensor:
         surprise = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")

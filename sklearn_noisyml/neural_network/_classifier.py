@@ -7,22 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_expit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from .._stored import Stored
 from .._targets import decisions, known_accuracy, probabilities, read_target
-from ..noise._rates import RATE_NAMES
-from ._data import Sample
+from ._data import NOISE_ARGUMENTS, Sample
 from ._forward import perceptron_logits
 
 _COLLAPSED = 0.4  # predicted tags, as a share of the given ones that flips do not explain
 
 
-class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
-    """A neural network with one sigmoid output a label, trained on a loss that tolerates wrong labels.
+class RobustMultiLabelNet(ClassifierMixin, Stored):
+    """A neural network for tags or classes, trained on a loss that tolerates wrong labels.
 
     After Kumar, Manwani and Sastry (2020). It takes a 0/1 label matrix, in which NaN is unknown, or a
     vector of classes. Scale dense features first.
@@ -40,6 +40,9 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         The chance that a true 0 is seen as 1; overrides `noise_rate`.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
         The chance that a true 1 is seen as 0; overrides `noise_rate`.
+    transition_matrix : array-like of shape (n_classes, n_classes), default=None
+        For a vector of classes, in place of the rates: the chance that the true class of a row is given as
+        the class of a column, both in sorted order.
     warm_up : int or "auto", default="auto"
         Epochs of BCE before `loss` takes over, because cold MAE gives up on rare labels. "auto" warms up
         "mae" and "gce" until the validation loss stops falling, for at most half of `max_iter`, or for a
@@ -100,6 +103,8 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         How many of them were warm-up.
     false_positive_rate_, false_negative_rate_ : ndarray of shape (n_outputs,) or None
         The rates that "corrected" used.
+    transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
+        The transitions that "corrected" used on a vector of classes.
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -120,6 +125,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         "noise_rate": [Real, "array-like", StrOptions({"auto"}), None],
         "false_positive_rate": [Real, "array-like", None],
         "false_negative_rate": [Real, "array-like", None],
+        "transition_matrix": ["array-like", None],
         "warm_up": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
         "hidden_layer_sizes": ["array-like", Interval(Integral, 1, None, closed="left")],
         "dropout": [Interval(Real, 0, 1, closed="left")],
@@ -149,6 +155,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         noise_rate: Any = None,
         false_positive_rate: Any = None,
         false_negative_rate: Any = None,
+        transition_matrix: Any = None,
         warm_up: int | str = "auto",
         hidden_layer_sizes: Any = (256,),
         dropout: float = 0.5,
@@ -174,6 +181,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         self.noise_rate = noise_rate
         self.false_positive_rate = false_positive_rate
         self.false_negative_rate = false_negative_rate
+        self.transition_matrix = transition_matrix
         self.warm_up = warm_up
         self.hidden_layer_sizes = hidden_layer_sizes
         self.dropout = dropout
@@ -214,7 +222,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         self : object
         """
         from ._modules import numpy_weights
-        from ._rate_search import correction_rates
+        from ._rate_search import find_correction
         from ._training import train
 
         self._check_options()
@@ -222,18 +230,20 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         target = read_target(y)
         check_consistent_length(X, target.matrix)
         weight = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        sample = Sample.canonical(X, target.matrix, target.usable_weight(weight))
+        sample = Sample.canonical(X, target.matrix, target.kind, target.usable_weight(weight))
         rng = make_rng(self.random_state)
         options = SimpleNamespace(**self.get_params(deep=False))
 
-        rates = correction_rates(sample, target.kind, rng, options) if self.loss == "corrected" else None
-        fit = train(sample, rates, rng, options)
+        correction = find_correction(sample, rng, options) if self.loss == "corrected" else None
+        fit = train(sample, correction, rng, options)
 
         history = fit.net.history
         self.classes_, self._kind = target.classes, target.kind
+        self._softmax = target.kind == "multiclass"
         self._net, self._module, self._weights = fit.net, self.module, numpy_weights(fit.net.module_)
-        self.false_positive_rate_ = None if rates is None else rates[0]
-        self.false_negative_rate_ = None if rates is None else rates[1]
+        self.false_positive_rate_ = correction and correction.fp
+        self.false_negative_rate_ = correction and correction.fn
+        self.transition_matrix_ = correction and correction.matrix
         self.loss_curve_ = history[:, "train_loss"]
         self.validation_loss_curve_ = history[:, "valid_loss"] if "valid_loss" in history[-1] else None
         self.n_iter_, self.n_warm_up_ = len(history), fit.n_warm_up
@@ -247,7 +257,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         if self._net is None:
             from ._training import restore
 
-            self._net = restore(self._module, self._weights)
+            self._net = restore(self._module, self._weights, self._softmax)
         return self._net
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -267,7 +277,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         return logits[:, 0] if self._kind == "binary" else logits
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the sigmoid outputs, normalised to sum to 1 for a vector of classes.
+        """Return each tag's sigmoid, or the softmax over a vector's classes.
 
         MAE drives them toward 0 and 1. For calibrated ones, use :class:`DenoisedClassifierCV`.
 
@@ -281,7 +291,9 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
         proba : ndarray of shape (n_samples, n_labels) or (n_samples, n_classes)
         """
         logits = self.decision_function(X)
-        return probabilities(log_expit(logits) if self._kind == "multiclass" else logits, self._kind)
+        if self._kind == "multiclass" and not self._softmax:  # stored with one sigmoid per class
+            logits = log_expit(logits)
+        return probabilities(logits, self._kind)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict a 0/1 matrix, or a class for each row.
@@ -313,7 +325,7 @@ class RobustMultiLabelNet(ClassifierMixin, BaseEstimator):
                 f"warm_up={self.warm_up} leaves none of max_iter={self.max_iter} epochs for the chosen loss. "
                 "Lower warm_up or raise max_iter."
             )
-        given = [name for name in RATE_NAMES if getattr(self, name) is not None]
+        given = [name for name in NOISE_ARGUMENTS if getattr(self, name) is not None]
         if given and self.loss != "corrected":
             warnings.warn(f"{given[0]} is used only by loss='corrected', not by {self.loss!r}.", stacklevel=4)
 

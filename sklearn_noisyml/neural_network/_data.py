@@ -8,11 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from .._rows import distinct_rows
-from .._targets import stratified_order
+from .._targets import Kind, stratified_order
+from ..noise._rates import RATE_NAMES
 
+NOISE_ARGUMENTS = (*RATE_NAMES, "transition_matrix")
 _DENSE_ENTRIES = 1 << 19  # how much of X is gathered at once, unless one batch is larger
 _COMMON = 10  # copies from which a row belongs on both sides of a split
 _MIN_VALIDATION = 5
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The noise that the corrected loss undoes: each output's rates and, for classes, the transitions."""
+
+    fp: np.ndarray
+    fn: np.ndarray
+    matrix: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -21,18 +32,19 @@ class Sample:
 
     X: Any
     Y: np.ndarray
+    kind: Kind
     rows: np.ndarray
     weight: np.ndarray
 
     @classmethod
-    def canonical(cls, X: Any, Y: np.ndarray, weight: np.ndarray) -> Self:
+    def canonical(cls, X: Any, Y: np.ndarray, kind: Kind, weight: np.ndarray) -> Self:
         """A sample that is the same for any order of the rows, and for repeats as for whole weights."""
         rows, total = distinct_rows(X, Y, weight=weight)
         copies = total if np.all(weight % 1 == 0) else distinct_rows(X, Y, weight=np.sign(weight))[1]
         # Merged into one, a common row could land in the validation split and never be trained on.
         enough = np.maximum(_COMMON, 2048 * copies / copies.sum())
         visits = np.where(copies < _COMMON, 1, np.minimum(copies, enough)).astype(int)
-        return cls(X, Y, rows.repeat(visits), (total / visits).repeat(visits))
+        return cls(X, Y, kind, rows.repeat(visits), (total / visits).repeat(visits))
 
     def __len__(self) -> int:
         return len(self.rows)

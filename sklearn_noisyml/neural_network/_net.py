@@ -29,9 +29,11 @@ class Batches(torch.utils.data.Dataset):
         self.sample, self.batch_size, self.rng = sample, batch_size, rng
         self.y = sample.Y[sample.rows]
         self.weight = None
+        if sample.kind == "multiclass":
+            self.y = self.y.argmax(axis=1)
         unknown = np.isnan(self.y)
         if unknown.any() or np.ptp(sample.weight) > 0:
-            weight = sample.weight[:, None] * ~unknown
+            weight = (sample.weight * ~unknown.T).T
             self.weight = (weight / weight.mean()).astype(np.float32)
             self.y[unknown] = 0
 

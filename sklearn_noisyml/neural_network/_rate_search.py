@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._rows import as_counts
-from .._targets import Kind, stratified_order
-from ..noise._rates import RATE_NAMES, invertible_rates
-from ..noise.estimation import Noise, RateForm, estimate_noise
-from ._data import Sample
+from .._targets import stratified_order
+from ..noise._rates import binary_transitions
+from ..noise.estimation import Noise, RateForm, Transitions, estimate_noise, known_noise
+from ..noise.estimation._transitions import one_sided_rates
+from ._data import NOISE_ARGUMENTS, Correction, Sample
 from ._modules import module_logits
 from ._training import train
 
@@ -17,24 +18,38 @@ _FOLDS = 4
 _ENOUGH_ROWS = 5000  # held out; further folds would add time but little precision
 
 
-def correction_rates(
-    sample: Sample, kind: Kind, rng: np.random.Generator, options: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """fp and fn for each output."""
-    both, positive, negative = (getattr(options, name) for name in RATE_NAMES)
-    auto = isinstance(both, str) or (both is None and positive is None and negative is None)
-    n_outputs, multiclass = sample.Y.shape[1], kind == "multiclass"
-    fp, fn = invertible_rates(None if auto else both, positive, negative, n_outputs, multiclass=multiclass)
-    if not auto or (positive is not None and negative is not None):
-        return fp, fn
-    noise: Noise = "auto"
-    if positive is not None or negative is not None:
-        noise = RateForm(None if positive is None else fp, None if negative is None else fn)
+def find_correction(sample: Sample, rng: np.random.Generator, options: Any) -> Correction:
+    """The noise as given, with what is not given estimated."""
+    given = {name: getattr(options, name) for name in NOISE_ARGUMENTS}
+    auto = isinstance(given["noise_rate"], str)
+    known = {name: value for name, value in given.items() if not (value is None or isinstance(value, str))}
+    noise: Noise = known_noise(known, sample.kind, sample.Y.shape[1]) if known else "auto"
+    if auto and isinstance(noise, RateForm) and len(known) == 1:
+        if "false_positive_rate" in known:
+            noise = RateForm(noise.fp, None)
+        elif "false_negative_rate" in known:
+            noise = RateForm(None, noise.fn)
+    if isinstance(noise, np.ndarray):
+        return _from_transitions(noise, sample)
+    if isinstance(noise, RateForm) and noise.fp is not None and noise.fn is not None:
+        return _from_rates(noise.fp, noise.fn, sample)
     held_out, scores = _held_out_scores(sample, rng, options)
     estimate = estimate_noise(
-        scores[None], held_out.Y[held_out.rows], as_counts(held_out.weight), kind, noise
+        scores[None], held_out.Y[held_out.rows], as_counts(held_out.weight), sample.kind, noise
     )
-    return estimate.fp, estimate.fn
+    if isinstance(estimate.model, Transitions):
+        return Correction(estimate.fp, estimate.fn, estimate.model.matrix)
+    return _from_rates(estimate.fp, estimate.fn, sample)
+
+
+def _from_rates(fp: np.ndarray, fn: np.ndarray, sample: Sample) -> Correction:
+    return Correction(fp, fn, binary_transitions(fp[0], fn[0]) if sample.kind == "binary" else None)
+
+
+def _from_transitions(matrix: np.ndarray, sample: Sample) -> Correction:
+    seen = np.average(sample.Y[sample.rows], axis=0, weights=sample.weight)
+    prevalence = np.linalg.solve(matrix.T, seen).clip(1e-6)
+    return Correction(*one_sided_rates(matrix, prevalence / prevalence.sum()), matrix)
 
 
 def _held_out_scores(sample: Sample, rng: np.random.Generator, options: Any) -> tuple[Sample, np.ndarray]:

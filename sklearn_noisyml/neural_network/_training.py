@@ -14,10 +14,10 @@ from tqdm import tqdm
 
 from .._progress import progress
 from .._random import draw_seed
-from ..losses import GCELoss, MAELoss
+from ..losses import GCELoss, MAELoss, SoftmaxGCELoss, SoftmaxMAELoss
 from ._adam import LeanAdam
-from ._criterion import Criterion
-from ._data import Sample
+from ._criterion import Criterion, make_loss
+from ._data import Correction, Sample
 from ._forward import layer_sizes
 from ._modules import Perceptron, check_output, load_weights, own_module
 from ._net import Batches, Net
@@ -41,9 +41,7 @@ class Fit:
     n_warm_up: int
 
 
-def train(
-    sample: Sample, rates: tuple[np.ndarray, np.ndarray] | None, rng: np.random.Generator, options: Any
-) -> Fit:
+def train(sample: Sample, correction: Correction | None, rng: np.random.Generator, options: Any) -> Fit:
     """Train a net. `options` has the estimator's parameters as attributes."""
     _check_device(options.device)
     training, held_out = (
@@ -55,15 +53,15 @@ def train(
             stack.enter_context(seeded_globally(draw_seed(rng), options.device))
         stack.enter_context(torch.enable_grad())
         module = _new_module(sample, rng, options)
-        if rates is not None and isinstance(module, Perceptron):
-            _start_rare_labels_low(module, training, *rates)
+        if correction is not None and sample.kind != "multiclass" and isinstance(module, Perceptron):
+            _start_rare_labels_low(module, training, correction.fp, correction.fn)
         stack.enter_context(fitting_threads(module, batch_size))
         net = _new_net(module, training, held_out, batch_size, options)
         bar = stack.enter_context(
             progress(verbose=options.verbose, description="Epochs", total=options.max_iter)
         )
         batches = Batches(training, batch_size, rng)
-        loss = Criterion(options.loss, rates).loss.to(options.device)
+        loss = make_loss(options.loss, sample.kind, correction).to(options.device)
         net.notify("on_train_begin", X=batches, y=None)
         _run(
             net,
@@ -85,7 +83,7 @@ def train(
     return Fit(net, n_warm_up)
 
 
-def restore(module: Any, weights: dict[str, np.ndarray]) -> Net:
+def restore(module: Any, weights: dict[str, np.ndarray], softmax: bool) -> Net:
     """A net on the CPU with stored weights, for the user's `module` or, if None, the perceptron."""
     if module is None:
         built: torch.nn.Module = Perceptron(
@@ -95,8 +93,14 @@ def restore(module: Any, weights: dict[str, np.ndarray]) -> Net:
         with seeded_globally(0):
             built = own_module(module)
     return Net(
-        load_weights(built, weights), Criterion("bce"), predict_nonlinearity=torch.sigmoid
+        load_weights(built, weights),
+        Criterion(torch.nn.Identity()),
+        predict_nonlinearity=_nonlinearity(softmax),
     ).initialize()
+
+
+def _nonlinearity(softmax: bool) -> Any:
+    return torch.nn.Softmax(dim=1) if softmax else torch.sigmoid
 
 
 def _check_device(device: str) -> None:
@@ -117,7 +121,7 @@ def _batch_size(options: Any, n_rows: int) -> int:
 def _warm_up_epochs(loss: torch.nn.Module, held_out: Sample | None, options: Any) -> int:
     if options.warm_up != "auto":
         return int(options.warm_up)
-    if not isinstance(loss, MAELoss | GCELoss):
+    if not isinstance(loss, MAELoss | GCELoss | SoftmaxMAELoss | SoftmaxGCELoss):
         return 0
     return options.max_iter // (10 if held_out is None else 2)
 
@@ -164,16 +168,18 @@ def _new_net(
     module: torch.nn.Module, training: Sample, held_out: Sample | None, batch_size: int, options: Any
 ) -> Net:
     optimizer, settings = _SOLVERS[options.solver]
-    settings = {**settings, "weight_decay": options.alpha / (len(training) * training.Y.shape[1])}
+    softmax = training.kind == "multiclass"
+    n_terms = len(training) * (1 if softmax else training.Y.shape[1])
+    settings = {**settings, "weight_decay": options.alpha / n_terms}
     return Net(
         module,
-        Criterion("bce"),
+        Criterion(make_loss("bce", training.kind)),
         optimizer=optimizer,
         lr=options.learning_rate_init,
         batch_size=batch_size,
         train_split=None if held_out is None else predefined_split(Batches(held_out, max(batch_size, 256))),
         callbacks=copy.deepcopy(options.skorch_callbacks),
-        predict_nonlinearity=torch.sigmoid,
+        predict_nonlinearity=_nonlinearity(softmax),
         device=options.device,
         **{f"optimizer__{name}": value for name, value in settings.items()},
     ).initialize()

@@ -204,7 +204,7 @@ def test_skorch_callbacks_see_the_batches_under_metadata_routing():
         ({"loss": "corrected", "noise_rate": 0.5}, X, Y, "below 1"),
         ({"loss": "corrected", "noise_rate": 1.5}, X, Y, r"\[0, 1\]"),
         ({"loss": "corrected", "noise_rate": [0.1, 0.2]}, X, Y, "3 label column"),
-        ({"loss": nn.CrossEntropyLoss()}, X, Y[:, 0], "needs a softmax"),
+        ({"loss": nn.CrossEntropyLoss()}, X, Y, "needs a softmax"),
         ({"warm_up": 30}, X, Y, "leaves none"),
         ({"device": "gpu"}, X, Y, "device='cpu'"),
         ({"module": nn.Linear(5, 2)}, X, Y, r"needs \(2, 3\)"),
