@@ -1,11 +1,14 @@
 """Turn columns of ids and labels into positions. Position -1 stands for an empty cell."""
 
+import math
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+SCALES = ("nominal", "ordinal", "interval")
 _TAG_SETS = (set, frozenset, list, tuple, np.ndarray)
 
 
@@ -63,8 +66,35 @@ def encode_annotators(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return codes, names.to_numpy()
 
 
-def as_classes(values: Any) -> np.ndarray:
-    """Check that `values` are all text, all booleans or all whole numbers, and give them that dtype."""
+def extend_ids(old: np.ndarray, added: np.ndarray, what: str) -> tuple[np.ndarray, np.ndarray]:
+    """Give the position of each added id among the old ids followed by the new ones, and all the ids."""
+    known, given = pd.Index(old, tupleize_cols=False), pd.Index(added, tupleize_cols=False)
+    if not known.is_unique:
+        raise ValueError(
+            f"The {what} {listing(known[known.duplicated()].unique())} stands in several rows, so votes "
+            "cannot be matched by id. Append before you repeat rows."
+        )
+    new = given[known.get_indexer(given) < 0].unique()
+    if not len(new):
+        return known.get_indexer(given), old
+    if new.inferred_type != known.inferred_type:
+        numbers = [pd.to_numeric(ids.astype(object), errors="coerce") for ids in (new, known)]
+        if len(twins := new[numbers[0].isin(numbers[1].dropna())]):
+            raise ValueError(
+                f"The {what} {listing(twins)} is known already, but as a number in one set of votes and as "
+                f"text in the other (the old ids are {listing(known, 3)}). Convert the ids to one kind."
+            )
+    ids = known.append(new)
+    return ids.get_indexer(given), ids.to_numpy()
+
+
+def as_classes(values: Any, scale: str = "nominal") -> np.ndarray:
+    """Check that `values` are all text, all booleans or all numbers, and give them that dtype.
+
+    Nominal classes cannot be fractions. Values on an interval scale are always floats.
+    """
+    if scale == "interval":
+        return np.asarray(values, dtype=np.float64)
     values = list(values)
     if all(isinstance(v, str) for v in values):
         return np.array([str(v) for v in values], dtype=object)
@@ -73,22 +103,36 @@ def as_classes(values: Any) -> np.ndarray:
     if not all(isinstance(v, Real | np.bool_) for v in values):
         kinds = {type(v).__name__: v for v in values}
         raise ValueError(
-            f"Labels must be all text or all whole numbers, but they include {listing(kinds.values())}. "
-            "Convert them to one kind. NaN and None stand for no vote."
+            f"Labels must be all text or all {'whole ' * (scale == 'nominal')}numbers, but they include "
+            f"{listing(kinds.values())}. Convert them to one kind. NaN and None stand for no vote."
         )
-    if continuous := [v for v in values if not float(v).is_integer() or abs(v) >= 2**63]:
+    continuous = [v for v in values if not float(v).is_integer() or abs(v) >= 2**63]
+    if continuous and scale == "nominal":
         raise ValueError(
             f"Unknown label type: continuous. The labels include {listing(continuous)}, but a vote names "
-            "a class. Round or bin the values, or convert them to text."
+            "a class. For ratings, build Votes with scale='ordinal' or scale='interval'. Otherwise round "
+            "or bin the values, or convert them to text."
         )
-    return np.array(values, dtype=np.int64)
+    return np.array(values, dtype=np.float64 if continuous else np.int64)
 
 
-def _classes(seen: Any, classes: Any) -> np.ndarray:
+def _classes(seen: Any, classes: Any, scale: str = "nominal") -> np.ndarray:
     """The classes that the caller listed, or else those seen, sorted."""
     if classes is None:
-        return np.unique(as_classes(seen))
-    listed = as_classes(classes)
+        found = np.unique(as_classes(seen, scale))
+        if scale == "ordinal" and found.dtype == object:
+            raise ValueError(
+                f"Text has no order of its own, and the labels are {listing(found, 10)}. With "
+                "scale='ordinal', list them from lowest to highest in classes."
+            )
+        return found
+    if scale == "interval":
+        raise ValueError("An interval scale takes any number. Leave classes out, or pass scale='ordinal'.")
+    if scale == "ordinal" and isinstance(classes, set | frozenset):
+        raise ValueError(
+            "A set has no order. With scale='ordinal', classes is a list from lowest to highest."
+        )
+    listed = as_classes(classes, scale)
     known = set(listed)
     if len(known) < len(listed):
         raise ValueError(f"classes must name each class once, but is {listing(listed, 20)}.")
@@ -99,28 +143,35 @@ def _classes(seen: Any, classes: Any) -> np.ndarray:
     return listed
 
 
-def _encode_tag_sets(answers: np.ndarray, classes: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    sets = [answer if isinstance(answer, _TAG_SETS) else (answer,) for answer in answers]
-    classes = _classes(list(dict.fromkeys(tag for tags in sets for tag in tags)), classes)
-    if not len(classes):
-        raise ValueError("Every answer is an empty set, so no tag is known. List the tags in classes.")
-    column = {tag: position for position, tag in enumerate(classes)}
-    table = np.zeros((len(sets), len(classes)), dtype=bool)
-    for row, tags in enumerate(sets):
-        table[row, [column[tag] for tag in tags]] = True
-    # ("a", "b") and ("b", "a") are one answer.
-    table, positions = np.unique(table, axis=0, return_inverse=True)
-    return positions.ravel(), classes, table
+def more_classes(classes: np.ndarray, labels: Any, scale: str) -> np.ndarray:
+    """`classes` and those of `labels` that it lacks, each at its place on the scale."""
+    merged = np.unique(as_classes([*classes, *labels], scale))
+    if scale != "ordinal":
+        return merged
+    if len(merged) == len(classes):
+        return classes
+    if merged.dtype != object:
+        steps = np.diff(classes.astype(np.float64))
+        if (steps > 0).all() or (steps < 0).all():
+            return merged if (steps > 0).all() else merged[::-1]
+    raise ValueError(
+        f"{listing(np.setdiff1d(merged, classes))} has no place on the scale {listing(classes, 20)}. "
+        "Correct the label, or build the votes with classes that include it."
+    )
 
 
-def encode_labels(
-    column: pd.Series, *, classes: Any = None, missing_label: Any = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Give each row's position among the answers, the classes, and each answer's tags.
+def positions_in(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The position of each label in `classes`, which holds them all, in any order."""
+    order = np.argsort(classes)
+    return order[np.searchsorted(classes, labels, sorter=order)]
 
-    Where an answer is one class, the answers are the classes and the tags are None. Where it is a set,
-    the tags are a boolean table of shape (n_distinct_answers, n_classes).
-    """
+
+def _is_blank(label: Any) -> bool:
+    return isinstance(label, str) and not label.strip()
+
+
+def distinct_answers(column: pd.Series, missing_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """Give each row's position among the distinct answers, and those answers."""
     try:
         codes, answers = _factorize(column)
     except TypeError:  # lists and sets cannot be hashed
@@ -128,14 +179,75 @@ def encode_labels(
             codes, answers = _factorize(column.map(lambda v: frozenset(v) if isinstance(v, _TAG_SETS) else v))
         except TypeError as error:
             raise ValueError(f"A label must be a class, or a flat set or list of tags: {error}.") from error
-    is_vote = np.array([missing_label is None or answer != missing_label for answer in answers.tolist()])
-    if not is_vote.any():
-        raise ValueError("There are no votes: the table has no rows, or every label is missing.")
-    positions = np.full(len(answers), -1)
-    answers, tags = answers[is_vote], None
-    if any(isinstance(answer, _TAG_SETS) for answer in answers):
-        positions[is_vote], classes, tags = _encode_tag_sets(answers, classes)
+    is_vote = np.array([a != missing_label and not _is_blank(a) for a in answers.tolist()], dtype=bool)
+    return _take(np.where(is_vote, np.cumsum(is_vote) - 1, -1), codes), answers[is_vote]
+
+
+def _tags_of(answer: Any) -> list[Any]:
+    return [tag for tag in (answer if isinstance(answer, _TAG_SETS) else [answer]) if not _is_blank(tag)]
+
+
+def tags_in(answers: Any) -> list[Any]:
+    """Each tag that occurs in `answers`, once."""
+    return list(dict.fromkeys(tag for answer in answers for tag in _tags_of(answer)))
+
+
+def _encode_tag_sets(answers: np.ndarray, classes: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    classes = _classes(tags_in(answers), classes)
+    if not len(classes):
+        raise ValueError("Every answer is an empty set, so no tag is known. List the tags in classes.")
+    column = {tag: position for position, tag in enumerate(classes)}
+    table = np.zeros((len(answers), len(classes)), dtype=bool)
+    for row, answer in enumerate(answers):
+        table[row, [column[tag] for tag in _tags_of(answer)]] = True
+    # ("a", "b") and ("b", "a") are one answer.
+    table, positions = np.unique(table, axis=0, return_inverse=True)
+    return positions.ravel(), classes, table
+
+
+def _check_ratings(codes: np.ndarray, answers: np.ndarray, scale: str, whose: Callable[[int], str]) -> None:
+    """Name a vote that cannot stand on `scale`."""
+    if answers.dtype.kind in "biuf":
+        fits = np.isfinite(answers)
     else:
-        classes = np.sort(_classes(answers, classes))
-        positions[is_vote] = np.searchsorted(classes, as_classes(answers))
-    return _take(positions, codes), classes, tags
+        words = str if scale == "ordinal" else ()
+        fits = np.array([isinstance(a, words) or (isinstance(a, Real) and math.isfinite(a)) for a in answers])
+    if fits.all():
+        return
+    misfits = np.flatnonzero(~fits)
+    # One word makes text of a whole column of numbers: name the word.
+    worst = misfits[pd.to_numeric(pd.Series(answers[misfits]).astype(str), errors="coerce").isna().argmax()]
+    raise ValueError(
+        f"{whose(int(np.argmax(codes == worst)))} is {listing(answers[[worst]])}, but scale={scale!r} takes "
+        f"one finite number{' or class' * (scale == 'ordinal')} per vote. Convert it, or leave it empty. "
+        "Sets of tags need scale='nominal', and words scale='nominal' or 'ordinal'."
+    )
+
+
+def encode_labels(
+    column: pd.Series,
+    *,
+    classes: Any = None,
+    missing_label: Any = None,
+    scale: str = "nominal",
+    whose: Callable[[int], str] = "The label at position {}".format,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Give each row's position among the answers, the classes, and each answer's tags.
+
+    Where an answer is one class, the answers are the classes and the tags are None. Where it is a set,
+    the tags are a boolean table of shape (n_distinct_answers, n_classes). `whose` names a row's vote.
+    """
+    if scale not in SCALES:
+        raise ValueError(f"scale must be one of {listing(SCALES)}, not {scale!r}.")
+    codes, answers = distinct_answers(column, missing_label)
+    if not len(answers):
+        raise ValueError("There are no votes: the table has no rows, or every label is missing.")
+    if scale != "nominal":
+        _check_ratings(codes, answers, scale, whose)
+    elif any(isinstance(answer, _TAG_SETS) for answer in answers):
+        positions, classes, tags = _encode_tag_sets(answers, classes)
+        return _take(positions, codes), classes, tags
+    classes = _classes(answers, classes, scale)
+    if scale == "nominal":
+        classes = np.sort(classes)
+    return _take(positions_in(classes, as_classes(answers, scale)), codes), classes, None

@@ -1,14 +1,29 @@
 """The container of votes."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from ._encode import encode_annotators, encode_items, encode_labels, listing
+from . import _vector
+from ._encode import (
+    as_classes,
+    distinct_answers,
+    encode_annotators,
+    encode_items,
+    encode_labels,
+    extend_ids,
+    listing,
+    more_classes,
+    positions_in,
+    tags_in,
+)
+from ._frames import declared_order, read_long, read_wide
+
+_COLUMNS: dict[str, Any] = {"item": "item", "annotator": "annotator", "label": "label"}
+_Votes = TypeVar("_Votes", bound="Votes")
 
 
 class Codes(NamedTuple):
@@ -32,10 +47,22 @@ class Votes:
     Parameters
     ----------
     table : array-like or DataFrame of shape (n_items, n_annotators)
-        One row an item and one column an annotator. NaN and None stand for no vote. A vector is one
-        annotator. For one row a vote, use :meth:`from_long`.
+        One row per item and one column per annotator. NaN, None and blank text stand for no vote. A
+        vector is one annotator. For one row per vote, use :meth:`from_long`.
     missing_label : int or str, default=None
         A further value that stands for no vote. -1 is a class unless it is named here.
+    scale : {"nominal", "ordinal", "interval"}, default="nominal"
+        What the answers are, and so what the vector is.
+
+        - "nominal": classes without order. The vector is the majority, and a tie goes to the first class.
+        - "ordinal": ordered classes, which are numbers, or else stand in the order of `classes` or of an
+          ordered categorical. The vector is the median class. Halfway between two classes it is the one
+          nearer to the mean and, failing that, one picked by the item's id, so ties go up as often as
+          down. scikit-learn takes fractions, such as half stars, for a regression target: for its
+          classifiers and stratified splits, pass ``np.asarray(votes).astype(str)``.
+        - "interval": any numbers. The vector is their mean, on which any regressor trains.
+    classes : array-like of shape (n_classes,), default=None
+        All classes, if some may have no vote. On an ordinal scale, from lowest to highest.
 
     Attributes
     ----------
@@ -44,7 +71,10 @@ class Votes:
     annotators : ndarray of shape (n_annotators,)
         The name of each annotator.
     classes : ndarray of shape (n_classes,)
-        The classes, sorted; a tied majority goes to the first. For multi-label votes, the tags.
+        The classes: sorted, or in the order of an ordinal scale. On an interval scale, the distinct
+        values, sorted. For multi-label votes, the tags.
+    scale : str
+        "nominal", "ordinal" or "interval".
 
     Examples
     --------
@@ -55,24 +85,43 @@ class Votes:
     ['cat', 'dog', 'cat']
     >>> votes[:2]
     <Votes: 5 votes on 2 items by 3 annotators, 2 classes>
+    >>> np.asarray(Votes([[1, 2, 4.5], [3, None, 5]], scale="interval"))
+    array([2.5, 4. ])
     """
 
     items: np.ndarray
     annotators: np.ndarray
     classes: np.ndarray
-    # One entry a vote, sorted by item and then by annotator, so that the order of the input leaves no trace.
+    scale: str = "nominal"  # also that of votes stored before there were scales
+    # One entry per vote, sorted by item and then by annotator, so that the input's order leaves no trace.
     _item: np.ndarray
     _annotator: np.ndarray
     _label: np.ndarray  # a position in classes, or a row of _tags
-    _tags: np.ndarray | None  # multi-label votes only: boolean, one row a distinct answer, one column a tag
+    _tags: np.ndarray | None  # multi-label votes only: boolean, of shape (n_distinct_answers, n_tags)
 
-    def __init__(self, table: ArrayLike | pd.DataFrame, *, missing_label: Hashable = None) -> None:
-        cells, self.items, self.annotators = _read_wide(table, missing_label)
+    def __init__(
+        self,
+        table: ArrayLike | pd.DataFrame,
+        *,
+        missing_label: Hashable = None,
+        scale: str = "nominal",
+        classes: ArrayLike | None = None,
+    ) -> None:
+        if isinstance(table, Votes):
+            raise ValueError("table is a Votes already. Use it as it is.")
+        cells, self.items, self.annotators = read_wide(table, missing_label)
         filled = np.flatnonzero(pd.notna(cells))
         answers = pd.Series(cells.ravel()[filled], dtype=object if cells.dtype.kind == "U" else None)
-        label, self.classes, self._tags = encode_labels(answers, missing_label=missing_label)
-        self._item, self._annotator = np.divmod(filled[label >= 0], cells.shape[1])
-        self._label = label[label >= 0]
+        item, annotator = np.divmod(filled, cells.shape[1])
+        label, self.classes, self._tags = encode_labels(
+            answers,
+            classes=declared_order(table) if classes is None and scale == "ordinal" else classes,
+            missing_label=missing_label,
+            scale=scale,
+            whose=lambda row: _name_vote(self.items[item[row]], self.annotators[annotator[row]]),
+        )
+        self.scale = scale
+        self._item, self._annotator, self._label = (codes[label >= 0] for codes in (item, annotator, label))
 
     @classmethod
     def from_long(
@@ -85,13 +134,14 @@ class Votes:
         items: ArrayLike | None = None,
         classes: ArrayLike | None = None,
         duplicates: str = "raise",
+        scale: str = "nominal",
     ) -> Self:
-        """Build votes from a table with one row a vote.
+        """Build votes from a table with one row per vote.
 
         Parameters
         ----------
         frame : DataFrame of shape (n_votes, n_columns)
-            The votes. A row whose label is NaN or None is no vote.
+            The votes, in pandas or polars. A row whose label is NaN, None or blank text is no vote.
         item : str
             The column of item ids.
         annotator : str
@@ -103,10 +153,13 @@ class Votes:
             The id of each row of X, such as ``features.index``. **Pass it whenever there is an X.**
             By default the items stand in the order in which they first appear.
         classes : array-like of shape (n_classes,), default=None
-            All classes, if some may have no vote. Classes are sorted, while tags keep this order.
+            All classes, if some may have no vote. Nominal classes are sorted, while tags and an ordinal
+            scale keep this order.
         duplicates : {"raise", "first", "last"}, default="raise"
             Which answer counts if an annotator gave one item different answers. The same answer given
             twice always counts once.
+        scale : {"nominal", "ordinal", "interval"}, default="nominal"
+            Whether the answers are plain classes, ordered classes or numbers. See :class:`Votes`.
 
         Returns
         -------
@@ -122,11 +175,16 @@ class Votes:
         >>> votes.answered
         array([ True, False,  True])
         """
-        if duplicates not in ("raise", "first", "last"):
-            raise ValueError(f"duplicates must be 'raise', 'first' or 'last', not {duplicates!r}.")
-        _check_columns(frame, item=item, annotator=annotator, label=label)
+        _check_duplicates(duplicates)
+        frame = read_long(frame, item=item, annotator=annotator, label=label)
         votes = cls.__new__(cls)
-        what, votes.classes, votes._tags = encode_labels(frame[label], classes=classes)
+        votes.scale = scale
+        what, votes.classes, votes._tags = encode_labels(
+            frame[label],
+            classes=declared_order(frame[label]) if classes is None and scale == "ordinal" else classes,
+            scale=scale,
+            whose=lambda row: _name_vote(frame[item].iloc[row], frame[annotator].iloc[row]),
+        )
         which, votes.items = encode_items(frame[item], items)
         who, votes.annotators = encode_annotators(frame[annotator])
         is_vote = what >= 0
@@ -141,10 +199,62 @@ class Votes:
         votes._store(which, who, what, duplicates)
         return votes
 
+    def append(self, other: "Votes | pd.DataFrame", *, duplicates: str = "raise") -> Self:
+        """Give these votes and those of `other`, matched by the ids of items and annotators.
+
+        Old items and annotators keep their positions, and new ones follow them. New classes take their
+        place on the scale. New tags follow the old ones, and count as not given in the old answers.
+
+        Parameters
+        ----------
+        other : Votes or DataFrame of shape (n_votes, n_columns)
+            Votes on the same scale, or a table with the columns ``item``, ``annotator`` and ``label``.
+            Its other columns, and its rows without a label, are ignored.
+        duplicates : {"raise", "first", "last"}, default="raise"
+            Which answer counts if an annotator now answers an item differently: "first" keeps the old one,
+            and "last" takes the new one. The same answer given twice always counts once.
+
+        Returns
+        -------
+        Votes
+            A new object. Neither this one nor `other` is changed.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from sklearn_noisyml import Votes
+        >>> votes = Votes(pd.DataFrame({"ann": ["pop", "jazz"]}, index=[7, 3]))
+        >>> votes.append(pd.DataFrame({"item": [3, 5], "annotator": "bo", "label": ["jazz", "rock"]}))
+        <Votes: 4 votes on 3 items by 2 annotators, 3 classes>
+        """
+        _check_duplicates(duplicates)
+        added = other if isinstance(other, Votes) else _read_addition(self, other, duplicates)
+        if added.scale != self.scale or added.ndim != self.ndim:
+            raise ValueError(
+                f"These votes are {_kind(self)}, but other's are {_kind(added)}. Build both with the same "
+                "scale and kind of answer, or pass other.to_frame() to read its answers as these are."
+            )
+        item, items = extend_ids(self.items, added.items, "item")
+        annotator, annotators = extend_ids(self.annotators, added.annotators, "annotator")
+        old = with_classes(self, added.classes)
+        new = _recode(added, old.classes)
+        label, tags = np.concatenate([old._label, new._label]), None
+        if old._tags is not None and new._tags is not None:
+            tags, row = np.unique(np.vstack([old._tags, new._tags]), axis=0, return_inverse=True)
+            label = row.ravel()[np.concatenate([old._label, new._label + len(old._tags)])]
+        votes = old._replace(items=items, annotators=annotators, _tags=tags)
+        votes._store(
+            np.concatenate([old._item, item[new._item]]),
+            np.concatenate([old._annotator, annotator[new._annotator]]),
+            label,
+            duplicates,
+        )
+        return votes
+
     def _store(self, item: np.ndarray, annotator: np.ndarray, label: np.ndarray, duplicates: str) -> None:
         """Sort the votes, and keep one for each pair of item and annotator."""
         # Sorting one packed key is several times faster than an argsort and three gathers.
-        label_bits, annotator_bits = int(label.max()).bit_length(), len(self.annotators).bit_length()
+        label_bits, annotator_bits = int(label.max(initial=0)).bit_length(), len(self.annotators).bit_length()
         if len(self.items).bit_length() + annotator_bits + label_bits > 63:
             raise ValueError("There are too many distinct items, annotators and labels. Check the columns.")
         keys = item << annotator_bits
@@ -217,7 +327,7 @@ class Votes:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The shape of the majority: ``(n_items,)``, or ``(n_items, n_tags)`` for multi-label votes."""
+        """The shape of the vector: ``(n_items,)``, or ``(n_items, n_tags)`` for multi-label votes."""
         return (len(self),) if self._tags is None else (len(self), len(self.classes))
 
     @property
@@ -227,7 +337,7 @@ class Votes:
 
     @property
     def dtype(self) -> np.dtype:
-        """The dtype of the majority."""
+        """The dtype of the vector."""
         return self.classes.dtype if self._tags is None else np.dtype(np.int64)
 
     def __len__(self) -> int:
@@ -239,20 +349,19 @@ class Votes:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if not (answered := self.answered).all():
             raise ValueError(
-                f"Items with no votes have no majority label: {listing(self.items[~answered])}. "
+                f"Items with no votes have no label: {listing(self.items[~answered])}. "
                 "Leave them out with the mask votes.answered: X[votes.answered], votes[votes.answered]."
             )
-        return np.asarray(self._majority(), dtype=dtype)
+        return np.asarray(self._as_vector(), dtype=dtype)
 
-    def _majority(self) -> np.ndarray:
-        n_answers = len(self.classes if self._tags is None else self._tags)
-        ones = np.ones(len(self._item), dtype=np.int64)
-        counts = sparse.csr_array((ones, (self._item, self._label)), shape=(len(self), n_answers))
+    def _as_vector(self) -> np.ndarray:
         if self._tags is not None:
-            return (counts @ np.where(self._tags, 1, -1) > 0).astype(np.int64)
-        # The largest key has the most votes and, among those, the first class.
-        best = np.maximum.reduceat(counts.data * n_answers - counts.indices, counts.indptr[:-1])
-        return self.classes[-best % n_answers]
+            return _vector.majority_tags(self._item, self._label, len(self), self._tags)
+        if self.scale == "interval":
+            return _vector.mean(self._item, self.classes[self._label])
+        if self.scale == "ordinal":
+            return self.classes[_vector.median(self._item, self._label, self.items)]
+        return self.classes[_vector.majority(self._item, self._label, len(self), len(self.classes))]
 
     def __eq__(self, other: Any) -> Any:
         return np.asarray(self) == other
@@ -282,62 +391,85 @@ class Votes:
         )
 
     def __repr__(self) -> str:
+        answers = {"nominal": "classes", "ordinal": "ordered classes", "interval": "distinct numbers"}
         return (
             f"<Votes: {len(self._item)} votes on {len(self)} items by {len(self.annotators)} annotators, "
-            f"{len(self.classes)} {'classes' if self._tags is None else 'tags'}>"
+            f"{len(self.classes)} {answers[self.scale] if self._tags is None else 'tags'}>"
         )
 
 
-def with_classes(votes: Votes, classes: np.ndarray) -> Votes:
-    """The same votes among more classes, which are sorted."""
-    return votes._replace(classes=classes, _label=np.searchsorted(classes, votes.classes)[votes._label])
+def from_codes(
+    codes: Codes, *, items: Any, annotators: Any, classes: Any, scale: str, is_tags: bool
+) -> Votes:
+    """The inverse of `Votes.codes`, for votes that are sorted already and hold no pair twice."""
+    tags, label = None, codes.answer
+    if is_tags:
+        tags, label = np.unique(codes.answer.astype(bool), axis=0, return_inverse=True)
+    return Votes.__new__(Votes)._replace(
+        items=items,
+        annotators=annotators,
+        classes=classes,
+        scale=scale,
+        _item=codes.item,
+        _annotator=codes.annotator,
+        _label=label.ravel(),
+        _tags=tags,
+    )
 
 
-def _check_columns(frame: Any, **columns: Hashable) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise ValueError(f"frame must be a pandas DataFrame with one row a vote, not {type(frame).__name__}.")
-    for argument, name in columns.items():
-        if list(frame.columns).count(name) != 1:
-            raise ValueError(
-                f"{argument}={name!r} must name exactly one column. "
-                f"The columns are {listing(frame.columns, 20)}."
-            )
-    if len(set(columns.values())) < len(columns):
-        raise ValueError(f"item, annotator and label must be three different columns, not {columns}.")
+def with_classes(votes: _Votes, labels: Any) -> _Votes:
+    """The same votes, among classes that include `labels` and stand in the order of the scale.
+
+    That order need not be the sorted one: look labels up with `positions_in`.
+    """
+    if votes.ndim == 2:
+        return _recode(votes, _more_tags(votes.classes, labels))
+    return _recode(votes, more_classes(votes.classes, labels, votes.scale))
 
 
-def _read_wide(table: Any, missing_label: Hashable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The cells, item ids and annotator names of a table of items by annotators."""
-    if isinstance(table, Votes):
-        raise ValueError("table is a Votes already. Use it as it is.")
-    if sparse.issparse(table):
-        raise ValueError("A sparse table cannot tell class 0 from no vote. Use Votes.from_long.")
-    if isinstance(table, list | tuple):
-        if len({len(row) if isinstance(row, list | tuple | np.ndarray) else None for row in table}) > 1:
-            raise ValueError("The rows of table differ in length. Write None where there is no vote.")
-        # NumPy would turn the NaN and the numbers beside a string into text.
-        is_nested = len(table) and isinstance(table[0], list | tuple | np.ndarray)
-        table = pd.DataFrame([list(row) if is_nested else [row] for row in table], dtype=object)
-    elif np.ma.isMaskedArray(table):
-        table = np.where(np.ma.getmaskarray(table), np.array(None), table.data)
-    if isinstance(table, pd.Series | pd.DataFrame):
-        frame = pd.DataFrame(table)
-        names = frame.columns
-        if not names.is_unique:
-            raise ValueError(f"Annotator {listing(names[names.duplicated()])} has two columns. Merge them.")
-        if {"item", "annotator", "label"} <= set(names):
-            raise ValueError("table has one row a vote, not one column an annotator. Use Votes.from_long.")
-        return frame.to_numpy(), frame.index.to_numpy(copy=True), names.to_numpy(copy=True)
-    cells = np.asarray(table)
-    if cells.ndim not in (1, 2):
+def _more_tags(tags: np.ndarray, labels: Any) -> np.ndarray:
+    known = set(tags)
+    new = sorted(as_classes([label for label in labels if label not in known]))
+    return as_classes([*tags, *new]) if new else tags
+
+
+def _recode(votes: _Votes, classes: np.ndarray) -> _Votes:
+    positions = positions_in(classes, votes.classes)
+    if votes._tags is not None:
+        tags = np.zeros((len(votes._tags), len(classes)), dtype=bool)
+        tags[:, positions] = votes._tags
+        return votes._replace(classes=classes, _tags=tags)
+    if votes.scale == "ordinal" and (np.diff(positions) < 0).any():
         raise ValueError(
-            f"table must have one row an item and one column an annotator, but its shape is {cells.shape}. "
-            "For multi-label votes, put a set of tags in each cell."
+            f"The scales {listing(classes, 20)} and {listing(votes.classes, 20)} stand in different orders. "
+            "Build both votes with the same classes."
         )
-    if cells.dtype.kind == "U" and missing_label != "nan" and (cells == "nan").any():
-        raise ValueError(
-            "table holds the text 'nan', which NumPy makes of NaN in an array of strings. "
-            "Pass missing_label='nan' if it stands for no vote, or a table of dtype object if it is a class."
-        )
-    cells = cells[:, None] if cells.ndim == 1 else cells
-    return cells, np.arange(cells.shape[0]), np.arange(cells.shape[1])
+    return votes._replace(classes=classes, _label=positions[votes._label])
+
+
+def _read_addition(votes: Votes, frame: Any, duplicates: str) -> Votes:
+    """Read a long table as answers of the kind that `votes` holds."""
+    frame = read_long(frame, **_COLUMNS)
+    codes, answers = distinct_answers(frame["label"])
+    if not len(answers):
+        return votes[:0]
+    frame, classes = frame[codes >= 0], None
+    if votes.ndim == 2:
+        classes = _more_tags(votes.classes, tags_in(answers))
+        frame = frame.assign(label=[frozenset(tags_in([answer])) for answer in frame["label"]])
+    elif votes.scale == "ordinal":
+        classes = more_classes(votes.classes, tags_in(answers), votes.scale)
+    return Votes.from_long(frame, **_COLUMNS, classes=classes, duplicates=duplicates, scale=votes.scale)
+
+
+def _kind(votes: Votes) -> str:
+    return "sets of tags" if votes.ndim == 2 else f"single answers with scale={votes.scale!r}"
+
+
+def _name_vote(item: Hashable, annotator: Hashable) -> str:
+    return f"The vote of annotator {listing([annotator])} on item {listing([item])}"
+
+
+def _check_duplicates(duplicates: str) -> None:
+    if duplicates not in ("raise", "first", "last"):
+        raise ValueError(f"duplicates must be 'raise', 'first' or 'last', not {duplicates!r}.")

@@ -59,3 +59,29 @@ def test_a_seed_repeats_and_the_global_generator_is_left_alone():
 def test_bad_input_is_named(y, options, message):
     with pytest.raises(ValueError, match=message):
         make_votes(y, **{"error_rates": [0.1], **options})
+
+
+def test_raters_have_their_bias_and_noise():
+    y = np.linspace(0, 100, 4000)
+    votes = make_votes(y, error_rates=[0, 2, 10], bias=[1, -5, 0], scale="interval", random_state=0)
+    errors = votes.to_frame().label.to_numpy().reshape(-1, 3) - y[:, None]
+    assert votes.scale == "interval"
+    assert errors.mean(axis=0) == pytest.approx([1, -5, 0], abs=0.4)
+    assert errors.std(axis=0) == pytest.approx([0, 2, 10], rel=0.05, abs=1e-9)
+
+
+def test_ordinal_raters_err_at_their_rate_and_shift_by_steps():
+    options = {"scale": "ordinal", "classes": ["low", "mid", "high"], "random_state": 0}
+    votes = make_votes(["mid"] * 4000, error_rates=[0.3, 0, 0], bias=[0, 1, -4], **options)
+    shares = pd.crosstab(*(votes.to_frame()[name] for name in ("annotator", "label")), normalize="index")
+    expected = np.array([[0.15, 0.7, 0.15], [0, 0, 1], [1, 0, 0]])
+    assert shares[options["classes"]].to_numpy() == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"bias": [0, 1]}, "scale='ordinal'"), ({"bias": [1], "scale": "interval"}, "each of the 2 annotators")],
+)
+def test_bad_bias_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        make_votes([1, 2], error_rates=[0.1, 0.1], **options)

@@ -111,6 +111,7 @@ def test_repeats_count_once_and_changed_answers_need_a_rule():
         (np.array([[-1, 1], [1, 0]]), {"missing_label": -1}, [0, 1]),
         (np.ma.masked_equal([[9, 1], [1, 0]], 9), {}, [0, 1]),
         (np.array([["", "b"], ["a", "a"]]), {"missing_label": ""}, ["a", "b"]),
+        ([["b", " "], ["a", "a"], ["", ""]], {}, ["a", "b"]),
         ([["b", np.nan], ["a", "a"]], {}, ["a", "b"]),
         ([[True, None], [False, True]], {}, [False, True]),
         (pd.DataFrame([[1, None], [2, 1]], dtype="Int64"), {}, [1, 2]),
@@ -135,6 +136,23 @@ def test_multi_label_votes_look_like_the_majority_matrix():
         (0, 1, frozenset()),
         (1, 1, frozenset("xy")),
     }
+
+
+def test_annotators_who_share_no_class_are_still_annotators():
+    rules = pd.DataFrame({"worker 1": ["a", "a", ""], "worker 2": ["", "b", "b"], "label": ["c", "", ""]})
+    assert list(Votes(rules).annotators) == list(rules)
+
+
+def test_polars_frames_keep_their_names():
+    pl = pytest.importorskip("polars")
+    assert triples(Votes(pl.DataFrame({"x": [0, None], "y": [1, 1]}))) == {
+        (0, "x", 0),
+        (0, "y", 1),
+        (1, "y", 1),
+    }
+    frame = pl.DataFrame({"item": [4, 4], "annotator": ["x", "y"], "label": [["a"], []]})
+    votes = Votes.from_long(frame, item="item", annotator="annotator", label="label", items=frame["item"][:1])
+    assert triples(votes.append(frame)) == {(4, "x", frozenset("a")), (4, "y", frozenset())}
 
 
 def test_does_not_share_memory_with_its_input_and_pickles():
@@ -183,6 +201,8 @@ def test_scikit_learn_takes_it_for_the_majority():
         (lambda: Votes(np.zeros((2, 2, 2))), "set of tags"),
         (lambda: Votes(sparse.eye(2)), "from_long"),
         (lambda: Votes(long(ROWS).to_frame()), "from_long"),
+        (lambda: Votes(pd.DataFrame([[0, 1, 0]], columns=["HITId", "WorkerId", "Answer"])), "from_long"),
+        (lambda: Votes(pd.DataFrame(ROWS, columns=["song", "who", "genre"])), "from_long"),
         (lambda: Votes(pd.DataFrame([[1, 2]], columns=["a", "a"])), "two columns"),
     ],
 )
