@@ -1,6 +1,8 @@
 """Read y, gold and weights, once for all estimators."""
 
 from ._crowd import as_votes, encode_gold, require_two_classes, votes_for_rows
+from ._gold import gold_entries, read_gold
+from ._ids import check_same_order, item_ids
 from ._labels import (
     Kind,
     Target,
@@ -12,19 +14,28 @@ from ._labels import (
     read_target,
     stratified_order,
 )
+from ._proba import read_proba, warn_if_memorised
+from ._weights import read_weight
 
 __all__ = [
     "Kind",
     "Target",
     "as_votes",
+    "check_same_order",
     "decisions",
     "dense_labels",
     "encode_gold",
+    "gold_entries",
+    "item_ids",
     "known_accuracy",
     "label_matrix",
     "probabilities",
+    "read_gold",
+    "read_proba",
     "read_target",
+    "read_weight",
     "require_two_classes",
     "stratified_order",
     "votes_for_rows",
+    "warn_if_memorised",
 ]

@@ -15,11 +15,12 @@ from .._sklearn import _check_sample_weight
 from ..votes import Votes
 
 Kind = Literal["multilabel", "multiclass", "binary"]
+_TAG_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
 class Target:
-    """A target as a 0/1 matrix: a column a label, a column a class, or one column for two classes."""
+    """A target as a 0/1 matrix: one column per label or class, or one column for two classes."""
 
     matrix: np.ndarray  # float32, NaN where unknown
     kind: Kind
@@ -73,7 +74,16 @@ def read_target(y: Any) -> Target:
 
 
 def dense_labels(y: Any) -> np.ndarray:
-    return y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if sparse.issparse(y):
+        return y.toarray()
+    is_ragged = isinstance(y, list | tuple) and len({np.size(row) for row in y if isinstance(row, list)}) > 1
+    values = np.asarray(y, dtype=object if is_ragged else None)
+    if values.dtype == object and values.ndim == 1 and any(isinstance(row, _TAG_LISTS) for row in values):
+        raise ValueError(
+            "The labels are lists of tags, which scikit-learn calls a legacy multi-label representation. "
+            "Turn them into a 0/1 matrix with sklearn.preprocessing.MultiLabelBinarizer."
+        )
+    return values
 
 
 def label_matrix(values: np.ndarray, *, names: Any = None, name: str = "y") -> np.ndarray:
@@ -87,7 +97,8 @@ def label_matrix(values: np.ndarray, *, names: Any = None, name: str = "y") -> n
         raise ValueError(
             f"{name} holds {values[row].tolist()[column]!r} at row {row}, label "
             f"{column if names is None else list(names)[column]!r}. A multi-label target holds 0, 1, or NaN "
-            "for unknown. For one column per annotator, pass Votes(y)."
+            "for unknown. For one column per annotator, pass Votes(y). For lists of tags, use "
+            "MultiLabelBinarizer."
         )
     return values.astype(np.float32, order="C")
 

@@ -1,0 +1,53 @@
+"""Rows are matched by position. Their ids name them in reports, and show when the positions differ."""
+
+import warnings
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..votes import Votes
+
+
+def _index(data: Any) -> pd.Index | None:
+    if isinstance(data, Votes):
+        return pd.Index(data.items)
+    return data.index if isinstance(data, pd.Series | pd.DataFrame) else None
+
+
+def item_ids(n_items: int, *candidates: Any) -> np.ndarray:
+    """The ids of the first of `candidates` that has any, or else the positions."""
+    index = next((index for index in map(_index, candidates) if index is not None), None)
+    return np.arange(n_items) if index is None else index.to_numpy(copy=True)
+
+
+def check_same_order(**arguments: Any) -> None:
+    """Warn if two of the named arguments hold the same ids at different positions."""
+    indexed = [(name, index) for name, data in arguments.items() if (index := _index(data)) is not None]
+    for (name, index), (other_name, other) in combinations(indexed, 2):
+        if _is_reordered(index, other):
+            is_votes = isinstance(arguments[other_name], Votes)
+            if not is_votes and isinstance(arguments[name], Votes):
+                name, other_name, is_votes = other_name, name, True
+            ids = "votes.items" if is_votes else f"{other_name}.index"
+            warnings.warn(
+                f"The index of {name} holds the ids of {ids} in another order, but rows are matched by "
+                f"position. Pass {name}.loc[{ids}], or {name}.to_numpy() if the positions are right.",
+                UserWarning,
+                stacklevel=4,
+            )
+            return
+
+
+def _is_reordered(index: pd.Index, other: pd.Index) -> bool:
+    if len(index) != len(other) or index.equals(other):
+        return False
+    # 0, 1, 2, ... may be mere positions, so only an exact shuffle of them counts.
+    may_be_positions = any(ids.equals(pd.RangeIndex(len(ids))) for ids in (index, other))
+    if index.dtype.kind != other.dtype.kind:  # ids read from a file are often text on one side only
+        index, other = index.map(str), other.map(str)
+    shared = index.isin(other)
+    if may_be_positions and not (shared.all() and other.isin(index).all()):
+        return False
+    return bool((index.to_numpy()[shared] != other.to_numpy()[shared]).any())
