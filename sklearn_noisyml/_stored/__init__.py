@@ -1,5 +1,6 @@
 """How fitted estimators are stored, and how those of earlier releases are opened."""
 
+from ._format_1 import register_moved_classes
 from ._state import Stored, part
 
-__all__ = ["Stored", "part"]
+__all__ = ["Stored", "part", "register_moved_classes"]

@@ -1,8 +1,40 @@
 """Open what the first release stored, by rewriting each estimator's state in today's format."""
 
+import sys
+from types import ModuleType
 from typing import Any
 
+import numpy as np
+from sklearn.dummy import DummyClassifier
+
 State = dict[str, Any]
+
+
+class _Moved:
+    """Takes in the fields of a private class that format 1 names."""
+
+    name: str  # of today's part
+    frozen: State  # the constants that acted on it at predict time, and are fields today
+
+    def as_part(self) -> State:
+        return {"__part__": self.name, **vars(self), **self.frozen}
+
+
+def _stand_in(module: str, name: str, cls: type) -> None:
+    """Let pickle and skops find `cls` in a module that is gone."""
+    module = f"sklearn_noisyml.{module}"
+    setattr(sys.modules.setdefault(module, ModuleType(module)), name, cls)
+
+
+def register_moved_classes(per_label_classifier: type) -> None:
+    _stand_in("meta._crowd_fit", "_OneATag", per_label_classifier)
+    for module, name, frozen in [
+        ("meta._scorer", "Scorer", {"sure": 1e-4}),
+        ("meta._smoother", "Smoother", {}),
+        ("noise._flips", "Flips", {"tail": 0.01}),
+        ("noise._transitions", "Transitions", {}),
+    ]:
+        _stand_in(module, name, type(name, (_Moved,), {"name": name.lower(), "frozen": frozen}))
 
 
 def upgrade(cls: type, state: State) -> None:
@@ -44,6 +76,39 @@ def _svm(state: State) -> None:
 
 def _crowd_classifier(state: State) -> None:
     _crowd_result(state, "label_proba_", has_features=True)
+    if "estimator_" not in state:
+        return
+    model, classes = state["estimator_"], state["classes_"]
+    if hasattr(model, "_scorer"):
+        state["_scorer"] = model._scorer
+    elif state["_result"]["is_tags"]:
+        state["_scorer"] = _scorer([model], [np.arange(len(classes))], np.zeros(len(classes)), "multilabel")
+    else:
+        seen = np.searchsorted(classes, model.classes_)
+        fits = ([], []) if isinstance(model, DummyClassifier) else ([model], [seen])
+        state["_scorer"] = _scorer(*fits, np.isin(np.arange(len(classes)), seen), "multiclass")
+
+
+def _one_per_tag(state: State) -> None:
+    models = state.get("estimators_", [])
+    varied = [j for j, model in enumerate(models) if not isinstance(model, DummyClassifier)]
+    is_set = np.array([model.classes_[0] == 1 for model in models])
+    state["classes_"] = np.arange(len(models))
+    state["_scorer"] = _scorer(
+        [models[j] for j in varied], [np.array([j]) for j in varied], is_set, "multilabel"
+    )
+
+
+def _scorer(models: list[Any], columns: list[np.ndarray], is_set: np.ndarray, kind: str) -> State:
+    constant = np.where(is_set, np.inf, -np.inf)
+    return {"__part__": "scorer", "models": models, "columns": columns, "constant": constant, "kind": kind}
+
+
+def _denoised(state: State) -> None:
+    if "_noise_model" not in state:
+        return
+    state["_noise_model"] = state["_noise_model"].as_part()
+    state["_sources"] = [[model.as_part() for model in models] for models in state["_sources"]]
 
 
 def _net(state: State) -> None:
@@ -53,6 +118,8 @@ def _net(state: State) -> None:
 
 
 _UPGRADES = {
+    "PerLabelClassifier": _one_per_tag,
+    "DenoisedClassifierCV": _denoised,
     "RobustMultiLabelNet": _net,
     "MajorityVote": _majority_vote,
     "DawidSkene": _dawid_skene,

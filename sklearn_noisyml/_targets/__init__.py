@@ -1,5 +1,6 @@
 """Read y, gold and weights, once for all estimators."""
 
+from ._checked import Labels, read_labels
 from ._crowd import as_votes, encode_gold, require_two_classes, votes_for_rows
 from ._gold import gold_entries, read_gold
 from ._ids import check_same_order, item_ids
@@ -19,6 +20,7 @@ from ._weights import read_weight
 
 __all__ = [
     "Kind",
+    "Labels",
     "Target",
     "as_votes",
     "check_same_order",
@@ -31,6 +33,7 @@ __all__ = [
     "label_matrix",
     "probabilities",
     "read_gold",
+    "read_labels",
     "read_proba",
     "read_target",
     "read_weight",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
+from .._rows import as_counts
 from .._sklearn import _num_samples
 from ..votes import Votes
 from ..votes._encode import listing
@@ -50,7 +51,7 @@ def votes_for_rows(X: Any, y: Any, sample_weight: Any, *, allow_table: bool) -> 
     weight = read_weight(sample_weight, n_rows)
     if not weight[votes.answered].any():
         raise ValueError("sample_weight is zero for every item with votes. At least one must be non-zero.")
-    return votes, weight
+    return votes, as_counts(weight)
 
 
 def encode_gold(votes: Votes, gold: Any) -> tuple[Votes, np.ndarray]:

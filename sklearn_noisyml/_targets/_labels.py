@@ -32,6 +32,13 @@ class Target:
         positive = self.matrix == 1
         return positive.argmax(axis=1) if self.kind == "multiclass" else positive[:, 0].astype(int)
 
+    @property
+    def answers(self) -> np.ndarray:
+        """The answer to each question, or -1: one column per tag, or one of positions in `classes`."""
+        if self.kind == "multiclass":
+            return np.where(np.isnan(self.matrix[:, 0]), -1, self.codes)[:, None]
+        return np.nan_to_num(self.matrix, nan=-1).astype(np.int8)
+
     def usable_weight(self, weight: np.ndarray) -> np.ndarray:
         """Give rows without a known label no weight, and check that enough is left to learn from."""
         if not weight.any():
@@ -67,10 +74,15 @@ def read_target(y: Any) -> Target:
     classes, codes = np.unique(values, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y holds only one class, {classes.tolist()}; a classifier needs at least two.")
-    matrix = (codes[:, None] == np.arange(len(classes))).astype(np.float32)
-    if len(classes) == 2:
-        return Target(matrix[:, 1:].copy(), "binary", classes)
-    return Target(matrix, "multiclass", classes)
+    return one_hot(codes, classes)
+
+
+def one_hot(codes: np.ndarray, classes: np.ndarray) -> Target:
+    """The target of positions among `classes`, which are -1 where unknown."""
+    is_binary = len(classes) == 2
+    matrix = (codes[:, None] == np.arange(is_binary, len(classes))).astype(np.float32)
+    matrix[codes < 0] = np.nan
+    return Target(matrix, "binary" if is_binary else "multiclass", classes)
 
 
 def dense_labels(y: Any) -> np.ndarray:

@@ -2,43 +2,47 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from .._progress import progress
-from .._random import make_rng
+from .._crossfit import (
+    Trainer,
+    as_classifier,
+    check_features,
+    cross_fit,
+    fill,
+    finite_range,
+    frozen_scorer,
+    hashed_order,
+    make_folds,
+    make_router,
+    route_fit,
+    tags_of,
+)
+from .._fit import fit_context
+from .._random import draw_seed, make_rng
 from .._result import HoldsResult
-from .._sklearn import HasMethods, Interval, _fit_context
+from .._sklearn import HasMethods, Interval
 from .._stored import Stored
-from .._targets import encode_gold, require_two_classes, votes_for_rows
+from .._targets import Kind, check_same_order, encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._em import Ballots, class_shares, dawid_skene, most_likely, posterior
 from ..aggregation._input import remember_votes, store_consensus, to_ballots
 from ..aggregation._with_scores import weigh_votes_and_scores
 from ..votes import Votes
-from ._crowd_fit import (
-    class_decision,
-    class_proba,
-    crowd_folds,
-    fit_to_belief,
-    for_tags,
-    held_out_scores,
-    tag_proba,
-)
-from ._folds import mean_by_row
-from ._scorer import seeded
+from ._default_logistic import default_logistic, with_best_penalty
+from ._tag_names import TagNames
 
 
 def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
@@ -58,9 +62,10 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
     ----------
     estimator : classifier, default=None
         Any classifier or pipeline with ``predict_proba`` or ``decision_function``; by default a logistic
-        regression on standardised features. If it takes ``sample_weight`` it learns from the
-        probabilities of the classes, and otherwise from the likeliest. For multi-label votes it gets a
-        0/1 matrix, one-vs-rest if needed. Precomputed kernels are not supported.
+        regression on standardised features, whose ``C`` the votes choose. If it takes ``sample_weight`` it
+        learns from the probabilities of the classes, and otherwise from the likeliest. For multi-label
+        votes it gets a 0/1 matrix, or is fitted once per tag. A :class:`~sklearn.frozen.FrozenEstimator`
+        is used as it is, and must not have been trained on these items.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out every item. An int gives folds that are stratified by the
         consensus, or :class:`~sklearn.model_selection.GroupKFold` if :meth:`fit` gets ``groups``.
@@ -118,6 +123,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         "verbose": ["verbose"],
         "random_state": ["random_state"],
     }
+    __metadata_request__fit = {"gold": True, "groups": True}
     classes_: np.ndarray
     label_proba_: np.ndarray
 
@@ -140,7 +146,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         self.verbose = verbose
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=False)
+    @fit_context(prefer_skip_nested_validation=False)
     def fit(
         self,
         X: Any,
@@ -148,6 +154,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         sample_weight: ArrayLike | None = None,
         gold: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **params: Any,
     ) -> Self:
         """Fit the consensus, the annotators and the classifier.
 
@@ -158,78 +165,75 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         y : Votes or array-like of shape (n_items,)
             The votes, in the order of the rows of X. A vector is one annotator.
         sample_weight : array-like of shape (n_items,), default=None
-            How many times each item counts.
+            Whole numbers act as repeats of an item. Other weights are relative.
         gold : array-like of shape (n_items,), default=None
             The true class of each item, None or NaN where unknown. It is never overruled. For
             multi-label votes, one set of tags an item, or a 0/1 matrix with NaN where unknown.
         groups : array-like of shape (n_items,), default=None
             Items of one group stay in one fold.
+        **params : dict
+            Passed to the estimator's ``fit``, or routed if metadata routing is on.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        given, X = X, self._check_features(X, reset=True)
+        params, split_params = route_fit(self, groups, params)
+        check_same_order(X=X, gold=gold, groups=groups)
+        given, X = X, self._check_X(X, reset=True)
         votes, weight = votes_for_rows(given, y, sample_weight, allow_table=False)
         votes, known = encode_gold(votes, gold)
         require_two_classes(votes, known, weight)
         ballots = to_ballots(votes, known, weight)
-        estimator = self._make_estimator(X, votes)
-        classes = votes.classes if votes.ndim == 1 else None
         weight = weight * ballots.informed.all(axis=1)
+        kind: Kind = "multiclass" if votes.ndim == 1 else "multilabel"
+        belief, confusion, _ = dawid_skene(ballots)
 
-        belief, confusion, self.n_iter_ = self._run_rounds(estimator, X, ballots, weight, classes, groups)
-        self.estimator_ = fit_to_belief(estimator, X, np.flatnonzero(weight), belief, weight, classes)
+        if isinstance(self.estimator, FrozenEstimator):
+            self._scorer, self.estimator_, self.n_iter_ = (
+                frozen_scorer(self.estimator, votes.classes, kind),
+                self.estimator,
+                1,
+            )
+            scores = _as_logits(self._scorer.scores(X), kind)
+            belief, confusion, _ = weigh_votes_and_scores(ballots, scores, belief)
+        else:
+            labels, seed = most_likely(belief), draw_seed(make_rng(self.random_state))
+            strata = labels[:, 0] if kind == "multiclass" else labels
+            folds = make_folds(self.cv, X, strata, weight, hashed_order(X, labels), **split_params)
+            if self.estimator is None:
+                trainer = Trainer(default_logistic(X), X, kind, votes.classes, weight, soft=True, merge=True)
+                trainer = with_best_penalty(trainer, _as_columns(belief, kind), folds)
+            else:
+                trainer = Trainer(self.estimator, X, kind, votes.classes, weight, params, soft=True)
+            run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
+            belief, confusion, self.n_iter_ = self._run_rounds(trainer, run, ballots, belief, confusion)
+            self._scorer = trainer.fit(_as_columns(belief, kind), np.flatnonzero(weight), seed)
+            self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
         store_consensus(self, votes, belief, confusion)
         remember_votes(self, votes, ballots, self.label_proba_, has_features=True)
+        self._name_tags()
         return self
 
-    def _check_features(self, X: Any, reset: bool) -> Any:
-        """Leave frames and texts as they are, for the estimator to judge."""
-        inputs = get_tags(self).input_tags
-        if not hasattr(X, "columns") and (sparse.issparse(X) or not _holds_objects(X)):
-            sparse_format = inputs.sparse and "csr"
-            return validate_data(
-                self, X, reset=reset, accept_sparse=sparse_format, ensure_all_finite=False, allow_nd=True
-            )
-        return validate_data(self, X, reset=reset, skip_check_array=True)
-
-    def _make_estimator(self, X: Any, votes: Votes) -> Any:
-        estimator = self.estimator
-        if estimator is None:
-            scaler = StandardScaler(with_mean=not sparse.issparse(X))
-            estimator = make_pipeline(scaler, LogisticRegression(max_iter=1000))
-        if get_tags(estimator).input_tags.pairwise:
-            raise ValueError("CrowdClassifier takes no precomputed kernel. Give the estimator the features.")
-        estimator = seeded(estimator, make_rng(self.random_state))
-        return for_tags(estimator, len(votes.classes)) if votes.ndim == 2 else estimator
+    def _check_X(self, X: Any, *, reset: bool) -> Any:
+        if not reset:
+            check_is_fitted(self, "estimator_")
+        return check_features(self, X, reset=reset, dtype=np.float64)
 
     def _run_rounds(
-        self,
-        estimator: Any,
-        X: Any,
-        ballots: Ballots,
-        weight: np.ndarray,
-        classes: np.ndarray | None,
-        groups: Any,
+        self, trainer: Trainer, run: Callable, ballots: Ballots, belief: np.ndarray, confusion: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
-        belief, confusion, _ = dawid_skene(ballots)
-        folds = crowd_folds(5 if self.cv is None else self.cv, X, most_likely(belief), weight, groups)
-        held_out, best = np.concatenate([test for _, test in folds]), -np.inf
+        best = -np.inf
         for n_iter in range(1, self.max_iter + 1):
             # The folds learn from the votes alone. A belief that held other folds' opinions would hand
             # each fold its own labels back, and the folds would talk each other into any labelling.
             target = (
                 posterior(ballots, confusion, np.log(class_shares(ballots, belief))) if n_iter > 1 else belief
             )
-            parts = Parallel(n_jobs=self.n_jobs, return_as="generator")(
-                delayed(held_out_scores)(estimator, X, fold, target, weight, classes) for fold in folds
-            )
-            bar = progress(parts, verbose=self.verbose, description=f"Round {n_iter}", total=len(folds))
-            scores = mean_by_row(held_out, np.concatenate(list(bar)))
-            *estimate, likelihood = weigh_votes_and_scores(ballots, scores, belief)
+            _, scores = run(partial(trainer.fit, _as_columns(target, trainer.kind)), name=f"Round {n_iter}")
+            *estimate, likelihood = weigh_votes_and_scores(ballots, _as_logits(scores, trainer.kind), belief)
             if likelihood > best:
                 belief, confusion = estimate
             if likelihood <= best + self.tol:
@@ -255,8 +259,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         ndarray of shape (n_samples,) or (n_samples, n_tags)
             The classes, or a 0/1 matrix after multi-label votes.
         """
-        check_is_fitted(self, "estimator_")
-        return self.estimator_.predict(self._check_features(X, reset=False))
+        X = self._check_X(X, reset=False)
+        return self._scorer.predict(X, self.classes_)
 
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -272,11 +276,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         ndarray of shape (n_samples, n_classes)
             One column for each of ``classes_``.
         """
-        check_is_fitted(self, "estimator_")
-        X = self._check_features(X, reset=False)
-        if self._result.is_tags:
-            return tag_proba(self.estimator_, X)
-        return class_proba(self.estimator_, X, self.classes_)
+        X = self._check_X(X, reset=False)
+        return self._scorer.predict_proba(X)
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
@@ -292,26 +293,41 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
             One column for each of ``classes_``. For two classes, a positive value favours the second.
         """
-        check_is_fitted(self, "estimator_")
-        X = self._check_features(X, reset=False)
-        if not self._result.is_tags:
-            decision = class_decision(self.estimator_, X, self.classes_)
-            return decision[:, 1] - decision[:, 0] if len(self.classes_) == 2 else decision
-        return self.estimator_.decision_function(X)
+        X = self._check_X(X, reset=False)
+        decision = self._scorer.decision_function(X)
+        return np.diff(decision)[:, 0] if len(self.classes_) == 2 and not self._result.is_tags else decision
+
+    def _name_tags(self) -> None:
+        if hasattr(self, "_result") and self._result.is_tags:
+            self.classes_ = self.classes_.view(TagNames)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {**state, "classes_": np.asarray(self.classes_)} if "classes_" in state else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._name_tags()
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say that `fit` hands its metadata to the classifier and the splitter."""
+        return make_router(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inner = get_tags(LogisticRegression() if self.estimator is None else self.estimator)
-        for name in ("sparse", "allow_nan", "positive_only", "categorical", "string"):
-            setattr(tags.input_tags, name, getattr(inner.input_tags, name))
+        inner = tags_of(LogisticRegression() if self.estimator is None else self.estimator)
+        tags.input_tags = inner.input_tags
         if inner.classifier_tags is not None:
             tags.classifier_tags.poor_score = inner.classifier_tags.poor_score
-            tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
         return tags
 
 
-def _holds_objects(X: Any) -> bool:
-    """Whether X holds texts, dicts or other things that are not plain numbers."""
-    if isinstance(X, list | tuple):
-        return len(X) > 0 and (isinstance(X[0], str | dict) or np.asarray(X[0]).dtype.kind in "OUS")
-    return getattr(getattr(X, "dtype", None), "kind", "f") in "OUS"
+def _as_columns(belief: np.ndarray, kind: Kind) -> np.ndarray:
+    """A belief with one column per class or tag."""
+    return belief[..., 1] if kind == "multilabel" else belief[:, 0]
+
+
+def _as_logits(scores: np.ndarray, kind: Kind) -> np.ndarray:
+    """Scores with one column per class or tag, in the shape of a belief."""
+    scores = fill(scores, finite_range(scores))
+    return np.stack([np.zeros_like(scores), scores], axis=-1) if kind == "multilabel" else scores[:, None]

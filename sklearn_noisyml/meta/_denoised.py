@@ -8,24 +8,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import logit
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._crossfit import Trainer, cross_fit, fit_smoother, judged_labels, make_folds, mean_scores
 from .._random import RandomState, draw_seed, make_rng
 from .._rows import as_counts
 from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from .._stored import Stored
 from .._targets import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
 from ..neural_network import RobustMultiLabelNet
 from ..noise._rates import binary_transitions
 from ..noise.estimation import Estimate, Noise, Transitions, best_f1_threshold, estimate_noise, known_noise
 from ..votes import Votes
-from ._folds import cross_fit, judged_labels, make_folds, mean_scores
-from ._scorer import fit_scorer
-from ._smoother import fit_smoother
 
 
-class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
     """Estimate how noisy the labels are, predict the clean ones, and point at the wrong ones.
 
     It is to label noise what :class:`~sklearn.calibration.CalibratedClassifierCV` is to calibration. It fits
@@ -147,7 +146,9 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         labels = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
         # With the caller's own splits, the seeds must not depend on the number of rows.
         order = stratified_order(target.matrix, rng if isinstance(self.cv, Integral) else make_rng(0))
-        folds = make_folds(self.cv, X, labels, weight, groups, order)
+        folds = make_folds(
+            self.cv, X, labels, weight, order, **({} if groups is None else {"groups": groups})
+        )
 
         judged = judged_labels(target, folds)
 
@@ -249,7 +250,10 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if estimator is None:
             extra.append(run(partial(fit_smoother, X, target.matrix, as_counts(weight)), name="Smoothing"))
             estimator = _corrected_net(estimate_from(extra[0][1][None], warn=False), target)
-        main = run(partial(fit_scorer, estimator, X, target, weight if weighted else None), name="Folds")
+        main = run(
+            partial(Trainer(estimator, X, target.kind, target.classes, as_counts(weight)).fit, target.matrix),
+            name="Folds",
+        )
         sources, scores = zip(main, *extra, strict=True)
         return list(sources), np.array(scores)
 

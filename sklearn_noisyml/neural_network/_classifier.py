@@ -120,6 +120,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     True
     """
 
+    _takes_unknown_labels = True  # so the wrappers hand it a matrix of tags whole
     _parameter_constraints: dict = {
         "loss": [StrOptions({"mae", "mse", "bce", "gce", "corrected"}), HasMethods("forward")],
         "noise_rate": [Real, "array-like", StrOptions({"auto"}), None],

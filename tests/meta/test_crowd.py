@@ -16,7 +16,7 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_noisyml import CrowdClassifier, DawidSkene, RobustMultiLabelNet, Votes
@@ -159,8 +159,7 @@ def test_the_round_limit_warns_and_verbose_shows_progress(capsys):
         ({}, {"X": X * np.nan}, "NaN"),
         ({"cv": ShuffleSplit(2, random_state=0)}, {}, "never holds out"),
         ({"cv": [(np.arange(300), np.arange(300))]}, {}, "other rows to hold out"),
-        ({"estimator": SVC(kernel="precomputed")}, {}, "precomputed"),
-        ({"estimator": KNeighborsClassifier()}, {"sample_weight": np.full(300, 0.5)}, "whole numbers"),
+        ({"estimator": KNeighborsClassifier()}, {"sample_weight": np.linspace(0.5, 1, 300)}, "whole numbers"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -16,7 +16,7 @@ _COEF_SPREAD = 0.2
 _SPREAD_STRENGTH = 2.0  # that expectation counts as much as this many labels
 _WAIT, _MAX_STEPS = 3, 60
 _DEGREES = 5
-_TAIL = 0.01
+TAIL = 0.01
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ class Curve:
     evidence: float
 
 
-def curve_logits(coef: np.ndarray, features: np.ndarray) -> np.ndarray:
+def curve_logits(coef: np.ndarray, features: np.ndarray, tail: float = TAIL) -> np.ndarray:
     """The clean label's logits, of shape (n_labels, n_samples)."""
-    return _bend((coef[:, None, :] @ features)[:, 0])
+    return _bend((coef[:, None, :] @ features)[:, 0], tail)
 
 
-def _bend(linear: np.ndarray) -> np.ndarray:
+def _bend(linear: np.ndarray, tail: float = TAIL) -> np.ndarray:
     """Give the sigmoid thinner tails. Its own are so long that it takes part of the noise floor for one."""
-    return linear * (1 + _TAIL * linear**2)
+    return linear * (1 + tail * linear**2)
 
 
 def fit_curve(
@@ -194,7 +194,7 @@ class _Likelihood:
         """The gradient and the Fisher information of each label's parameters."""
         clean, n_coefs = self.clean, self.n_coefs
         jacobian = np.empty((len(clean), n_coefs + self.form.n_free, clean.shape[1]))
-        steepness = (1 - self.fp - self.fn)[:, None] * clean * (1 - clean) * (1 + 3 * _TAIL * self.linear**2)
+        steepness = (1 - self.fp - self.fn)[:, None] * clean * (1 - clean) * (1 + 3 * TAIL * self.linear**2)
         np.multiply(self.features, steepness[:, None], out=jacobian[:, :n_coefs])
         by_fp, by_fn = self.rate_jacobian[:, 0, :, None], self.rate_jacobian[:, 1, :, None]
         jacobian[:, n_coefs:] = by_fp - (by_fp + by_fn) * clean[:, None]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._targets import Kind
+from ..._targets import Kind, Target
 from .._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
 from ._curve import RateForm
 from ._flips import Flips, estimate_flips
@@ -81,7 +81,9 @@ def estimate_noise(
 def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, kind: Kind, noise: Noise) -> Estimate:
     if kind == "multiclass":
         assert not isinstance(noise, RateForm)
-        transitions, posterior = estimate_transitions(scores, np.nan_to_num(given), weight, noise)
+        transitions, posterior = estimate_transitions(
+            scores, Target(given, kind, np.arange(given.shape[1])).answers[:, 0], weight, noise
+        )
         prevalence = np.average(posterior, axis=0, weights=weight)
         return Estimate(transitions, *one_sided_rates(transitions.matrix, prevalence), posterior)
     assert not isinstance(noise, np.ndarray)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from ._curve import Curve, RateForm, curve_logits, fit_curve
+from ..._stored import part
+from ._curve import TAIL, Curve, RateForm, curve_logits, fit_curve
 
 # The log-evidence that a form must gain before it is believed. A curve never fits exactly, and a missing
 # upper plateau is easily imagined where few items are surely positive.
@@ -14,6 +15,7 @@ _DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 3.0, "unlike": 3.0}
 _MAX_LINKED_LABELS = 2000  # the labels' covariance is quadratic in their number
 
 
+@part("flips")
 @dataclass(frozen=True)
 class Flips:
     """The rates, and the map from scores to the clean labels' logits."""
@@ -24,10 +26,11 @@ class Flips:
     center: np.ndarray
     scale: np.ndarray
     support: float  # the log-evidence for these rates over none at all
+    tail: float = TAIL
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         """From scores of shape (n_sources, n_samples, n_labels) to (n_samples, n_labels)."""
-        return curve_logits(self.coef, _features(scores, self.center, self.scale)).T
+        return curve_logits(self.coef, _features(scores, self.center, self.scale), self.tail).T
 
 
 def estimate_flips(

@@ -1,21 +1,27 @@
 """Estimate how classes are confused, from held-out scores.
 
 P(given class = k) is the sum over true classes c of softmax(slopes @ scores + offsets)[c] * T[c, k], fitted
-by EM with the true class hidden.
+by EM with the true class hidden. A step is linear in the size of the scores.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln, log_softmax, softmax
+from scipy import sparse
+from scipy.special import digamma, gammaln, softmax
 
+from ..._stored import part
 from .._rates import even_transitions
+from ._softmax import Softmax, fit_softmax, sample_rows, standardize
 
 _MAX_STEPS = 200
 _RATE_STRENGTH = 30.0  # the pooled error rate counts as this many items of each class
 _CONCENTRATIONS = np.geomspace(0.02, 200, 13)
+_BLOCK = 1 << 17  # entries worked on at once, so that they stay in the processor's cache
+_FULL_STEPS = 2  # on all rows, after a fit on a sample
 
 
+@part("transitions")
 @dataclass(frozen=True)
 class Transitions:
     """The transition matrix, and the map from scores to the clean classes' logits."""
@@ -33,35 +39,64 @@ class Transitions:
 def estimate_transitions(
     scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str | np.ndarray
 ) -> tuple[Transitions, np.ndarray]:
-    """Fit the noise model to one-hot labels. Also returns each item's posterior over the true classes."""
+    """Fit the noise model to class positions, which are -1 where unknown. Also returns the posterior."""
+    rows = sample_rows(weight, scores.shape[2])
+    model = _fit(scores[:, rows], given[rows], weight[rows], noise)
+    if len(rows) < np.count_nonzero(weight) and isinstance(noise, str):
+        for _ in range(_FULL_STEPS - 1):
+            counts = _count(_posterior(model, scores, given), given, weight)
+            model = Transitions(_update_matrix(counts, noise), model.slopes, model.offsets, model.support)
+    return model, _posterior(model, scores, given)
+
+
+def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str | np.ndarray) -> Transitions:
     n_sources, _, n_classes = scores.shape
-    scores = scores - scores.mean(axis=2, keepdims=True)
-    scale = np.sqrt(np.average(scores**2, axis=1, weights=weight).mean(axis=1)) + 1e-9
-    scores = scores / scale[:, None, None]
+    scores, scale = standardize(scores, weight)
+    seen = (given[:, None] == np.arange(n_classes)).astype(float)
     # Start as if the scores were always right. From the other end, "the labels are right and the scores
     # unsure", EM does not move.
-    coef = np.concatenate([np.full(n_sources, 3 / n_sources), np.zeros(n_classes)])
-    belief = softmax(10 * scores.mean(axis=0), axis=1)
-    if isinstance(noise, np.ndarray):
-        belief = given
+    prior = Softmax(scores, np.full(n_sources, 3 / n_sources), np.zeros(n_classes))
+    belief = seen if isinstance(noise, np.ndarray) else softmax(10 * scores.mean(axis=0), axis=1)
     last = -np.inf
     for _ in range(_MAX_STEPS):
         matrix = (
-            noise if isinstance(noise, np.ndarray) else _update_matrix((belief.T * weight) @ given, noise)
+            noise if isinstance(noise, np.ndarray) else _update_matrix(_count(belief, given, weight), noise)
         )
-        coef = _update_softmax(coef, scores, belief, weight)
-        joint = softmax(_logits(coef, scores), axis=1) * (given @ matrix.T) + 1e-300
+        prior = prior.improved(belief, weight)
+        joint = prior.proba * matrix.T[given] + 1e-300
         chance = joint.sum(axis=1)
         belief = joint / chance[:, None]
         value = weight @ np.log(chance)
         if abs(value - last) < 1e-6 * weight.sum():
             break
         last = value
-    plain = np.zeros_like(coef)
-    for _ in range(8):
-        plain = _update_softmax(plain, scores, given, weight)
-    support = value - weight @ (given * log_softmax(_logits(plain, scores), axis=1)).sum(axis=1)
-    return Transitions(matrix, coef[:n_sources] / scale, coef[n_sources:], support), belief
+    support = value - fit_softmax(scores, seen, weight).log_likelihood(seen, weight)
+    return Transitions(matrix, prior.slopes / scale, prior.offsets, support)
+
+
+def _posterior(model: Transitions, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
+    _, n_rows, n_classes = scores.shape
+    log_chance = np.log(np.column_stack([model.matrix, np.ones(n_classes)]) + 1e-300)
+    belief, step = np.empty((n_rows, n_classes)), max(1, _BLOCK // n_classes)
+    for start in range(0, n_rows, step):
+        rows = slice(start, start + step)
+        # Classes along the first axis: NumPy is slow along a short last one.
+        belief[rows] = softmax(
+            model.logits(scores[:, rows]).T + log_chance.take(given[rows], axis=1), axis=0
+        ).T
+    return belief
+
+
+def _count(belief: np.ndarray, given: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The expected counts of (true, given)."""
+    rows = np.arange(len(given) + 1)
+    seen = sparse.csr_array((weight * (given >= 0), np.maximum(given, 0), rows), shape=belief.shape)
+    return (seen.T @ belief).T
+
+
+def count_transitions(belief: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str) -> np.ndarray:
+    """The transition matrix that a belief about the true classes implies."""
+    return _update_matrix(_count(belief, given, weight), noise)
 
 
 def one_sided_rates(matrix: np.ndarray, prevalence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,53 +105,28 @@ def one_sided_rates(matrix: np.ndarray, prevalence: np.ndarray) -> tuple[np.ndar
     return np.maximum(prevalence @ matrix - prevalence * kept, 0) / (1 - prevalence + 1e-12), 1 - kept
 
 
-def _logits(coef: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return np.tensordot(coef[: len(scores)], scores, 1) + coef[len(scores) :]
-
-
-def _update_softmax(
-    coef: np.ndarray, scores: np.ndarray, belief: np.ndarray, weight: np.ndarray
-) -> np.ndarray:
-    """One Newton step of the softmax regression on `belief`, with a weak normal prior."""
-    prior = np.concatenate([np.full(len(scores), 1 / 10**2), np.ones(belief.shape[1])])
-
-    def value(coef: np.ndarray) -> float:
-        return (
-            weight @ (belief * log_softmax(_logits(coef, scores), axis=1)).sum(axis=1) - prior @ coef**2 / 2
-        )
-
-    proba = softmax(_logits(coef, scores), axis=1)
-    mass, residual = weight[:, None] * proba, weight[:, None] * (belief - proba)
-    centred = scores - (scores * proba).sum(axis=2, keepdims=True)
-    cross = (centred * mass).sum(axis=1)
-    hessian = np.block(
-        [
-            [np.tensordot(centred * mass, centred, ((1, 2), (1, 2))), cross],
-            [cross.T, np.diag(mass.sum(axis=0)) - mass.T @ proba],
-        ]
-    )
-    gradient = np.concatenate([np.tensordot(scores, residual, 2), residual.sum(axis=0)]) - prior * coef
-    step, before = np.linalg.solve(hessian + np.diag(prior), gradient), value(coef)
-    return next((coef + step / 2**k for k in range(20) if value(coef + step / 2**k) >= before), coef)
-
-
 def _update_matrix(counts: np.ndarray, noise: str) -> np.ndarray:
     """The transition matrix from expected counts of (true, given), shrunk toward even noise."""
-    n_classes = len(counts)
-    wrong = counts[~np.eye(n_classes, dtype=bool)].reshape(n_classes, -1)
-    errors = wrong.sum(axis=1, keepdims=True)
-    pooled = errors.sum() / counts.sum()
+    n_classes, right, wrong = len(counts), counts.diagonal(), counts.copy()
+    np.fill_diagonal(wrong, 0)
+    errors = wrong.sum(axis=1)
+    pooled = errors.sum() / (errors.sum() + right.sum())
     if noise == "symmetric":
         return even_transitions(pooled, n_classes)
-    rate = (errors + _RATE_STRENGTH * pooled) / (counts.sum(axis=1, keepdims=True) + _RATE_STRENGTH)
-    # Where a class's errors go has a Dirichlet prior, as tight as the counts allow.
-    each = _CONCENTRATIONS[:, None, None]
-    whole = each * (n_classes - 1)
-    evidence = (gammaln(wrong + each) - gammaln(each)).sum(axis=(1, 2))
-    evidence -= (gammaln(errors + whole) - gammaln(whole)).sum(axis=(1, 2))
-    concentration = np.exp(softmax(evidence) @ np.log(_CONCENTRATIONS))
-    matrix = np.diag(1 - rate[:, 0])
-    matrix[~np.eye(n_classes, dtype=bool)] = (
-        rate * (wrong + concentration) / (errors + concentration * (n_classes - 1))
-    ).ravel()
-    return matrix
+    rate = (errors + _RATE_STRENGTH * pooled) / (errors + right + _RATE_STRENGTH)
+    concentration = _concentration(wrong, errors)
+    wrong += concentration
+    wrong *= (rate / (errors + concentration * (n_classes - 1)))[:, None]
+    np.fill_diagonal(wrong, 1 - rate)
+    return wrong
+
+
+def _concentration(wrong: np.ndarray, errors: np.ndarray) -> float:
+    """Where a class's errors go has a Dirichlet prior, as tight as the counts allow."""
+    each = _CONCENTRATIONS[:, None]
+    whole = each * (len(wrong) - 1)
+    large = wrong[wrong > 1e-2]  # the many others enter by a first-order expansion
+    evidence = (gammaln(large + each) - gammaln(each)).sum(axis=1)
+    evidence += digamma(_CONCENTRATIONS) * (errors.sum() - large.sum())
+    evidence -= (gammaln(errors + whole) - gammaln(whole)).sum(axis=1)
+    return float(np.exp(softmax(evidence) @ np.log(_CONCENTRATIONS)))

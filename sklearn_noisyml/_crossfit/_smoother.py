@@ -8,20 +8,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
 from .._random import make_rng
 from .._rows import distinct_rows
 from .._sklearn import row_norms
+from .._stored import part
 from .._threads import single_blas_thread
 
-_LANDMARKS = 1000
+_LANDMARKS, _FEW_LANDMARKS = 1000, 400
 _ROWS = 4096
 _PENALTIES = np.geomspace(0.03, 1000, 31)
 
 
+@part("smoother")
 @dataclass(frozen=True)
 class Smoother:
     """A weighted sum of kernels, each centred on one training row; without landmarks, of the features."""
@@ -41,29 +43,34 @@ class Smoother:
 
 
 @single_blas_thread()
-def fit_smoother(X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, seed: int) -> Smoother:
-    """Fit it on `rows`, in time linear in their number. An unknown label counts as its column's mean."""
+def fit_smoother(
+    X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, seed: int, *, quick: bool = False
+) -> Smoother:
+    """Fit it on `rows`, in time linear in their number. An unknown label counts as its column's mean.
+
+    A `quick` fit has fewer landmarks, and for wide features does not search for its penalty.
+    """
     rows, weight = distinct_rows(X, Y, weight=weight * np.bincount(rows, minlength=len(weight)))
     order = make_rng(seed).permutation(len(rows))  # each fold gets other landmarks
     rows, weight = rows[order], weight[order]
     known = ~np.isnan(Y[rows])
     mean = weight @ np.nan_to_num(Y[rows]) / np.maximum(weight @ known, 1e-12)
     labels = np.where(known, Y[rows] - mean, 0)
-    landmarks = X[rows[:_LANDMARKS]]
+    landmarks = X[rows[: _FEW_LANDMARKS if quick else _LANDMARKS]]
     variance = _total_variance(landmarks)
-    if min(len(rows), X.shape[1]) > _LANDMARKS:
+    if min(len(rows), X.shape[1]) > _LANDMARKS and (sparse.issparse(X) or not quick):
         # The landmarks would span only part of the features, and lose the few that mark a rare label.
-        ridge = _linear_ridge(X[rows].astype(np.float64), labels, weight, variance)
+        ridge = _linear_ridge(X[rows].astype(np.float64), labels, weight, variance, quick)
         return Smoother(None, variance, ridge.coef_.reshape(len(mean), -1).T, mean + ridge.intercept_)
 
     among = _kernel(landmarks, landmarks, variance)
     gram, moments, level = np.zeros_like(among), np.zeros((len(among), Y.shape[1])), np.zeros(len(among))
     for start in range(0, len(rows), _ROWS):
-        part = slice(start, start + _ROWS)
-        root = np.sqrt(weight[part])[:, None]
-        block = root * (among if len(rows) == len(among) else _kernel(X[rows[part]], landmarks, variance))
+        some = slice(start, start + _ROWS)
+        root = np.sqrt(weight[some])[:, None]
+        block = root * (among if len(rows) == len(among) else _kernel(X[rows[some]], landmarks, variance))
         gram += block.T @ block
-        moments += block.T @ (root * labels[part])
+        moments += block.T @ (root * labels[some])
         level += root[:, 0] @ block / weight.sum()
     gram -= weight.sum() * np.outer(level, level)
     strength, basis = linalg.eigh(gram, among + 1e-2 * np.eye(len(among)), check_finite=False)
@@ -71,9 +78,11 @@ def fit_smoother(X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, se
     return Smoother(landmarks, variance, coef, mean - level @ coef)
 
 
-def _linear_ridge(X: Any, labels: np.ndarray, weight: np.ndarray, variance: float) -> Ridge:
+def _linear_ridge(X: Any, labels: np.ndarray, weight: np.ndarray, variance: float, quick: bool) -> Ridge:
     """Lower the penalty while that helps on the first fifth of the rows, which stand in random order."""
     held, ridge, best = len(labels) // 5, Ridge(solver="lsqr", tol=1e-3), (np.inf, 0.0)
+    if quick:
+        return ridge.set_params(alpha=3 * variance, max_iter=10).fit(X, labels, weight)
     for penalty in variance * np.geomspace(300, 0.1, 8):
         ridge.set_params(alpha=penalty).fit(X[held:], labels[held:], weight[held:])
         error = weight[:held] @ np.square(ridge.predict(X[:held]).reshape(held, -1) - labels[:held]).sum(

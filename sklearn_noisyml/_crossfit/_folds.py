@@ -1,4 +1,4 @@
-"""Fit one model a fold, and score every row with the models that did not see it."""
+"""Fit one model per fold, and score every row with the models that did not see it."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -9,24 +9,27 @@ from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._progress import progress
+from .._rows import row_hashes
 from .._sklearn import _safe_indexing
 from .._targets import Target
+from ._features import numbers
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
-def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, groups: Any, order: np.ndarray) -> Folds:
+def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, order: np.ndarray, **params: Any) -> Folds:
     """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on.
 
     An integer `cv` deals the rows out in `order`, which stratifies them if it sorts them by label.
+    `params` go to the splitter.
     """
-    rows = np.arange(len(weight))
-    if isinstance(cv, Integral) and groups is None:
+    rows, cv = np.arange(len(weight)), 5 if cv is None else cv
+    if isinstance(cv, Integral) and not params:
         n_folds, fold = min(int(cv), len(rows)), np.empty_like(rows)
         fold[order[np.argsort(weight[order] == 0, kind="stable")]] = rows % n_folds
         splits = [(fold != k, fold == k) for k in range(n_folds)]
     else:
-        splits = (GroupKFold(cv) if isinstance(cv, Integral) else check_cv(cv)).split(X, y, groups)
+        splits = (GroupKFold(cv) if isinstance(cv, Integral) else check_cv(cv)).split(X, y, **params)
     folds = [(rows[train][weight[train] > 0], rows[test]) for train, test in splits]
     if any(len(train) == 0 or len(test) == 0 or np.isin(test, train).any() for train, test in folds):
         raise ValueError(
@@ -38,6 +41,12 @@ def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, groups: Any, 
             f"cv never holds out {left} of the rows. Use an integer, or a splitter such as KFold."
         )
     return folds
+
+
+def hashed_order(X: Any, labels: np.ndarray) -> np.ndarray:
+    """The rows by their `labels`, and then shuffled in a way that does not depend on their order."""
+    table = numbers(X)
+    return np.lexsort([np.arange(len(labels)) if table is None else row_hashes(table), *labels.T])
 
 
 def judged_labels(target: Target, folds: Folds) -> np.ndarray:
@@ -77,7 +86,7 @@ def cross_fit(
     )
     models, scores = zip(*progress(jobs, verbose=verbose, description=name, total=len(folds)), strict=True)
     rows, stacked = np.concatenate([test for _, test in folds]), np.concatenate(scores)
-    return list(models), mean_by_row(rows, stacked)
+    return list(models), _mean_by_row(rows, stacked)
 
 
 def mean_scores(models: list[Any], X: Any) -> np.ndarray:
@@ -89,6 +98,16 @@ def mean_scores(models: list[Any], X: Any) -> np.ndarray:
     return np.where(count, total / np.maximum(count, 1), scores)
 
 
+def finite_range(scores: np.ndarray) -> tuple[float, float]:
+    finite = scores[np.isfinite(scores)]
+    return (finite.min(), finite.max()) if finite.size else (-1.0, 1.0)
+
+
+def fill(scores: np.ndarray, limits: Any) -> np.ndarray:
+    """Give a column that was constant in a fold the lowest or highest score of its source."""
+    return np.where(np.isfinite(scores), scores, np.clip(scores, *limits))
+
+
 def _fit_and_score(
     fit: Callable, X: Any, train: np.ndarray, test: np.ndarray, seed: int
 ) -> tuple[Any, np.ndarray]:
@@ -96,8 +115,11 @@ def _fit_and_score(
     return model, model.scores(_safe_indexing(X, test))
 
 
-def mean_by_row(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _mean_by_row(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Average the held-out scores of each row, which a splitter may hold out more than once."""
     total = np.zeros((rows.max() + 1, *scores.shape[1:]))
+    if len(total) == len(rows):
+        total[rows] = scores
+        return total
     np.add.at(total, rows, scores)
     return (total.T / np.bincount(rows)).T

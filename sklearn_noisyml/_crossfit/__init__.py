@@ -1,0 +1,40 @@
+"""Fit any classifier to a belief, fold by fold, and get scores from it. Knows no estimator of ours.
+
+Beliefs and scores here have one column per tag, one per class, or a single one for two classes.
+"""
+
+from ._features import check_features, numbers
+from ._folds import Folds, cross_fit, fill, finite_range, hashed_order, judged_labels, make_folds, mean_scores
+from ._metadata import make_router, route_fit
+from ._neighbours import fit_neighbours
+from ._nesting import tags_of
+from ._panel import Panel, fit_panel
+from ._per_label import PerLabelClassifier, as_classifier
+from ._scorer import Scorer, frozen_scorer
+from ._smoother import fit_smoother
+from ._trainer import Trainer
+
+__all__ = [
+    "Folds",
+    "Panel",
+    "PerLabelClassifier",
+    "Scorer",
+    "Trainer",
+    "as_classifier",
+    "check_features",
+    "cross_fit",
+    "fill",
+    "finite_range",
+    "fit_neighbours",
+    "fit_panel",
+    "fit_smoother",
+    "frozen_scorer",
+    "hashed_order",
+    "judged_labels",
+    "make_folds",
+    "make_router",
+    "mean_scores",
+    "numbers",
+    "route_fit",
+    "tags_of",
+]

@@ -1,0 +1,53 @@
+"""What can be told of a user's classifier, which may be a pipeline, a search, or no scikit-learn class."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, get_tags
+
+from .._random import draw_seed
+from .._sklearn import BaseSearchCV
+
+
+class _Plain(ClassifierMixin, BaseEstimator):
+    """Stands for a classifier that has no tags."""
+
+
+def tags_of(estimator: Any) -> Tags:
+    return get_tags(estimator if hasattr(estimator, "__sklearn_tags__") else _Plain())
+
+
+def last_step(estimator: Any) -> tuple[str, Any]:
+    """The classifier at the end of pipelines and searches, and the prefix of its fit parameters."""
+    if isinstance(estimator, BaseSearchCV):
+        return last_step(estimator.estimator)
+    if not isinstance(estimator, Pipeline):
+        return "", estimator
+    name, step = estimator.steps[-1]
+    prefix, last = last_step(step)
+    return f"{name}__{prefix}", last
+
+
+def parts(estimator: Any) -> list[Any]:
+    """The estimator and all that are nested in it."""
+    nested = estimator.get_params(deep=True).values()
+    return [estimator, *(part for part in nested if hasattr(part, "fit") and not isinstance(part, type))]
+
+
+def settings(estimator: Any, name: str) -> dict[str, Any]:
+    """The parameters called `name`, at any depth."""
+    return {key: value for key, value in estimator.get_params().items() if key.rpartition("__")[2] == name}
+
+
+def one_score_per_class(estimator: Any) -> Any:
+    """Tell SVMs to give a decision value per class, not per pair of classes. They predict the same."""
+    shapes = dict.fromkeys(settings(estimator, "decision_function_shape"), "ovr")
+    return estimator.set_params(**shapes) if shapes else estimator
+
+
+def seeded(estimator: Any, rng: np.random.Generator) -> Any:
+    """A copy that neither draws from NumPy's global generator nor differs from run to run."""
+    unset = [name for name, value in settings(estimator, "random_state").items() if value is None]
+    return one_score_per_class(clone(estimator).set_params(**{name: draw_seed(rng) for name in unset}))
