@@ -10,6 +10,10 @@ from pathlib import Path
 
 RECORD = Path(__file__).with_name("public_names.json")
 MODULES = ["", ".datasets", ".inspection", ".losses", ".metrics", ".model_selection", ".pipeline"]
+# Defaults that changed on purpose: today's, and the released one, which is recorded and can still be passed.
+CHANGED_DEFAULTS = {
+    "sklearn_noisyml.MultiLabelerOvASVC": {"0:alpha='auto'": "0:alpha=0.01"},
+}
 
 
 def arguments(function):
@@ -28,7 +32,7 @@ def public_names():
         module = import_module(f"sklearn_noisyml{suffix}")
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
-            names[path] = arguments(value)
+            names[path] = [CHANGED_DEFAULTS.get(path, {}).get(found, found) for found in arguments(value)]
             ours = [
                 base
                 for base in getattr(value, "__mro__", ())

@@ -72,6 +72,8 @@ def _dawid_skene(state: State) -> None:
 
 def _svm(state: State) -> None:
     _crowd_result(state, "_reference_proba", is_posterior=False, penalties=state.get("annotator_penalties_"))
+    if "intercept_" in state:
+        state["alpha_"] = float(state["alpha"])
 
 
 def _crowd_classifier(state: State) -> None:

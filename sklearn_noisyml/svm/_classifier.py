@@ -1,20 +1,15 @@
 """The estimator: it validates, calls the solvers and stores the results."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import linear_kernel, pairwise_kernels
 from sklearn.utils import Tags
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._result import HoldsResult
@@ -27,17 +22,11 @@ from ..aggregation._input import remember_votes, to_ballots
 from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
-from ._gram import LinearGram, StoredGram
-from ._newton_dual import solve_dual
-from ._newton_primal import is_narrow, solve_primal
+from ._alpha import choose_alpha
+from ._dispatch import Dispatcher
 from ._penalties import vote_penalties
-from ._quadprog import solve_quadprog
-from ._steps import Solution
 
-_AUTO_QUADPROG_ROWS = 500
-_MAX_QUADPROG_ROWS = 5_000
 _MAX_KERNEL_ROWS = 20_000
-_CLASSES_AT_ONCE = 16  # bounds the solvers' memory
 
 
 class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
@@ -50,8 +39,9 @@ class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
 
     Parameters
     ----------
-    alpha : float, default=0.01
-        The strength of regularisation. It equals ``LinearSVC(C=1 / (2 * alpha * m))``.
+    alpha : "auto" or float, default="auto"
+        The strength of regularisation. It equals ``LinearSVC(C=1 / (2 * alpha * m))``. "auto" takes the one
+        whose leave-one-out decisions agree best with the reference labels, on a sample of large data.
     kernel : {"linear", "rbf", "poly", "sigmoid", "laplacian", "cosine", "precomputed"} or callable, \
 default="linear"
         A callable takes two matrices and gives their kernel matrix, as in :class:`~sklearn.svm.SVC`.
@@ -70,13 +60,14 @@ default="linear"
     solver : {"auto", "quadprog", "newton"}, default="auto"
         Both reach the same optimum. "quadprog" solves the dual as the paper does, in cubic time, for at
         most 5,000 items. "auto" takes it up to 500 items. If its answer fails the KKT conditions, "newton"
-        takes over, with a ``ConvergenceWarning`` if "quadprog" was asked for by name.
+        takes over, with a ``ConvergenceWarning`` if "quadprog" was asked for by name. With a linear kernel
+        and more than 200 features, "newton" first tries conjugate gradients.
     class_weight : dict or "balanced", default=None
         Multiplies the loss of each item by the weight of its reference label, in every class's problem.
     tol : float, default=1e-6
         The accuracy to reach, in units of the decision values.
     max_iter : int, default=200
-        The most Newton steps. Reaching it gives a ``ConvergenceWarning``.
+        The most steps of "newton". Reaching it gives a ``ConvergenceWarning``.
     n_jobs : int, default=None
         The number of groups of classes to fit in parallel. -1 uses all processors.
     verbose : bool, default=False
@@ -88,6 +79,8 @@ default="linear"
         The classes of the votes and of the gold.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
+    alpha_ : float
+        The strength of regularisation in use.
     annotator_class_penalties_ : ndarray of shape (n_classes, n_annotators)
         The mean over an annotator's votes v = ±1 of max(0, 1 − v·e − ξ), where ξ is the slack of the
         reference label. An item's only vote counts only if the item has gold. NaN without evidence.
@@ -117,6 +110,19 @@ default="linear"
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had string column names.
 
+    See Also
+    --------
+    CrowdClassifier : Trains any classifier on votes, and lets it correct them.
+    sklearn.svm.LinearSVC : The same objective, for one label per item.
+
+    References
+    ----------
+    Peluffo-Ordóñez, Murillo-Rendón, Arias-Londoño and Castellanos-Domínguez, "A multi-class extension for
+    multi-labeler support vector machines", ESANN 2014.
+
+    Keerthi and DeCoste, "A modified finite Newton method for fast solution of large scale linear SVMs",
+    JMLR 6, 2005.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -130,7 +136,7 @@ default="linear"
     """
 
     _parameter_constraints: dict = {
-        "alpha": [Interval(Real, 0, None, closed="neither")],
+        "alpha": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
         "kernel": [
             StrOptions({"linear", "rbf", "poly", "sigmoid", "laplacian", "cosine", "precomputed"}),
             callable,
@@ -151,7 +157,7 @@ default="linear"
 
     def __init__(
         self,
-        alpha: float = 0.01,
+        alpha: float | str = "auto",
         *,
         kernel: str | Callable = "linear",
         gamma: str | float = "scale",
@@ -234,7 +240,7 @@ default="linear"
         given, X = X, self._check_features(X, reset=True)
         votes, weight = votes_for_rows(given, y, sample_weight, allow_table=True)
         if votes.ndim == 2:
-            raise ValueError("The SVM needs one class a vote. For sets of tags, use CrowdClassifier.")
+            raise ValueError("The SVM needs one class per vote. For sets of tags, use CrowdClassifier.")
         votes, known = encode_gold(votes, gold)
         require_two_classes(votes, known, weight)
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
@@ -244,11 +250,6 @@ default="linear"
             raise ValueError(
                 f"The kernel matrix of {n_rows:,} items needs {8e-9 * n_rows**2:.1f} GB; the limit is "
                 f"{_MAX_KERNEL_ROWS:,} items. Put sklearn.kernel_approximation.Nystroem before a linear SVM."
-            )
-        if self.solver == "quadprog" and n_rows > _MAX_QUADPROG_ROWS:
-            raise ValueError(
-                f"solver='quadprog' takes cubic time and at most {_MAX_QUADPROG_ROWS:,} rows, but there are "
-                f"{n_rows:,}. solver='newton' reaches the same optimum."
             )
         return X, votes, to_ballots(votes, known, weight)
 
@@ -277,146 +278,80 @@ default="linear"
         return weights
 
     def _fit_one_vs_all(self, X: Any, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """Fit the model, and give its decision values on X with one column a class."""
+        """Fit the model, and give its decision values on X with one column per class."""
         for name in ("coef_", "dual_coef_", "support_", "support_vectors_"):  # left by another kernel
             self.__dict__.pop(name, None)
-        cost = weight * self._class_weights(reference, weight)[reference] / (self.alpha * weight.sum())
-        n_classes = len(self.classes_)
-        positive = np.arange(n_classes == 2, n_classes)
-        signs = np.where(reference == positive[:, None], 1.0, -1.0)
-        is_small = np.count_nonzero(weight) <= _AUTO_QUADPROG_ROWS
-        self.solver_ = self.solver if self.solver != "auto" else "quadprog" if is_small else "newton"
+        dispatcher = Dispatcher(
+            int(np.count_nonzero(weight)), self.solver, self.tol, self.max_iter, self.n_jobs, self.verbose
+        )
+        class_weight, is_binary = self._class_weights(reference, weight), len(self.classes_) == 2
+        if self.kernel not in ("linear", "precomputed"):
+            self._gamma = _kernels.resolve_gamma(self.gamma, X, weight)
         try:
-            if self.kernel == "linear":
-                solution, decision = self._fit_linear(X, reference, signs, cost)
-            else:
-                solution, decision = self._fit_kernel(X, reference, signs, cost, weight)
+            self.alpha_ = self._resolve_alpha(X, reference, weight, class_weight)
+            cost = weight * class_weight[reference] / (self.alpha_ * weight.sum())
+            signs = np.where(reference == np.arange(is_binary, len(self.classes_))[:, None], 1.0, -1.0)
+            fit = self._fit_linear if self.kernel == "linear" else self._fit_kernel
+            decision = fit(dispatcher, X, signs, cost)
         except np.linalg.LinAlgError as error:
             raise ValueError(
                 "The solver failed: the problem is too badly scaled, or the kernel is indefinite. "
                 "Standardise the features or raise alpha."
             ) from error
-        self.n_iter_ = int(solution.n_iter.max())
-        if not solution.converged.all():
-            warnings.warn(
-                f"The Newton solver did not reach tol={self.tol} in {self.n_iter_} steps. "
-                "Standardise the features, or raise alpha, max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
-        return np.hstack([-decision, decision]) if n_classes == 2 else decision
+        self.solver_, self.n_iter_ = dispatcher.solver, dispatcher.n_iter
+        return np.hstack([-decision, decision]) if is_binary else decision
 
-    def _fit_linear(
-        self, X: Any, reference: np.ndarray, signs: np.ndarray, cost: np.ndarray
-    ) -> tuple[Solution, np.ndarray]:
-        if self.solver_ == "quadprog":
-            rows, merged = distinct_rows(X, reference[:, None], weight=cost)
-            used = X[rows]
-            gram = _kernels.evaluate(linear_kernel, used, used) + self.fit_intercept
-            solution = self._solve(solve_quadprog, gram, signs[:, rows], merged)
-            self._check_quadprog(solution)
-        if self.solver_ == "newton":
-            used, *rest = (
-                (X, signs, cost) if cost.all() else (X[cost > 0], signs[:, cost > 0], cost[cost > 0])
-            )
-            if is_narrow(used):
-                primal = partial(solve_primal, fit_intercept=self.fit_intercept, max_iter=self.max_iter)
-                solution = self._solve(primal, used, *rest)
-                self.coef_, self.intercept_ = solution.coef[:, :-1].copy(), solution.coef[:, -1].copy()
-                return solution, self._decide(X)
-            implied = LinearGram(used, float(self.fit_intercept))
-            solution = self._solve(solve_dual, implied, *rest, max_iter=self.max_iter)
-        self.coef_, self.intercept_ = solution.coef @ used, self.fit_intercept * solution.coef.sum(axis=1)
-        return solution, self._decide(X)
+    def _resolve_alpha(
+        self, X: Any, reference: np.ndarray, weight: np.ndarray, class_weight: np.ndarray
+    ) -> float:
+        if self.alpha != "auto":
+            return float(self.alpha)
+        options = {"is_linear": self.kernel == "linear", "fit_intercept": self.fit_intercept}
+        return choose_alpha(X, reference, weight, class_weight, gram=partial(self._gram, X), **options)
 
-    def _fit_kernel(
-        self, X: Any, reference: np.ndarray, signs: np.ndarray, cost: np.ndarray, weight: np.ndarray
-    ) -> tuple[Solution, np.ndarray]:
+    def _fit_linear(self, dispatcher: Dispatcher, X: Any, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
+        coef = dispatcher.linear(X, signs, cost, self.fit_intercept)
+        self.coef_, self.intercept_ = coef[:, :-1].copy(), coef[:, -1].copy()
+        return self._decide(X)
+
+    def _fit_kernel(self, dispatcher: Dispatcher, X: Any, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
         if self.kernel == "precomputed":
             rows, cost = np.flatnonzero(cost), cost[cost > 0]
         else:
-            self._gamma = self._resolve_gamma(X, weight)
-            rows, cost = distinct_rows(X, reference[:, None], weight=cost)
-        gram, removed = self._gram(X, rows, ridge=1 / cost.max())
+            rows, cost = distinct_rows(X, signs.T, weight=cost)
+        gram, removed = self._gram(X, rows), np.empty((len(rows), 0))
+        if not _kernels.is_always_definite(self.kernel, self.coef0):
+            gram, removed = _kernels.make_definite(gram, ridge=1 / cost.max())
         gram += self.fit_intercept
-        if self.solver_ == "quadprog":
-            solution = self._solve(solve_quadprog, gram, signs[:, rows], cost)
-            self._check_quadprog(solution)
-        if self.solver_ == "newton":
-            solution = self._solve(solve_dual, StoredGram(gram), signs[:, rows], cost, max_iter=self.max_iter)
+        solved = dispatcher.kernel(gram, signs[:, rows], cost)
 
         # Without the removed eigenvectors, the kernel as it is gives the repaired kernel's decisions.
-        coef = solution.coef - solution.coef @ removed @ removed.T
+        coef = solved - solved @ removed @ removed.T
         support = np.flatnonzero(coef.any(axis=0))
         support = support[np.argsort(rows[support])]
         self.support_, self.dual_coef_ = rows[support], coef[:, support]
-        self.intercept_ = self.fit_intercept * solution.coef.sum(axis=1)
+        self.intercept_ = self.fit_intercept * solved.sum(axis=1)
         if self.kernel != "precomputed":
             self.support_vectors_ = X[self.support_]
         decision = np.empty((X.shape[0], len(signs)))
-        decision[rows] = (solution.coef @ gram).T
+        decision[rows] = (solved @ gram).T
         if len(others := np.setdiff1d(np.arange(X.shape[0]), rows)):
             decision[others] = self._decide(X[others])
-        return solution, decision
-
-    def _resolve_gamma(self, X: Any, weight: np.ndarray) -> float:
-        if self.gamma == "scale":
-            return _kernels.scale_gamma(X, weight)
-        return 1 / X.shape[1] if self.gamma == "auto" else float(self.gamma)
+        return decision
 
     def _kernel(self, X: Any) -> _kernels.Kernel:
         if callable(self.kernel):
             return self.kernel
-        if self.kernel == "rbf" and not sparse.issparse(X):
-            return partial(_kernels.dense_rbf, gamma=self._gamma)
-        options = {"gamma": self._gamma, "degree": self.degree, "coef0": self.coef0}
-        return partial(pairwise_kernels, metric=self.kernel, filter_params=True, **options)
+        return _kernels.named_kernel(self.kernel, sparse.issparse(X), self._gamma, self.degree, self.coef0)
 
-    def _gram(self, X: Any, rows: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-        """A positive semi-definite kernel matrix of `rows`, and the eigenvectors removed to make it so."""
+    def _gram(self, X: Any, rows: np.ndarray) -> np.ndarray:
+        if self.kernel == "linear":
+            return _kernels.linear_gram(X[rows])
         if self.kernel == "precomputed":
-            gram = X[np.ix_(rows, rows)]
-        elif callable(self.kernel):
-            gram = _kernels.evaluate(self.kernel, X[rows], X[rows]).copy()
-        else:
-            gram = _kernels.symmetric_gram(self._kernel(X), X[rows])
-        removed = np.empty((len(rows), 0))
-        if self.kernel in ("rbf", "laplacian", "cosine") or (self.kernel == "poly" and self.coef0 >= 0):
-            return gram, removed
-        _kernels.check_symmetric(gram)
-        if not _kernels.is_indefinite(gram, ridge):
-            return gram, removed
-        problem = "The kernel is indefinite on these items, so the SVM has no optimum."
-        advice = "Use a positive definite kernel such as 'rbf', computed in float64."
-        if len(rows) > _kernels.MAX_REPAIRED_ROWS:
-            raise ValueError(f"{problem} {advice}")
-        warnings.warn(
-            f"{problem} Its negative eigenvalues are set to zero. {advice}", ConvergenceWarning, stacklevel=6
-        )
-        return _kernels.clip_spectrum(gram)
-
-    def _solve(
-        self, solver: Callable, data: Any, signs: np.ndarray, cost: np.ndarray, **options: Any
-    ) -> Solution:
-        n_groups = max(min(effective_n_jobs(self.n_jobs), len(signs)), -(-len(signs) // _CLASSES_AT_ONCE))
-        parts = Parallel(n_jobs=self.n_jobs, prefer="threads")(
-            delayed(solver)(data, group, cost, tol=self.tol, verbose=self.verbose, **options)
-            for group in np.array_split(signs, n_groups)
-        )
-        return Solution(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _check_quadprog(self, solution: Solution) -> None:
-        """Hand the problem to the Newton solver if quadprog's answer is not optimal."""
-        if solution.converged.all():
-            return
-        self.solver_ = "newton"
-        if self.solver == "quadprog":
-            warnings.warn(
-                "quadprog did not reach the optimum, so solver='newton' took over. "
-                "Standardising the features usually helps.",
-                ConvergenceWarning,
-                stacklevel=6,
-            )
+            return X[np.ix_(rows, rows)]
+        if callable(self.kernel):
+            return _kernels.evaluate(self.kernel, X[rows], X[rows]).copy()
+        return _kernels.symmetric_gram(self._kernel(X), X[rows])
 
     def _decide(self, X: Any) -> np.ndarray:
         if self.kernel == "linear":

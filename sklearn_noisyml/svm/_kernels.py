@@ -1,20 +1,26 @@
 """Kernel matrices, and what to do about those that are not positive semi-definite."""
 
+import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import linear_kernel, pairwise_kernels
 from sklearn.utils import gen_batches
 
 Kernel = Callable[[Any, Any], Any]
 
-MAX_REPAIRED_ROWS = 3000
+_MAX_REPAIRED_ROWS = 3000
 _BLOCK = 1 << 20  # kernel values computed at once
 
 
-def scale_gamma(X: Any, weight: np.ndarray) -> float:
-    """scikit-learn's gamma="scale", 1 / (n_features · X.var()), with each row counted by its weight."""
+def resolve_gamma(gamma: str | float, X: Any, weight: np.ndarray) -> float:
+    """As in scikit-learn, where "scale" is 1 / (n_features · X.var()), but each row counts by its weight."""
+    if gamma != "scale":
+        return 1 / X.shape[1] if gamma == "auto" else float(gamma)
     share = weight / (weight.sum() * X.shape[1])
     mean = (share @ X).sum()
     if sparse.issparse(X):
@@ -24,7 +30,13 @@ def scale_gamma(X: Any, weight: np.ndarray) -> float:
     return 1 / (X.shape[1] * variance) if variance > 1e-30 * mean**2 else 1.0
 
 
-def dense_rbf(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
+def named_kernel(name: str, is_sparse: bool, gamma: float, degree: int, coef0: float) -> Kernel:
+    if name == "rbf" and not is_sparse:
+        return partial(_dense_rbf, gamma=gamma)
+    return partial(pairwise_kernels, metric=name, filter_params=True, gamma=gamma, degree=degree, coef0=coef0)
+
+
+def _dense_rbf(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
     """exp(−γ‖x − y‖²) from one matrix product, in fewer passes than scikit-learn's."""
     centre = Y[0]  # a large common offset would cancel the digits of the distances
     X, Y = np.sqrt(gamma) * (X - centre), np.sqrt(gamma) * (Y - centre)
@@ -47,6 +59,10 @@ def evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
     return values
 
 
+def linear_gram(X: Any) -> np.ndarray:
+    return evaluate(linear_kernel, X, X)
+
+
 def symmetric_gram(kernel: Kernel, X: Any) -> np.ndarray:
     """The matrix of a kernel that is known to be symmetric, from half of the evaluations."""
     n_rows = X.shape[0]
@@ -64,7 +80,27 @@ def kernel_decision(kernel: Kernel, X: Any, support_vectors: Any, dual_coef: np.
     return np.vstack([evaluate(kernel, X[rows], support_vectors) @ dual_coef.T for rows in batches])
 
 
-def check_symmetric(gram: np.ndarray) -> None:
+def is_always_definite(kernel: str | Kernel, coef0: float) -> bool:
+    return kernel in ("rbf", "laplacian", "cosine") or (kernel == "poly" and coef0 >= 0)
+
+
+def make_definite(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """A positive semi-definite `gram`, and the eigenvectors that were removed to make it so."""
+    _check_symmetric(gram)
+    if not _is_indefinite(gram, ridge):
+        return gram, np.empty((len(gram), 0))
+    problem = "The kernel is indefinite on these items, so the SVM has no optimum."
+    advice = "Use a positive definite kernel such as 'rbf', computed in float64."
+    if len(gram) > _MAX_REPAIRED_ROWS:
+        raise ValueError(f"{problem} {advice}")
+    warnings.warn(
+        f"{problem} Its negative eigenvalues are set to zero. {advice}", ConvergenceWarning, stacklevel=6
+    )
+    values, vectors = linalg.eigh(gram)
+    return (vectors * np.maximum(values, 0)) @ vectors.T, vectors[:, values < 0]
+
+
+def _check_symmetric(gram: np.ndarray) -> None:
     allowed = 1e-5 * max(gram.max(), -gram.min())
     for rows in gen_batches(len(gram), 256):
         if np.abs(gram[rows] - gram[:, rows].T).max() > allowed:
@@ -74,10 +110,10 @@ def check_symmetric(gram: np.ndarray) -> None:
             )
 
 
-def is_indefinite(gram: np.ndarray, ridge: float) -> bool:
+def _is_indefinite(gram: np.ndarray, ridge: float) -> bool:
     """Whether an eigenvalue is negative by more than a trace of the `ridge` that the solvers add."""
     allowed = max(1e-3 * ridge, 1e-13 * np.abs(np.diag(gram)).sum())
-    if len(gram) > MAX_REPAIRED_ROWS:
+    if len(gram) > _MAX_REPAIRED_ROWS:
         gram = _project_on_krylov_space(gram)
     try:
         linalg.cholesky(gram + allowed * np.eye(len(gram)), overwrite_a=True, check_finite=False)
@@ -95,9 +131,3 @@ def _project_on_krylov_space(gram: np.ndarray, width: int = 16, depth: int = 12)
         basis = np.hstack([basis, block])
         products.append(gram @ block)
     return basis.T @ np.hstack(products[1:])
-
-
-def clip_spectrum(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest positive semi-definite matrix, and the eigenvectors that were taken out of it."""
-    values, vectors = linalg.eigh(gram)
-    return (vectors * np.maximum(values, 0)) @ vectors.T, vectors[:, values < 0]

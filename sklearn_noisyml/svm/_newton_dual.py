@@ -1,4 +1,4 @@
-"""The finite Newton method with one coefficient a row, for kernels and wide features (Chapelle 2007).
+"""The finite Newton method with one coefficient per row, for kernels and wide features (Chapelle 2007).
 
 The decision values are coef @ K. While the *active* rows, those with a positive gap, stay the same, the
 minimum has coef = 0 on the others and solves (K + diag(1 / cost)) coef = signs on the active ones. Each

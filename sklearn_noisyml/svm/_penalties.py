@@ -15,7 +15,7 @@ def vote_penalties(
 ) -> np.ndarray:
     """Average max(0, 1 − v·e − ξ) over each annotator's votes, for each class against the rest.
 
-    The first four arrays have one entry a vote. `decision` holds e, of shape (n_items, n_classes), and
+    The first four arrays have one entry per vote. `decision` holds e, of shape (n_items, n_classes), and
     ξ = max(0, 1 − y·e) is the slack of the reference label y. Returns shape (n_classes, n_annotators),
     with NaN for someone whose votes have no weight.
     """

@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel, sigmoid_kerne
 from sklearn.svm import LinearSVC
 
 from sklearn_noisyml import MultiLabelerOvASVC
+from sklearn_noisyml.svm import _dispatch
 from sklearn_noisyml.svm._steps import line_search
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -75,7 +76,7 @@ def test_kkt_conditions_hold_with_huge_collinear_columns_and_an_outlier():
     X, y = make_classification(600, 6, random_state=0)
     X[0] *= 1e5
     X = np.column_stack([X, 1e5 * X[:, 0], 1e5 * X[:, 0]])
-    assert_stationary(MultiLabelerOvASVC().fit(X, y), X, y, 0.01)
+    assert_stationary(MultiLabelerOvASVC(0.01).fit(X, y), X, y, 0.01)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -92,12 +93,43 @@ def test_newton_matches_quadprog(kernel, container):
 @pytest.mark.parametrize("fit_intercept", [True, False])
 @pytest.mark.parametrize(("shape", "dense"), [((300, 3000), False), ((1500, 400), False), ((80, 1100), True)])
 @pytest.mark.parametrize("alpha", [1e-2, 1e-4])
-def test_conjugate_gradients_match_linear_svc(shape, dense, alpha, fit_intercept):
+def test_wide_problems_match_linear_svc(shape, dense, alpha, fit_intercept):
     X = sparse.random(*shape, density=0.02, format="csr", random_state=0)
     y = np.random.default_rng(0).integers(3, size=shape[0])
     model = MultiLabelerOvASVC(alpha, solver="newton", fit_intercept=fit_intercept)
     peer = liblinear(X, y, alpha, fit_intercept=fit_intercept)
     assert_allclose(model.fit(X.toarray() if dense else X, y).coef_, peer.coef_, atol=2e-6)
+
+
+def embeddings():
+    X, y = make_classification(600, 220, n_informative=20, n_classes=3, flip_y=0.2, random_state=0)
+    return X + 3, y
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_conjugate_gradients_alone_reach_the_optimum_on_many_features(monkeypatch, container):
+    monkeypatch.setattr(_dispatch, "solve_primal", None)
+    monkeypatch.setattr(_dispatch, "solve_dual", None)
+    X, y = embeddings()
+    X[np.random.default_rng(0).random(X.shape) < 0.5] = 0
+    assert_stationary(MultiLabelerOvASVC(0.3).fit(container(X), y), X, y, 0.3)
+
+
+@pytest.mark.parametrize("scale", [1e5, 1e9])
+def test_an_outlier_that_stalls_conjugate_gradients_does_not_move_the_optimum(scale):
+    X, y = embeddings()
+    X[0] *= scale
+    assert_stationary(MultiLabelerOvASVC(0.3).fit(X, y), X, y, 0.3)
+
+
+def test_empty_columns_get_no_weight():
+    X, y, alpha = random_problem(0)
+    empty = sparse.csr_array((len(y), 5000))
+    model = MultiLabelerOvASVC(alpha, solver="newton").fit(sparse.hstack([empty, X], format="csr"), y)
+    peer = liblinear(X, y, alpha)
+    assert not model.coef_[:, :5000].any()
+    assert_allclose(model.coef_[:, 5000:], peer.coef_, atol=1e-6)
+    assert_allclose(model.intercept_, peer.intercept_, atol=1e-6)
 
 
 @pytest.mark.parametrize("alpha", [1e-2, 1e-5])
@@ -184,4 +216,4 @@ def test_an_indefinite_kernel_warns_and_loses_its_negative_eigenvalues():
 def test_a_large_indefinite_kernel_is_refused():
     X, y = make_classification(3001, 5, random_state=0)
     with pytest.raises(ValueError, match="indefinite"):
-        MultiLabelerOvASVC(kernel="sigmoid", gamma=1.0).fit(X, y)
+        MultiLabelerOvASVC(0.01, kernel="sigmoid", gamma=1.0).fit(X, y)
