@@ -51,7 +51,7 @@ def denoised_f1_score(
     false_negative_rate : float or array-like of shape (n_labels,), default=None
         The chance that a true 1 is seen as 0; overrides `noise_rate`.
     transition_matrix : array-like of shape (n_classes, n_classes), default=None
-        For a vector of classes, instead of the rates: P(given class | true class), a row a true class.
+        For a vector of classes, instead of the rates: P(given class | true class), one row per true class.
     average : {"auto", "micro", "macro"} or None, default="auto"
         How labels are combined; None gives a score for each. "auto" is the positive class's score for two
         classes, and otherwise "micro".
