@@ -6,10 +6,19 @@ FILE_BYTES = 500_000_000
 ATTRIBUTES = 500_000
 DENSE_CELLS = 200_000_000
 
-# load_votes
+# tables
 COLUMNS = 20_000
 TABLE_CELLS = 100_000_000
 WORKBOOK_BYTES = 500_000_000
 SHEET_CELLS = 20_000_000
 JSON_DEPTH = 100
 CLASSES = 5_000
+
+
+def check_table_size(n_rows: int, n_columns: int) -> None:
+    for size, limit, unit in ((n_columns, COLUMNS, "columns"), (n_rows * n_columns, TABLE_CELLS, "cells")):
+        if size > limit:
+            raise ValueError(
+                f"The table has more than {limit:,} {unit}, the limit of the readers. Leave out the columns "
+                "that you don't need, and save votes with one row per vote."
+            )

@@ -37,15 +37,21 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return _take(positions, codes), column.dtype.categories.to_numpy()[used]
 
 
+def as_index(items: Any) -> pd.Index:
+    """Check the argument `items`."""
+    if isinstance(items, set | frozenset | str) or getattr(items, "ndim", 1) != 1:
+        raise ValueError("items must list one id for each row of X, in order, such as features.index.")
+    index = items if isinstance(items, pd.Index) else pd.Index(items)  # an Index remembers its check
+    if not index.is_unique:
+        raise ValueError(f"items repeats {listing(index[index.duplicated()].unique())}. List each id once.")
+    return index
+
+
 def encode_items(column: pd.Series, items: Any) -> tuple[np.ndarray, np.ndarray]:
     """Give each row's position in `items`, or else in the order of first appearance, and the ids."""
     if items is None:
         return _factorize(column)
-    if isinstance(items, set | frozenset | str) or getattr(items, "ndim", 1) != 1:
-        raise ValueError("items must list one id for each row of X, in order, such as features.index.")
-    index = pd.Index(items)
-    if not index.is_unique:
-        raise ValueError(f"items repeats {listing(index[index.duplicated()].unique())}. List each id once.")
+    index = as_index(items)
     if isinstance(column.dtype, pd.CategoricalDtype):
         positions = _take(index.get_indexer(column.dtype.categories), column.array.codes)
     else:

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import io
+import lzma
 import tracemalloc
 
 import numpy as np
@@ -35,10 +37,19 @@ def test_labels_argument_picks_the_columns(labels, names, target):
     assert bunch.target.dtype.kind == "i"
 
 
-@pytest.mark.parametrize("name", ["s.arff", "s-train.arff", "s_test.ARFF", "s-train.arff.gz"])
-def test_mulan_hierarchy_is_found_beside_the_file(tmp_path, name):
-    content = (HEADER + "5,1,0").encode()
-    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [
+        ("s.arff", bytes),
+        ("s_test.ARFF", bytes),
+        ("s-train.arff.gz", gzip.compress),
+        ("s-train.arff.gz", bytes),
+        ("s.arff.bz2", bz2.compress),
+        ("s.arff.xz", lzma.compress),
+    ],
+)
+def test_mulan_hierarchy_is_found_beside_the_file(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack((HEADER + "5,1,0").encode()))
     (tmp_path / "s.xml").write_text(XML)
     assert load_arff(tmp_path / name).target_names == ["x", "y"]
     assert load(HEADER + "5,1,0", labels=tmp_path / "s.xml").target_names == ["x", "y"]
@@ -51,6 +62,27 @@ def test_option_and_xml_that_disagree_are_refused(tmp_path):
     (tmp_path / "s.xml").write_text(XML)
     with pytest.raises(ValueError, match="different labels"):
         load_arff(tmp_path / "s.arff")
+
+
+@pytest.mark.parametrize(
+    ("relation", "names"),
+    [
+        ("r: -C 1-weka.filters.unsupervised.attribute.Remove-R1", None),
+        ("r: -C -1-weka.filters.unsupervised.attribute.Remove-R4", None),
+        ("r: -C 1-weka.filters.unsupervised.attribute.Remove-V-R2-4", None),
+        ("r: -C 1-weka.filters.unsupervised.attribute.Reorder-R2-last,1", None),
+        ("r: -C 1-weka.filters.unsupervised.attribute.Remove-R3,5-last", ["a"]),
+        ("r: -C -1-weka.filters.unsupervised.instance.Randomize-S42", ["y"]),
+        ("r-weka.filters.unsupervised.attribute.Remove-R1: -C -1", ["y"]),
+    ],
+)
+def test_option_is_trusted_only_if_no_later_filter_can_have_moved_the_labels(relation, names):
+    text = HEADER.replace("relation r", f"relation '{relation}'") + "1,1,0"
+    if names is None:
+        with pytest.raises(ValueError, match=r"Weka's filters.*labels=n"):
+            load(text)
+    else:
+        assert load(text).target_names == names
 
 
 @pytest.mark.parametrize(
@@ -94,7 +126,7 @@ def test_dense_and_sparse_rows_mix_and_liblinear_takes_the_result():
         (HEADER + "5,1,0,{3}", -2, "weight"),
         (HEADER + "{0 5},{3}", -2, "weight"),
         (HEADER + "{}\n{0 5,3 1}", -2, "line 7 has the index 3"),
-        (HEADER + "{0 5,0 6}", -2, "once a row"),
+        (HEADER + "{0 5,0 6}", -2, "once per row"),
         (HEADER + "{-1 1}", -2, "index -1"),
         (HEADER + "{0 5,1", -2, "line 6"),
         (HEADER + "'5,1,0", -2, "never closed"),

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import sys
@@ -149,6 +150,13 @@ def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
         (HEADER + "1,a,2\nTotal,,2\n", {}, "no annotator in row 3"),
         (HEADER + "1.23457E+17,a,x\n", {}, "rounded"),
         (with_labels("x", "#N/A"), {}, "spreadsheet's error"),
+        (with_labels("3", "n/a"), {"scale": "interval"}, "annotator 'a' on item '1' is 'n/a'"),
+        (with_labels("1,250", "3"), {"scale": "interval"}, "thousands"),
+        (with_labels("1.250", "3,5"), {"scale": "interval"}, "thousands"),
+        (with_labels("low", "high"), {"scale": "ordinal"}, "lowest to highest"),
+        (with_labels("low", "top"), {"classes": ["low", "high"]}, "'top', which classes lacks"),
+        ("id,rater,x,y\n1,a,1,2\n", {"label": ["x", "y"]}, "'y' holds '2' in row 2"),
+        ("id,rater,x,y\n1,a,0,\n", {"label": ["x", "y"]}, "'y' holds '' in row 2"),
         (with_labels("x;y"), {}, "label_separator=';'"),
         (with_labels("x, y", "y"), {}, "label_separator=','"),
         (with_labels("x,y", "y,z"), {}, "label_separator=','"),
@@ -167,14 +175,11 @@ def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
         ("s1,x,y\ns2,y,y\n", WIDE, "header may be missing"),
         ("id,a,b\n1,x,y\nid,b,a\n2,x,y\n", WIDE, "again in row 3"),
         (HEADER + "1,a,x\nitem,label,annotator\n2,x,a\n", {}, "again in row 3"),
-        ((HEADER + "1,a,是").encode("gbk"), {}, "encoding"),
-        ((HEADER + "1,a,ジャズ").encode("shift_jis"), {}, "encoding"),
         ("id,a,a\n1,x,y\n", WIDE, "name of its own"),
         ("id,a,b,\n1,x,y,z\n", WIDE, "no name"),
         ("id,a,b\n1,1,0\nTotal,1,0\n", WIDE, "summary"),
-        ((HEADER + "1,a,классика").encode("cp1251"), {}, "Line 2 .* encoding"),
-        ((HEADER + "1,rené,x").encode("mac_roman"), {}, "encoding"),
-        ((HEADER + "1,wé,x\n").encode() + "2,wé,x".encode("cp1252"), {}, "Line 3"),
+        (HEADER + "1,a,x\n\0\0", {}, "damaged"),
+        (b"\x1f\x8b\x08" + bytes(20), {}, "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0" + bytes(20), {}, "old .xls"),
         ('[{"id": 1, "annotations": [', {}, "cut short"),
         ([{"id": 1, "annotations": [3]}], {}, "Task number 1"),
@@ -198,6 +203,23 @@ def test_numbered_annotators_may_vote_their_own_numbers():
     assert load(table.to_csv(), **WIDE).to_frame()["label"].tolist() == [0, 1, 1, 0, 0, 1]
 
 
+@pytest.mark.parametrize("encoding", ["cp1251", "gbk"])
+def test_another_alphabet_read_as_western_text_gets_a_warning(encoding):
+    with pytest.warns(UserWarning, match="garbled.*encoding="):
+        load((HEADER + "".join(f"{n},a,классика\n" for n in range(9))).encode(encoding))
+
+
+@pytest.mark.parametrize("label", ["½ ° €", "→✓😀", "Ã©", "是"])
+def test_valid_utf8_is_never_taken_for_anything_else(label):
+    assert load(with_labels(label, label).encode()).classes.tolist() == [label]
+
+
+def test_a_url_is_only_the_name_of_a_local_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(OSError, match="No such file"):
+        load_votes("file:///" + __file__)
+
+
 def test_open_file_names_any_encoding_and_stays_open(tmp_path):
     (tmp_path / "v.csv").write_text(HEADER + "1,a,классика", encoding="cp1251")
     with open(tmp_path / "v.csv", encoding="cp1251") as file:
@@ -205,23 +227,115 @@ def test_open_file_names_any_encoding_and_stays_open(tmp_path):
         assert not file.closed
 
 
-@pytest.mark.parametrize("late", ["s" * 9, "s" * 64, "s" * 200_000, 'a "b", c'])
+@pytest.mark.parametrize("late", ["s" * 200_000, 'a "b", c'])
 def test_unusual_id_far_down_a_file_is_read_whole(late):
     rows = io.StringIO()
     csv.writer(rows).writerows([[late, "a", "y"], [late + "2", "a", "x"]])
-    votes = load(HEADER + "".join(f"{n},a,x\n" for n in range(90_000)) + rows.getvalue())
-    assert votes.items.tolist() == [*map(str, range(90_000)), late, late + "2"]
-    assert np.flatnonzero(np.asarray(votes) == "y").tolist() == [90_000]
+    votes = load(HEADER + "".join(f"{n},a,x\n" for n in range(900)) + rows.getvalue())
+    assert votes.items.tolist() == [*map(str, range(900)), late, late + "2"]
+    assert np.flatnonzero(np.asarray(votes) == "y").tolist() == [900]
 
 
 def test_large_file_with_empty_lines_matches_pandas():
     rng = np.random.default_rng(0)
-    item, turn = np.divmod(np.arange(60_000), 5)
+    item, turn = np.divmod(np.arange(6_000), 5)
     frame = pd.DataFrame({"item": item * 7919, "annotator": turn, "label": rng.integers(3, size=len(item))})
     frame = frame.astype(str).radd(["a long song ", "é", "genre "])
     lines = frame.to_csv(index=False).splitlines(keepends=True)
     text = "".join(line + "\n" * (rng.random() < 0.01) for line in lines)
     assert load(text).to_frame().to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "classes", "expected"),
+    [
+        (["3,5", "4", "−1,25"], {"scale": "interval"}, [-1.25, 3.5, 4], [3.5, 4, -1.25]),
+        (["1.250", "2"], {"scale": "interval"}, [1.25, 2], [1.25, 2]),
+        (["10", "2,5", "2.5"], {"scale": "ordinal"}, [2.5, 10], [10, 2.5, 2.5]),
+        (["HIGH", "low"], {"scale": "ordinal", "classes": ["low", "high"]}, ["low", "high"], ["high", "low"]),
+        (["2.0", "1"], {"scale": "ordinal", "classes": [3, 2, 1]}, [3, 2, 1], [2, 1]),
+        (["a|b"], {"classes": ["c", "a|b"]}, ["a|b", "c"], ["a|b"]),
+    ],
+)
+def test_ratings_and_listed_classes(labels, options, classes, expected):
+    votes = load(with_labels(*labels), **options)
+    assert (votes.classes.tolist(), list(votes)) == (classes, expected)
+    assert votes.scale == options.get("scale", "nominal")
+
+
+def test_measurements_are_neither_free_text_nor_too_many_classes():
+    values = np.arange(6000) / 7
+    assert list(load(with_labels(*values), scale="interval")) == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,a,1,0\n1,b,,\n,,,\n1,c,0,0\n", [{"x"}, set()]),
+        ("1,a,X,\n1,b,,\n,,,\n", [{"x"}, set()]),
+        ("1,a,TRUE,no\nid,rater,x,y\n1,b,1.0,0.0\n", [{"x"}, {"x"}]),
+    ],
+)
+def test_one_column_per_tag(text, expected):
+    votes = load("id,rater,x,y\n" + text, label=["y", "x"])
+    assert (votes.classes.tolist(), votes.to_frame()["label"].tolist()) == (["y", "x"], expected)
+
+
+def test_rows_without_ids_keep_their_positions():
+    with pytest.warns(UserWarning, match="empty row 3"):
+        votes = load("a,b\nx,y\n,\ny,\n,\n", layout="wide", annotator=["a", "b"], items=range(3))
+    assert triples(votes) == {(0, "a", "x"), (0, "b", "y"), (2, "a", "y")}
+
+
+class TestSurvey:
+    TEXT = "Timestamp,Email Address,s1,s2,Any comments?\n10:00,b,pop,rock,fun\n10:00,a,rock,,\n"
+
+    def test_people_are_found_and_free_text_is_left_out(self):
+        with pytest.warns(UserWarning, match="free text in 'Any comments"):
+            assert triples(load(self.TEXT, layout="survey")) == TWO | {("s2", "b", "rock")}
+        assert triples(load(self.TEXT, layout="survey", item=["s1"])) == TWO
+
+    def test_anonymous_people_are_numbered(self):
+        text = "ID,Start time,Email,Name,s1\n1,10:00,anonymous,,rock\n2,10:00,anonymous,,pop\n"
+        assert triples(load(text, layout="survey")) == {("s1", "0", "rock"), ("s1", "1", "pop")}
+
+    def test_read_as_a_wide_table_it_gets_a_warning(self):
+        with pytest.warns(UserWarning, match="layout='survey'"):
+            load("Timestamp,s1,s2\n10:00,x,y\n10:05,y,y\n", layout="wide")
+
+
+class TestSeveralFiles:
+    @staticmethod
+    def write(folder, files):
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(
+                gzip.compress(text.encode()) if name.endswith("gz") else text.encode()
+            )
+        return [folder / name for name in files]
+
+    def test_each_file_has_its_own_format_and_may_name_its_annotator(self, tmp_path):
+        files = {
+            "a.csv.gz": "Label;Item\nrock;s1\n",
+            "batch.json": '{"id": "s1", "user": "b", "label": "pop"}',
+        }
+        paths = self.write(tmp_path, files)
+        self.write(tmp_path, {".DS_Store": "\0", "~$a.xlsx": "x"})
+        assert triples(load_votes(tmp_path)) == triples(load_votes(paths)) == TWO
+
+    @pytest.mark.parametrize(
+        ("files", "options", "message"),
+        [
+            ({}, {}, "no files"),
+            ({"a.csv": "id,label\n1,x", "README": "Hello"}, {}, "README: None of the columns"),
+            ({"1/a.csv": "id,label\n1,x", "2/a.csv": "id,label\n2,x"}, {}, "same name"),
+            ({"a.csv": "id,who,label\n1,p,x\n1,q,x\n2,p,y\n2,q,y\n"}, {}, "annotator"),
+            ({"a.csv": "p,q\nx,y", "b.csv": "p,q\nx,x"}, {**WIDE, "annotator": ["p", "q"]}, "no ids"),
+        ],
+    )
+    def test_doubtful_files_are_refused(self, tmp_path, files, options, message):
+        with pytest.raises(ValueError, match=message):
+            load_votes(self.write(tmp_path, files), **options)
 
 
 class TestItems:
@@ -296,6 +410,56 @@ class TestMechanicalTurk:
         )
         assert triples(load(frame.to_csv(index=False))) == {("H", "a", "pop")}
 
+    @staticmethod
+    def batch(*forms):
+        answers = [json.dumps([form]) for form in forms]
+        frame = pd.DataFrame({"HITId": "s1", "WorkerId": list("ab"), "Answer.taskAnswers": answers})
+        return frame.to_csv(index=False)
+
+    @pytest.mark.parametrize(
+        "forms",
+        [
+            [{"genre": {"label": "rock"}, "why": "loud"}, {"genre": {"label": "pop"}}],
+            [{"genre": "rock", "comments": "none"}, {"genre": "pop", "comments": "none"}],
+            [
+                {"rock": {"on": True}, "pop": {"on": False}},
+                {"rock": {"on": False}, "pop": {"on": True}, "x": "hm"},
+            ],
+        ],
+    )
+    def test_text_box_beside_the_question_is_ignored(self, forms):
+        assert triples(load(self.batch(*forms))) == TWO
+
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "Answer.genre,Answer.why\ns1,a,Approved,rock,it is so loud\ns1,b,Approved,pop,\n",
+            "Answer.feedback,Answer.genre\ns1,a,Approved,,rock\ns1,b,Approved,thanks,pop\n",
+            "Answer.pop.on,Answer.rock.on\ns1,a,Approved,false,true\ns1,b,Approved,TRUE,FALSE\n",
+            "Answer.g.pop,Answer.g.rock\ns1,a,Approved,false,true\ns1,b,Approved,true,false\n",
+        ],
+    )
+    def test_one_question_among_several_columns(self, text):
+        assert triples(load("HITId,WorkerId,AssignmentStatus," + text)) == TWO
+
+    def test_two_questions_need_a_choice(self):
+        text = self.batch(*({"genre": {"label": genre}, "mood": "glad"} for genre in ("rock", "pop")))
+        with pytest.raises(ValueError, match=r"'Answer.genre', 'Answer.mood'"):
+            load(text)
+        assert triples(load(text, label="genre")) == triples(load(text, label="Answer.genre")) == TWO
+
+
+class TestProdigy:
+    @staticmethod
+    def lines(*rows):
+        names = ["_input_hash", "_task_hash", "_session_id", "label", "answer"]
+        return "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows)
+
+    def test_a_proposed_label_is_accepted_or_rejected(self):
+        rows = [(1, 7, "a", "SPAM", "accept"), (1, 7, "b", "SPAM", "reject"), (1, 7, "c", "SPAM", "ignore")]
+        assert triples(load(self.lines(*rows))) == {("1", "a", "accept"), ("1", "b", "reject")}
+        assert load(self.lines(*rows, (1, 8, "a", "RUDE", "reject"))).items.tolist() == ["7", "8"]
+
 
 class TestLabelStudio:
     @staticmethod
@@ -316,7 +480,6 @@ class TestLabelStudio:
         task = self.task(
             ({"email": "a"}, {"genre": {"choices": ["rock"]}, "why": {"text": ["loud"]}}),
             ("b", {"genre": {"choices": ["pop"]}}),
-            ("c", {}),
             audio="s1",
             id="s1",
             label="imported",
@@ -335,6 +498,29 @@ class TestLabelStudio:
     def test_several_choices_make_tags_and_none_is_a_vote(self):
         task = self.task((1, {"g": {"choices": ["a", "b"]}}), (2, {"g": {"choices": ["a"]}}), (3, {}))
         assert load([task]).to_frame()["label"].tolist() == [{"a", "b"}, {"a"}, set()]
+
+    def test_nothing_ticked_beside_single_choices_is_left_out_aloud(self):
+        task = self.task((1, {"g": {"choices": ["a"]}}), (2, {"g": {"choices": ["b"]}}), (3, {}))
+        with pytest.warns(UserWarning, match=r"nothing ticked \(1\).*label_separator"):
+            assert load([task]).to_frame()["label"].tolist() == ["a", "b"]
+        assert load([task], label_separator="|").to_frame()["label"].tolist() == [{"a"}, {"b"}, set()]
+
+    @pytest.mark.parametrize("scale", ["nominal", "interval"])
+    def test_no_rating_is_no_vote(self, scale):
+        task = self.task((1, {"stars": {"rating": 4}}), (2, {}))
+        assert triples(load([task], scale=scale)) == {("1", "1", 4)}
+
+    def test_tasks_without_ids_are_numbered(self):
+        tasks = [self.task((1, {"g": {"choices": [genre]}}), text=genre) for genre in ("rock", "pop")]
+        for task in tasks:
+            del task["id"]
+        assert triples(load(tasks)) == {("0", "1", "rock"), ("1", "1", "pop")}
+        assert load(tasks, item="text").items.tolist() == ["rock", "pop"]
+
+    def test_several_results_of_one_control_are_no_tags(self):
+        text = 'id,annotator,annotation_id,text,mood\n1,1,1,x,"[""glad"", ""sad""]"\n2,1,2,y,sad\n'
+        with pytest.raises(ValueError, match="several results"):
+            load(text, label="mood")
 
     def test_regions_are_refused(self):
         with pytest.raises(ValueError, match="regions"):

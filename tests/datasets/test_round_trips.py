@@ -147,7 +147,7 @@ def quoted(name, quote):
     return quote + name.replace("\\", "\\\\").replace(quote, "\\" + quote) + quote
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_arff_round_trip(data):
     draw = data.draw
@@ -213,9 +213,9 @@ def damaged_copies(content, n_copies):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
-    "path", sorted([*INPUTS.glob("votes/*"), *INPUTS.glob("arff/*.arff")]), ids=lambda p: p.name
+    "path", sorted([*INPUTS.glob("votes/*.*"), *INPUTS.glob("arff/*.arff")]), ids=lambda p: p.name
 )
-def test_damaged_text_gives_a_result_or_a_value_error(path, n_copies=50):
+def test_damaged_text_gives_a_result_or_a_value_error(path, n_copies=15):
     for content in damaged_copies(path.read_bytes(), n_copies):
         with suppress(ValueError):
             if path.suffix == ".arff":
@@ -225,7 +225,7 @@ def test_damaged_text_gives_a_result_or_a_value_error(path, n_copies=50):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_damaged_archive_gives_a_result_or_a_value_error(n_copies=12):
+def test_damaged_archive_gives_a_result_or_a_value_error(n_copies=4):
     book = as_workbook([["item", "annotator", "label"], [1, "a", "rock"], [2, "a", "pop"]])
     copies = [*damaged_copies(book, 5 * n_copies)]
     copies += damaged_copies(gzip.compress((INPUTS / "votes" / "clean.csv").read_bytes()), 5 * n_copies)

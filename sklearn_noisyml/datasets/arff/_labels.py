@@ -7,12 +7,16 @@ from numbers import Integral
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ._arff import Arff
-from ._source import Source, read_bytes
+from .._source import Source, read_bytes, stem
+from ._parse import Arff
 
 Labels = int | str | os.PathLike | Iterable[str] | None
 
 _MEKA_OPTION = re.compile(r"[\s:]-C\s+(-?\d{1,9})")
+_KEEPS_COLUMNS = re.compile(
+    r"\w+\.(instance\.|attribute\.(Normalize|Standardize|Center|Discretize|NumericToNominal|ReplaceMissingValues))"
+)
+_REMOVES = re.compile(r"unsupervised\.attribute\.Remove-R(\d[\d,-]*)(last)?")
 _SPLIT_SUFFIX = re.compile(
     r"[-_. ]?(train|training|test|testing|valid|validation|tra|tst)\d*$", re.IGNORECASE
 )
@@ -40,6 +44,15 @@ def label_columns(arff: Arff, labels: Labels, source: Source) -> list[int]:
 
 def _stated_by_the_files(relation: str, names: list[str], source: Source) -> list[int]:
     option, xml = _MEKA_OPTION.search(relation), _xml_beside(source)
+    # Weka appends each filter to the relation's name, and leaves the option as it was.
+    filters = relation[option.end() :].split("-weka.filters.")[1:] if option else []
+    if filters and xml:
+        option = None
+    if option and not all(_keeps_the_labels(one, int(option[1])) for one in filters):
+        raise ValueError(
+            "Weka's filters have changed the attributes since the -C option of @relation was written, so it "
+            f"may no longer say which are labels. {_HOW_TO_NAME}"
+        )
     by_option = _by_count(int(option[1]), names) if option else None
     by_xml = sorted(_by_name(_names_in_xml(xml), names)) if xml else None
     if by_option and by_xml and by_option != by_xml:
@@ -50,6 +63,13 @@ def _stated_by_the_files(relation: str, names: list[str], source: Source) -> lis
         "Nothing says which attributes are labels: @relation has no -C option, and no XML file of the same "
         f"name lies beside the file. {_HOW_TO_NAME}"
     )
+
+
+def _keeps_the_labels(weka_filter: str, count: int) -> bool:
+    """Whether the first `count` attributes, or the last if it is negative, are sure to be those they were."""
+    if removed := _REMOVES.fullmatch(weka_filter):
+        return 0 < count < min(map(int, re.findall(r"\d+", removed[1])))
+    return bool(_KEEPS_COLUMNS.match(weka_filter)) or (count > 0 and ".StringToWordVector" in weka_filter)
 
 
 def _by_count(count: int, names: list[str]) -> list[int]:
@@ -75,8 +95,7 @@ def _xml_beside(source: Source) -> Path | None:
     if not isinstance(name, str | os.PathLike):
         return None
     path = Path(os.path.expanduser(name))
-    stem = Path(path.name.removesuffix(".gz")).stem
-    candidates = (path.parent / f"{base}.xml" for base in (stem, _SPLIT_SUFFIX.sub("", stem)))
+    candidates = (path.parent / f"{base}.xml" for base in (stem(path), _SPLIT_SUFFIX.sub("", stem(path))))
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Bunch
 
-from .._sklearn import HasMethods, validate_params
-from . import _limits
-from ._arff import Arff, Attribute, parse_arff
-from ._arff_labels import Labels, label_columns
-from ._source import Source, read_bytes, to_utf8
+from ..._sklearn import HasMethods, validate_params
+from .. import _limits
+from .._source import Source, decode, read_bytes
+from ._labels import Labels, label_columns
+from ._parse import Arff, Attribute, parse_arff
 
 _TRUTH = {"0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
 
@@ -27,7 +27,7 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     Parameters
     ----------
     path : str, path-like or open file
-        The ARFF file, with dense or sparse rows. It may be gzipped.
+        The ARFF file, with dense or sparse rows. It may be compressed.
 
     labels : int, list of str, str or path-like, default=None
         Which attributes are labels.
@@ -81,7 +81,7 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     array([[ 62.],
            [140.]])
     """
-    arff = parse_arff(to_utf8(read_bytes(path)))
+    arff = parse_arff(decode(read_bytes(path)).encode())
     targets = label_columns(arff, labels, path)
     features = sorted(set(range(len(arff.attributes))).difference(targets))
     target = _target(arff, targets)

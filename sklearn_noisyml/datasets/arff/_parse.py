@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import _limits
+from .. import _limits
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # Weka separates values by commas and white space alike.
@@ -19,7 +19,7 @@ _DECLARATION = re.compile(rb"@(?i:attribute)\s")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _MISSING = "?"
-_VALUES_A_BLOCK = 50_000
+_VALUES_PER_BLOCK = 50_000
 
 Lines = Iterator[tuple[int, str]]
 
@@ -122,6 +122,8 @@ def _parse_header(lines: Lines) -> tuple[str, list[Attribute]]:
 
 def _parse_attribute(tokens: list[str], number: int) -> Attribute:
     if len(tokens) >= 2:
+        if len(tokens) > 4 and tokens[-3] == "{" and tokens[-1] == "}":  # Weka's weight of the attribute
+            tokens = tokens[:-3]
         name, kind = _unquote(tokens[0]), tokens[1].lower()
         if kind in ("numeric", "real", "integer"):
             return Attribute(name, None)
@@ -159,7 +161,7 @@ def _blocks(lines: Lines, n_attributes: int) -> Iterator[_Block]:
     for number, line in lines:
         indices, values = _split_row(line, number, n_attributes)
         is_sparse = indices is not None
-        if is_sparse != block.is_sparse or len(block.values) + len(block.lines) > _VALUES_A_BLOCK:
+        if is_sparse != block.is_sparse or len(block.values) + len(block.lines) > _VALUES_PER_BLOCK:
             if block.lines:
                 yield block
             block = _Block(is_sparse)
@@ -237,7 +239,7 @@ class _Converter:
             first = int(wrong.argmax())
             raise ValueError(
                 f"The sparse row on line {block.line_of(first)} has the index {block.indices[first][:40]}. "
-                f"Indices run from 0 to {n_columns - 1}, and each may appear once a row."
+                f"Indices run from 0 to {n_columns - 1}, and each may appear once per row."
             )
         return columns
 

@@ -2,53 +2,71 @@
 
 import ast
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from . import _limits
-from ._table import Cells, plain, tidy
+from .. import _limits
+from .._tables import Cells, tidy
+from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
 
-NO_CHOICE = "[]"
-
-_NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
-_WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 _LONGEST_LIST = 10_000
 _FEW_CLASSES = 30
 
 
-def read_answers(cells: Cells, *, separator: str | None, wide: bool, notes: list[str]) -> pd.Categorical:
-    """A class for each cell, or a frozenset of tags if any answer has several. Warnings go to `notes`."""
+def read_answers(
+    cells: Cells, *, separator: str | None, scale: str, classes: Any, is_grid: bool, notes: list[str]
+) -> pd.Categorical:
+    """A class or number for each cell, or a frozenset of tags. Warnings go to `notes`."""
     choices = [_choices(text, separator) for text in cells.texts]
     counts: Counter[str] = Counter()
     for chosen, count in zip(choices, cells.counts().tolist(), strict=True):
         for choice in chosen:
             counts[choice] += count
-        _check_class_limit(counts)
+        if scale != "interval":
+            _check_class_limit(counts)
     if not counts:
         raise ValueError("The file holds no votes: it has no rows, or every label is empty.")
-    _check_not_free_text(counts)
     _check_spelling(counts)
-    is_multilabel = bool(separator) or any(len(chosen) > 1 for chosen in choices)
-    if separator is None:
-        _check_single_choices(
-            [text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]]
-        )
-    class_of = _classes(counts, notes)
-    _note_odd_classes(class_of.values(), wide, notes)
+    numbers = {} if scale == "nominal" else as_numbers(list(counts))
+    class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts}
+    if scale != "interval" and len(numbers) < len(counts):
+        _check_not_free_text(counts)
+        if separator is None and scale == "nominal":
+            listed = () if classes is None else match_labels(counts, classes)
+            plain_texts = [
+                text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]
+            ]
+            _check_single_choices([text for text in plain_texts if text not in listed])
+        if classes is None:
+            class_of = merge_spellings(counts, notes)
+            _note_odd_classes(class_of.values(), is_grid, notes)
+    if classes is not None:
+        class_of |= match_labels(counts, classes)
 
     answers = np.empty(len(choices), dtype=object)
-    if is_multilabel:
+    n_empty = cells.counts()[[not chosen for chosen in choices]].sum()
+    is_one_box = (
+        scale == "nominal"
+        and n_empty
+        and len({*class_of.values(), *(() if classes is None else classes)}) == 1
+    )
+    if separator or is_one_box or any(len(chosen) > 1 for chosen in choices):
         _check_tag_limit(len(choices), len(counts))
         answers[:] = [frozenset(class_of[choice] for choice in chosen) for chosen in choices]
     else:
         answers[:] = [class_of[chosen[0]] if chosen else None for chosen in choices]
+        if n_empty and scale == "nominal":
+            notes.append(
+                f"Left out the answers with nothing ticked ({n_empty:,}), because no answer has two choices. "
+                "If they are votes for no tags, pass label_separator='|' to read all answers as tags."
+            )
     codes, distinct = pd.factorize(answers)
     return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
 
@@ -74,7 +92,7 @@ def _listed_choices(text: str) -> list[str] | None:
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
 
-    # Label Studio writes [{"choices": [...]}], and Mechanical Turk [{"question": {"label": ...}}].
+    # Label Studio writes [{"choices": [...]}], and Mechanical Turk {"label": ...} or {"rock": true}.
     while True:
         if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
             value = value[0]
@@ -139,59 +157,33 @@ def _check_spelling(texts: Iterable[str]) -> None:
 def _check_single_choices(texts: list[str]) -> None:
     """Refuse rock|pop, which would pass for a class of its own."""
     alone = {text.casefold() for text in texts}
-    for separator in "|;,":
+    for separator in "|;,#":
         lists = {
             text: [part.strip().casefold() for part in text.split(separator)]
             for text in texts
             if separator in text.strip(separator)
         }
-        if separator == "," and all(map(_WHOLE_WITH_COMMA.fullmatch, texts)):
+        if separator == "," and all(isinstance(spelling_key(text), Decimal) for text in lists):
             continue
-        # A comma is also part of names such as "Yes, surely". In a list, a tag also stands alone or first.
+        # "Yes, surely" and "FOOD#PRICE" are names. In a list, a tag also stands alone or first.
         first = alone.union(parts[0] for parts in lists.values())
         for text, parts in lists.items():
-            if separator != "," or parts[0] in alone or not first.isdisjoint(parts[1:]):
+            if separator in "|;" or parts[0] in alone or not first.isdisjoint(parts[1:]):
                 raise ValueError(
                     f"The label {text[:60]!r} looks like several choices. Pass "
-                    f"label_separator={separator!r} if it is, or label_separator='' if it is one class."
+                    f"label_separator={separator!r} if it is, or label_separator='' if it is one class. For "
+                    "a number, pass scale."
                 )
 
 
-def _classes(counts: Counter[str], notes: list[str]) -> dict[str, str | int]:
-    """Each text's class: an integer if all are whole numbers, else the commonest of its spellings."""
-    keys = {text: _spelling_key(text) for text in counts}
-    numbers = {text: int(key) for text, key in keys.items() if isinstance(key, Decimal) and _is_whole(key)}
-    if len(numbers) == len(keys):
-        return {**numbers}
-    spellings: dict[str | Decimal, list[str]] = {}
-    for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
-        spellings.setdefault(keys[text], []).append(text)
-    if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
-        notes.append(
-            "Labels that differ only in letter case or spelling are one class: read "
-            f"{', '.join(merged[:10])}. To keep them apart, use Votes.from_long."
-        )
-    return {text: spellings[key][0] for text, key in keys.items()}
-
-
-def _spelling_key(text: str) -> str | Decimal:
-    key = plain(text)
-    number = key.replace(",", ".") if _WHOLE_WITH_COMMA.fullmatch(key) else key
-    return Decimal(number) if _NUMBER.fullmatch(number) else key
-
-
-def _is_whole(number: Decimal) -> bool:
-    return abs(number) < 2**63 and number == int(number)
-
-
-def _note_odd_classes(classes: Iterable[str | int], wide: bool, notes: list[str]) -> None:
+def _note_odd_classes(classes: Iterable[str | int], is_grid: bool, notes: list[str]) -> None:
     """Any text is a class. But a stray one among numbers, or NA in a wide table, is seldom meant as one."""
     texts = {name for name in classes if isinstance(name, str)}
-    words = {text for text in texts if not isinstance(_spelling_key(text), Decimal)}
+    words = {text for text in texts if not isinstance(spelling_key(text), Decimal)}
     if len(words) <= len(texts) / 2 and len(texts) > 2:
         odd = words
     else:
-        odd = {word for word in words if wide and word.casefold() in _MAY_MEAN_MISSING}
+        odd = {word for word in words if is_grid and word.casefold() in _MAY_MEAN_MISSING}
     if odd:
         notes.append(
             f"The label {_examples(sorted(odd))} is read as a class, and all classes as text. If it is a "

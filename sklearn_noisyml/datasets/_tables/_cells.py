@@ -1,0 +1,95 @@
+"""The text of cells."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\u2060\ufeff")
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column as codes into its distinct texts, so that each text is looked at once. -1 is an empty cell."""
+
+    codes: np.ndarray
+    texts: list[str]
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        """A column's tidied texts, in the order in which they first appear."""
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            column = column.map(_spelled)
+        codes, distinct = pd.factorize(column)
+        texts = np.asarray(distinct, dtype=object).tolist()
+        tidied = list(map(str.strip if "".join(texts).isascii() else tidy, texts))
+        return cls(codes, texts) if tidied == texts and all(texts) else cls(codes, texts).renamed(tidied)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The columns, one below the other."""
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.cumsum([0, *(len(part.texts) for part in parts)])
+        codes = [
+            np.where(part.filled, part.codes + start, -1) for part, start in zip(parts, starts, strict=False)
+        ]
+        texts = [text for part in parts for text in part.texts]
+        return cls(np.concatenate(codes), texts).renamed(texts)
+
+    def renamed(self, texts: Sequence[str]) -> Self:
+        """The column with a new text for each of its texts."""
+        codes, distinct = pd.factorize(np.array([text or None for text in texts], dtype=object))
+        return type(self)(np.append(codes, -1)[self.codes], distinct.tolist())
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        """Some rows, with the texts that remain in the order in which they now appear."""
+        codes, used = pd.factorize(self.codes[rows])
+        return type(self)(codes, []).renamed(
+            [self.texts[code] if code >= 0 else "" for code in used.tolist()]
+        )
+
+    def replaced(self, rows: np.ndarray, text: str) -> Self:
+        """The column with `text` in the rows of a mask."""
+        return type(self)(np.where(rows, len(self.texts), self.codes), [*self.texts, text]).take(slice(None))
+
+    def where(self, test: Callable[[str], object]) -> np.ndarray:
+        """The mask of the filled cells whose text passes the test."""
+        return np.array([*(bool(test(text)) for text in self.texts), False])[self.codes]
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    def to_numpy(self) -> np.ndarray:
+        return np.array([*self.texts, ""], dtype=object)[self.codes]
+
+    @property
+    def filled(self) -> np.ndarray:
+        return self.codes >= 0
+
+
+def tidy(text: str) -> str:
+    """Without surrounding space and invisible characters, and with accents stored one way."""
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+
+
+def plain(text: str) -> str:
+    """What different typings of one word share: no letter case, typography, double spaces or full stop."""
+    words = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split()
+    return _FULL_STOP.sub("", " ".join(words))
+
+
+def _spelled(value: object) -> str:
+    """A JSON value as a CSV export spells it."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

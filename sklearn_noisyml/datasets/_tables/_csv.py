@@ -1,0 +1,78 @@
+"""Delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pandas as pd
+
+from .._limits import check_table_size
+from ._header import FindHeader, Rows, first_rows
+
+_SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often than tabs
+_SAMPLE = 2_000_000
+
+
+def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
+    """All cells by row number, and the header's row. The separator is the one that gives the best header."""
+    head = text[:_SAMPLE]
+    separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
+    samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
+    if not samples:
+        raise ValueError("The file is empty, so it holds no votes or labels. Export it again.")
+    headers = {separator: find_header(rows) for separator, rows in samples.items()}
+    separator = max(headers, key=lambda one: headers[one].fit)
+    header = headers[separator].row
+    rows = {number: row for number, row in samples[separator].items() if number >= header}
+    width = max(map(len, samples[separator].values()))
+    check_table_size(text.count("\n"), width)
+    _check_the_end(text, separator, rows)
+    try:
+        # pandas takes its first row's width for the table's, so a row 0 of full width goes first.
+        cells = pd.read_csv(
+            io.BytesIO(f'{separator * (width - 1)}""\n{text}'.encode()),
+            sep=separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,  # in chunks, a row with too many cells may pass
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"fields in line (\d+)", str(error)):
+            raise _too_many_cells(int(found[1]) - 1, separator) from None
+        if found := re.search(r"inside string starting at row (\d+)", str(error)):
+            raise ValueError(f"A quote in row {found[1]} is never closed. Was the file cut short?") from None
+        raise
+    surplus = cells.iloc[header:, len(rows[header]) :].stack(future_stack=True).astype(str).str.strip().ne("")
+    if surplus.any():
+        raise _too_many_cells(surplus.idxmax()[0], separator)
+    return cells.iloc[:, : len(rows[header])], header
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    with suppress(csv.Error):  # a cell of more than 128 kB ends the sample, but pandas reads it
+        for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True):
+            check_table_size(1, len(row))
+            yield row
+
+
+def _check_the_end(text: str, separator: str, rows: Rows) -> None:
+    """Refuse a last row that lacks both its line end and cells that all other rows have."""
+    last = text[text.rfind("\n") + 1 :]
+    n_usual = min(map(len, list(rows.values())[:-1]), default=0)
+    if last.strip() and '"' not in last and last.count(separator) + 1 < n_usual:
+        raise ValueError(
+            f"The file ends in the middle of a row, with {last[-40:]!r}. If it was cut short, export it "
+            "again; if not, remove that row."
+        )
+
+
+def _too_many_cells(row: int, separator: str) -> ValueError:
+    return ValueError(
+        f"In the file, row {row} has more cells than the header. Put quotes around text that holds the "
+        f"separator {separator!r}, or give the extra column a name."
+    )

@@ -1,0 +1,227 @@
+"""Votes from the files that labelling tools and spreadsheets write."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..._sklearn import HasMethods, StrOptions, validate_params
+from ...votes import Votes
+from ...votes._encode import SCALES, as_index
+from .._source import Source, stem
+from .._tables import Cells, header_with, open_table
+from . import _appen, _label_studio, _mturk, _prodigy
+from ._answers import read_answers
+from ._columns import n_roles_in
+from ._ids import check_ids, rows_in
+from ._long import long_entries
+from ._request import Entries, Request
+from ._survey import survey_entries
+from ._wide import wide_entries, wide_header
+
+_EXPORTS = (_label_studio, _mturk, _appen, _prodigy)
+_LISTED_ROLE = {"long": "label", "wide": "annotator", "survey": "item"}  # which may span several columns
+
+
+@validate_params(
+    {
+        "path": [str, os.PathLike, HasMethods("read"), Iterable],
+        "item": [str, "array-like", None],
+        "annotator": [str, "array-like", None],
+        "label": [str, "array-like", None],
+        "items": [Iterable, None],
+        "layout": [StrOptions(set(_LISTED_ROLE))],
+        "label_separator": [str, None],
+        "duplicates": [StrOptions({"raise", "first", "last"})],
+        "scale": [StrOptions(set(SCALES))],
+        "classes": ["array-like", None],
+    },
+    prefer_skip_nested_validation=True,
+)
+def load_votes(
+    path: Source | Iterable[Source],
+    *,
+    item: str | Sequence[str] | None = None,
+    annotator: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | None = None,
+    items: ArrayLike | None = None,
+    layout: str = "long",
+    label_separator: str | None = None,
+    duplicates: str = "raise",
+    scale: str = "nominal",
+    classes: ArrayLike | None = None,
+) -> Votes:
+    """Load votes from CSV, Excel or JSON files, such as the exports of labelling tools and forms.
+
+    The format, encoding, separator and header row are found from the content. Ids are text, labels that
+    are all whole numbers become integers, and only an empty cell is no vote. Read more in :ref:`files`.
+
+    Parameters
+    ----------
+    path : str, path-like, open file or list of those
+        A local file, which may be compressed; or a folder or list of files, whose votes are joined. A file
+        among several that has no column of annotators is one annotator, named as the file. Workbooks need
+        the extra ``excel``.
+
+    item : str or list of str, default=None
+        The column of item ids. By default the one with a usual name, such as ``item``, ``task`` or
+        ``HITId``; in a wide table without one, the first. For Label Studio, a field of the task's data; by
+        default the task's id. For a survey, the list of the items' columns.
+
+    annotator : str or list of str, default=None
+        The column of annotators. By default the one with a usual name, such as ``annotator`` or
+        ``WorkerId``. For a wide table, the list of the annotators' columns; by default all but the ids. If
+        it leaves no column of ids, the rows are numbered from 0, as are those of an anonymous survey.
+
+    label : str or list of str, default=None
+        The column of answers, or the name of a Label Studio control. By default the one with a usual name,
+        such as ``label``, ``answer`` or ``Answer.genre``, or the only control. A list names one 0/1 column
+        per tag.
+
+    items : array-like of shape (n_items,), default=None
+        The id of each row of X, such as ``features.index``. **Pass it whenever there is an X**: the votes
+        then follow its order, and a vote for an id that it lacks is an error. Numbers here match their text
+        in the file. By default the items stand in the order in which they first appear.
+
+    layout : {"long", "wide", "survey"}, default="long"
+        One row per vote; one row per item and one column per annotator; or one row per annotator and one
+        column per item.
+
+    label_separator : str, default=None
+        What separates the tags of an answer such as ``rock|pop``. It makes the votes multi-label. By default
+        a label that looks like such a list is an error; ``""`` takes it as one class.
+
+    duplicates : {"raise", "first", "last"}, default="raise"
+        Which answer counts if an annotator gave one item different answers. The same answer given twice
+        always counts once.
+
+    scale : {"nominal", "ordinal", "interval"}, default="nominal"
+        Whether the labels are plain classes, ordered classes or numbers, as in
+        :class:`~sklearn_noisyml.Votes`. Ratings may have a decimal comma.
+
+    classes : array-like of shape (n_classes,), default=None
+        All classes or tags, in the spelling that they are to have. On an ordinal scale, from lowest to
+        highest.
+
+    Returns
+    -------
+    votes : :class:`~sklearn_noisyml.Votes`
+        One row for each item.
+
+    Raises
+    ------
+    ValueError
+        If the file is ambiguous, damaged or over a limit. The message names the argument that settles it.
+
+    Warns
+    -----
+    UserWarning
+        If spellings of a label were merged, rejected assignments were left out, or a value looks unintended.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> from sklearn_noisyml.datasets import load_votes
+    >>> file = StringIO('''Task;Worker;Answer
+    ... 7;w1;rock
+    ... 7;w2;pop
+    ... 3;w1;jazz
+    ... ''')
+    >>> load_votes(file, items=[3, 7]).to_frame()
+       item annotator label
+    0     3        w1  jazz
+    1     7        w1  rock
+    2     7        w2   pop
+    """
+    request = _request(layout, item=item, annotator=annotator, label=label)
+    index = None if items is None else as_index(items)
+    if index is not None and pd.isna(index.to_numpy()).any():
+        raise ValueError("items has missing ids. Give each row of X an id, or drop the rows that have none.")
+    entries, notes = _read_files(path, layout, request), request.notes
+    if isinstance(request.label, list):  # each answer is a JSON list of the columns' names
+        classes, label_separator = request.label if classes is None else classes, "\0"
+    labels = read_answers(
+        entries.label,
+        separator=label_separator,
+        scale=scale,
+        classes=classes,
+        is_grid=layout != "long",
+        notes=notes,
+    )
+    check_ids(entries.annotator.texts, "annotator", notes)
+    annotators = pd.Categorical.from_codes(
+        entries.annotator.codes, pd.Index(entries.annotator.texts, dtype=object)
+    )
+    if layout == "long":
+        annotators = annotators.reorder_categories(annotators.categories.sort_values())
+    check_ids(entries.item.texts, "item", notes if index is None else [])
+    if index is None:
+        index, rows = pd.Index(entries.item.texts, dtype=object), entries.item.codes
+    else:
+        rows = rows_in(index, entries.item, labels.codes >= 0, entries.item_source)
+        index = pd.Index(ids := index.to_numpy(), dtype=ids.dtype)  # plain values, also from categories
+    columns = {"item": pd.Categorical.from_codes(rows, index), "annotator": annotators, "label": labels}
+    options: dict[str, Any] = {"items": index, "classes": classes, "duplicates": duplicates, "scale": scale}
+    votes = Votes.from_long(
+        pd.DataFrame(columns), item="item", annotator="annotator", label="label", **options
+    )
+    for note in dict.fromkeys(notes):
+        warnings.warn(note, UserWarning, stacklevel=3)
+    return votes
+
+
+def _request(layout: str, **roles: Any) -> Request:
+    if layout != "long" and roles["label"] is not None:
+        raise ValueError(
+            f"A {layout} table has no one column of labels. Leave label out, or pass layout='long'."
+        )
+    for fitting, role in _LISTED_ROLE.items():
+        if not isinstance(roles[role], str | None):
+            if layout != fitting or not len(roles[role]):
+                raise ValueError(
+                    f"A list of columns as {role} needs layout={fitting!r} and at least one name."
+                )
+            roles[role] = [str(name) for name in roles[role]]
+    return Request(**roles)
+
+
+def _read_files(path: Any, layout: str, request: Request) -> Entries:
+    if isinstance(path, str | os.PathLike) and (folder := Path(path).expanduser()).is_dir():
+        # Hidden files, and the ~$ files that Excel keeps beside an open workbook, hold no votes.
+        path = sorted(file for file in folder.iterdir() if file.is_file() and file.name[0] not in ".~")
+    elif isinstance(path, str | os.PathLike) or hasattr(path, "read"):
+        return _read_file(path, layout, request)
+    parts, owners = [], []
+    for position, file in enumerate(path):
+        name = file if isinstance(file, str | os.PathLike) else str(getattr(file, "name", position))
+        try:
+            parts.append(_read_file(file, layout, replace(request, file_name=stem(name))))
+        except ValueError as error:
+            raise ValueError(f"{os.fspath(name)}: {error}") from error
+        if parts[-1].annotator.texts == [stem(name)]:
+            owners.append(stem(name))
+    if not parts:
+        raise ValueError("There are no votes: the folder or list holds no files.")
+    if len(set(owners)) < len(owners):
+        raise ValueError("Files of the same name would be one annotator. Name each file after its annotator.")
+    if len(parts) > 1 and any(part.item_source is None for part in parts):
+        raise ValueError("The files' items have no ids to match them by. Name a column of ids with item.")
+    item, annotator, label = (
+        Cells.joined([getattr(part, role) for part in parts]) for role in ("item", "annotator", "label")
+    )
+    return Entries(item, annotator, label, parts[0].item_source)
+
+
+def _read_file(source: Source, layout: str, request: Request) -> Entries:
+    if layout != "long":
+        table = open_table(source, partial(wide_header, request))
+        return (wide_entries if layout == "wide" else survey_entries)(table, request)
+    table = open_table(source, partial(header_with, partial(n_roles_in, request), 3))
+    read = next((export.entries for export in _EXPORTS if export.recognises(table)), long_entries)
+    return read(table, request)

@@ -1,0 +1,98 @@
+"""The batch results of Amazon Mechanical Turk."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._tables import Cells, find_column, name_key
+from ._columns import is_text_box, named
+from ._long import long_entries
+from ._request import Entries, Request
+
+_FORM = "Answer.taskAnswers"  # all fields of a form, as JSON
+_OPTION = re.compile(r"Answer\.([^.]+)\.(.+)")  # a field's option in a column of its own
+
+
+def recognises(table: pd.DataFrame) -> bool:
+    return not {"assignmentstatus", name_key(_FORM)}.isdisjoint(map(name_key, table.columns))
+
+
+def entries(table: pd.DataFrame, request: Request) -> Entries:
+    if request.label == _FORM:
+        request = replace(request, label=None)
+    if _FORM in table or (request.label is None and _has_option_columns(table)):
+        table = _one_column_per_question(table, keep_text=request.label is not None)
+    if (
+        isinstance(request.label, str)
+        and named(table, request.label) is None
+        and f"Answer.{request.label}" in table
+    ):
+        request = replace(request, label=f"Answer.{request.label}")
+    rejected = np.zeros(len(table), dtype=bool)
+    if status := named(table, "AssignmentStatus"):
+        rejected |= status.where(lambda text: text.casefold() == "rejected")
+        if reason := named(table, "Reject"):  # written by a requester who reviews offline
+            rejected |= reason.where(lambda text: text.casefold() != "reject")
+    if rejected.any():
+        request.notes.append(
+            f"Left out the rejected assignments ({rejected.sum():,}). To keep them, remove the column "
+            "AssignmentStatus."
+        )
+    return long_entries(table, request, is_form=True, left_out=rejected)
+
+
+def _has_option_columns(table: pd.DataFrame) -> bool:
+    return sum(bool(_OPTION.fullmatch(name)) for name in table.columns) > 1
+
+
+def _one_column_per_question(table: pd.DataFrame, keep_text: bool) -> pd.DataFrame:
+    """Spread the form's fields over columns. Loose boxes and radio buttons are one question together."""
+    forms = _forms(table)
+    fields = pd.DataFrame(forms, index=table.index, dtype=object)
+    boxes = [name for name in fields if all(map(_is_box, fields[name].dropna()))]
+    questions = {f"Answer.{name}": fields[name] for name in fields if name not in boxes}
+    if not keep_text and (boxes or any(isinstance(value, dict) for form in forms for value in form.values())):
+        questions = {name: column for name, column in questions.items() if not _is_typed(name, column)}
+    if boxes:
+        ticked = [[name for name in boxes if form.get(name) in (True, {"on": True})] for form in forms]
+        name = f"Answer.{boxes[0]}" if len(boxes) == 1 else "Answer.boxes"
+        questions[name] = pd.Series(ticked, index=table.index, dtype=object).where(list(map(bool, forms)))
+    kept = [name != _FORM and (_FORM in table or not _OPTION.fullmatch(name)) for name in table.columns]
+    return table.loc[:, kept].assign(**questions)
+
+
+def _forms(table: pd.DataFrame) -> list[dict[str, Any]]:
+    forms: list[dict[str, Any]] = [{} for _ in table.index]
+    if _FORM not in table:
+        for column, name in enumerate(table.columns):
+            if option := _OPTION.fullmatch(name):
+                for form, text in zip(forms, Cells.of(table.iloc[:, column]).to_numpy(), strict=True):
+                    if text and text != name:
+                        value = {"true": True, "false": False}.get(text.lower(), text)
+                        form.setdefault(option[1], {})[option[2]] = value
+        return forms
+    texts = Cells.of(table.iloc[:, find_column(table.columns, _FORM, "label")]).to_numpy()
+    for row, form, text in zip(table.index, forms, texts, strict=True):
+        try:
+            (fields,) = json.loads(text) if text not in ("", "[]", _FORM) else [{}]
+            form.update(fields)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ValueError(
+                f"{_FORM} in row {row} is not one form in JSON. Export the batch again."
+            ) from error
+    return forms
+
+
+def _is_box(value: Any) -> bool:
+    return isinstance(value, bool) or value in ({"on": True}, {"on": False})
+
+
+def _is_typed(name: str, column: pd.Series) -> bool:
+    """A text box gives a string as a drop-down list does, but no two people type the same."""
+    cells = Cells.of(column)
+    is_text = all(isinstance(value, str) for value in column.dropna())
+    return is_text and (is_text_box(name, cells) or cells.counts().max(initial=0) < 2)

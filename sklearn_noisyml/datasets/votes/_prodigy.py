@@ -1,0 +1,31 @@
+"""The JSON lines of Prodigy's db-out. The field `answer` is the button that was pressed."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from .._tables import Cells
+from ._long import long_entries
+from ._request import Entries, Request
+
+
+def recognises(table: pd.DataFrame) -> bool:
+    return "_input_hash" in table and "answer" in table
+
+
+def entries(table: pd.DataFrame, request: Request) -> Entries:
+    """The chosen options or, where a label was proposed, whether it was accepted or rejected."""
+    if request.label is None and "spans" in table and "accept" not in table and "label" not in table:
+        raise ValueError("These Prodigy tasks mark spans, not classes. Pass classes to Votes.from_long.")
+    label = request.label or ("accept" if "accept" in table else "answer")
+    button = Cells.of(table["answer"])
+    left_out = button.where({"ignore"}.__contains__)
+    if label != "answer" and (rejected := button.where({"reject"}.__contains__)).any():
+        request.notes.append(f"Left out the answers that their annotators rejected ({rejected.sum():,}).")
+        left_out |= rejected
+    # Each proposed label is a question of its own about the same input.
+    has_several = label == "answer" and "label" in table and len(Cells.of(table["label"]).texts) > 1
+    item = request.item or ("_task_hash" if has_several else "_input_hash")
+    session = "_session_id" if "_session_id" in table and "_annotator_id" not in table else None
+    request = replace(request, item=item, annotator=request.annotator or session, label=label)
+    return long_entries(table, request, left_out=left_out)

@@ -1,0 +1,51 @@
+import gzip
+import io
+
+import openpyxl
+import pytest
+
+from sklearn_noisyml.datasets._tables import read_table
+
+ROWS = [
+    ["Label", "to be checked"],
+    [],
+    ["", "ID", " LABEL", "note"],
+    ["", "007", "NA ", "a; b"],
+    [],
+    ["", "8", "é"],
+]
+
+
+def as_text(separator):
+    return "\r\n".join(separator.join(f'"{cell}"' for cell in row) for row in ROWS) + "\r\n"
+
+
+def as_workbook():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in ROWS:
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [as_text(";").encode("cp1252"), gzip.compress(as_text("\t").encode("utf-16"), mtime=0), as_workbook()],
+    ids=["csv", "tsv.gz", "xlsx"],
+)
+@pytest.mark.parametrize("required", [["label"], ["label", "ID"]])
+def test_cells_are_text_under_the_files_own_row_numbers(content, required):
+    assert read_table(io.BytesIO(content), required).to_dict("index") == {
+        4: {"ID": "007", "label": "NA", "note": "a; b"},
+        6: {"ID": "8", "label": "é", "note": ""},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("id,x\n1,2\n", "'label' is not a column.*'id', 'x'"), ("label,x,x\n", "named 'x'")]
+)
+def test_missing_and_doubled_columns_are_named(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(io.StringIO(text), ["label"])
