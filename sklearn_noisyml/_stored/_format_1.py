@@ -114,9 +114,24 @@ def _denoised(state: State) -> None:
 
 
 def _net(state: State) -> None:
-    state["transition_matrix"] = None
-    if "_weights" in state:
-        state["_softmax"], state["transition_matrix_"] = False, None
+    state |= {"transition_matrix": None, "sparse_output": False}
+    if "_weights" not in state:
+        return
+    fp, fn = state["false_positive_rate_"], state["false_negative_rate_"]
+    kind, matrix = state.pop("_kind"), None
+    if fp is not None and kind == "binary":
+        matrix = np.array([[1 - fp[0], fp[0]], [fn[0], 1 - fn[0]]])
+    elif fp is not None and kind == "multiclass":
+        matrix = np.where(np.eye(len(fn)), 1 - fn[:, None], fn[:, None] / (len(fn) - 1))
+    correction = {"__part__": "net correction", "fp": fp, "fn": fn, "matrix": matrix}
+    state["_module_params"], state["transition_matrix_"] = {}, matrix
+    state["_problem"] = {
+        "__part__": "net problem",
+        "kind": kind,
+        "classes": state["classes_"],
+        "correction": None if fp is None else correction,
+        "separate_sigmoids": True,
+    }
 
 
 _UPGRADES = {

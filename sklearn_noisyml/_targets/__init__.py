@@ -11,11 +11,13 @@ from ._labels import (
     dense_labels,
     known_accuracy,
     label_matrix,
+    labelled_weight,
     probabilities,
     read_target,
     stratified_order,
 )
 from ._proba import read_proba, warn_if_memorised
+from ._sparse import count_unknown, tidy_csr
 from ._weights import read_weight
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "Target",
     "as_votes",
     "check_same_order",
+    "count_unknown",
     "decisions",
     "dense_labels",
     "encode_gold",
@@ -31,6 +34,7 @@ __all__ = [
     "item_ids",
     "known_accuracy",
     "label_matrix",
+    "labelled_weight",
     "probabilities",
     "read_gold",
     "read_labels",
@@ -39,6 +43,7 @@ __all__ = [
     "read_weight",
     "require_two_classes",
     "stratified_order",
+    "tidy_csr",
     "votes_for_rows",
     "warn_if_memorised",
 ]

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from .._sklearn import _check_sample_weight
 from ..votes import Votes
+from ._sparse import count_unknown, rarest_tags, tidy_csr
 
 Kind = Literal["multilabel", "multiclass", "binary"]
 _TAG_LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -41,18 +42,24 @@ class Target:
 
     def usable_weight(self, weight: np.ndarray) -> np.ndarray:
         """Give rows without a known label no weight, and check that enough is left to learn from."""
-        if not weight.any():
-            raise ValueError("Every sample_weight is zero. Give some rows a positive weight.")
-        weight = np.where(np.isnan(self.matrix).all(axis=1), 0.0, weight)
-        if not weight.any():
-            raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to learn from.")
+        weight = labelled_weight(self.matrix, weight)
         if self.kind != "multilabel" and np.ptp(self.codes[weight > 0]) == 0:
             raise ValueError("Only one class has a positive sample_weight; a classifier needs at least two.")
         return weight
 
 
-def read_target(y: Any) -> Target:
-    """Check `y`, which is a 0/1 matrix or a vector of classes."""
+def labelled_weight(matrix: Any, weight: np.ndarray) -> np.ndarray:
+    """Give rows without a known label no weight, and check that some row is left."""
+    if not weight.any():
+        raise ValueError("Every sample_weight is zero. Give some rows a positive weight.")
+    weight = np.where(count_unknown(matrix, axis=1) == matrix.shape[1], 0.0, weight)
+    if not weight.any():
+        raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to learn from.")
+    return weight
+
+
+def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
+    """Check `y`, which is a 0/1 matrix or a vector of classes. Kept sparse, the matrix is a CSR array."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, Votes) and not y.answered.all():
@@ -60,6 +67,8 @@ def read_target(y: Any) -> Target:
         matrix = np.full((len(y), answered.matrix.shape[1]), np.nan, dtype=np.float32)
         matrix[y.answered] = answered.matrix
         return replace(answered, matrix=matrix)
+    if keep_sparse and sparse.issparse(y) and y.ndim == 2 and y.shape[1] > 1:
+        return Target(label_matrix(tidy_csr(y)), "multilabel", np.arange(y.shape[1]))
     values = dense_labels(y)
     if values.ndim == 2 and (values.shape[1] > 1 or pd.isna(values).any()):
         matrix = label_matrix(values, names=getattr(y, "columns", None))
@@ -98,45 +107,50 @@ def dense_labels(y: Any) -> np.ndarray:
     return values
 
 
-def label_matrix(values: np.ndarray, *, names: Any = None, name: str = "y") -> np.ndarray:
-    """Check that a 2-D array holds 0, 1 and missing values, and return it as float32."""
-    unknown = pd.isna(values)
+def label_matrix(values: Any, *, names: Any = None, name: str = "y") -> Any:
+    """Check that a 2-D array, or a tidy CSR array, holds 0, 1 and missing values. Return it as float32."""
+    is_sparse = sparse.issparse(values)
     if values.dtype == object:
-        values = np.where(unknown, np.nan, values)
-    bad = ~(unknown | (values == 0) | (values == 1))
+        values = np.where(pd.isna(values), np.nan, values)
+    entries = values.data if is_sparse else values
+    bad = ~(pd.isna(entries) | (entries == 0) | (entries == 1))
     if bad.any():
-        row, column = (int(i) for i in np.argwhere(bad)[0])
+        first = bad.argmax()
+        places = (
+            [axis[first] for axis in values.nonzero()] if is_sparse else np.unravel_index(first, bad.shape)
+        )
+        row, column = map(int, places)
         raise ValueError(
-            f"{name} holds {values[row].tolist()[column]!r} at row {row}, label "
+            f"{name} holds {entries[bad][:1].tolist()[0]!r} at row {row}, label "
             f"{column if names is None else list(names)[column]!r}. A multi-label target holds 0, 1, or NaN "
             "for unknown. For one column per annotator, pass Votes(y). For lists of tags, use "
             "MultiLabelBinarizer."
         )
-    return values.astype(np.float32, order="C")
+    return values.astype(np.float32) if is_sparse else values.astype(np.float32, order="C")
 
 
-def stratified_order(matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def stratified_order(matrix: Any, rng: np.random.Generator) -> np.ndarray:
     """Shuffle the rows, then sort them by their rarest label: every k-th row is a stratified sample."""
-    positive = matrix == 1
-    by_rarity = positive[:, np.argsort(positive.sum(axis=0), kind="stable")]
-    stratum = np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), matrix.shape[1])
-    if matrix.shape[1] == 1 and positive.mean() > 0.5:
+    stratum = rarest_tags(matrix)
+    if matrix.shape[1] == 1 and np.mean(matrix == 1) > 0.5:
         stratum = -stratum
-    return np.lexsort((rng.random(len(matrix)), stratum))
+    return np.lexsort((rng.random(len(stratum)), stratum))
 
 
-def known_accuracy(y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
+def known_accuracy(y: Any, predicted: Any, sample_weight: Any) -> float:
     """scikit-learn's accuracy, in which a row of a label matrix is right if all its *known* labels are."""
     if predicted.ndim == 1:
         return accuracy_score(y, predicted, sample_weight=sample_weight)
-    given = label_matrix(dense_labels(y).reshape(len(predicted), -1))
+    n_rows, n_labels = predicted.shape
+    given = label_matrix(tidy_csr(y) if sparse.issparse(y) else dense_labels(y).reshape(n_rows, -1))
     if given.shape != predicted.shape:
         raise ValueError(f"y has shape {given.shape}, but the predictions have {predicted.shape}.")
-    unknown = np.isnan(given)
-    weight = _check_sample_weight(sample_weight, given) * ~unknown.all(axis=1)
+    unknown = count_unknown(given, axis=1)
+    weight = _check_sample_weight(sample_weight, given) * (unknown < n_labels)
     if not weight.any():
         raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to score.")
-    return float(np.average(((given == predicted) | unknown).all(axis=1), weights=weight))
+    differences = (sparse.csr_array(given) != sparse.csr_array(predicted)).sum(axis=1)  # NaN always differs
+    return float(np.average(differences == unknown, weights=weight))
 
 
 def probabilities(logits: np.ndarray, kind: Kind) -> np.ndarray:

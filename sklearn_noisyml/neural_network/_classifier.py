@@ -1,38 +1,45 @@
 """The estimator. torch loads when it is first fitted."""
 
 import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral, Real
 from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._random import RandomState, make_rng
-from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
+from .._sklearn import HasMethods, Interval, StrOptions, _fit_context
 from .._stored import Stored
-from .._targets import decisions, known_accuracy, probabilities, read_target
-from ._data import NOISE_ARGUMENTS, Sample
+from .._targets import decisions, known_accuracy, probabilities, read_target, read_weight
+from ._data import Sample
+from ._diagnosis import N_ROWS, warn_if_collapsed, warn_if_unscaled
 from ._forward import perceptron_logits
+from ._input import read_features
+from ._problem import NOISE_ARGUMENTS, Problem
 
-_COLLAPSED = 0.4  # predicted tags, as a share of the given ones that flips do not explain
+_MODULE = "module__"
 
 
 class RobustMultiLabelNet(ClassifierMixin, Stored):
     """A neural network for tags or classes, trained on a loss that tolerates wrong labels.
 
-    After Kumar, Manwani and Sastry (2020). It takes a 0/1 label matrix, in which NaN is unknown, or a
-    vector of classes. Scale dense features first.
+    Each tag of a 0/1 matrix, in which NaN is unknown, gets a sigmoid. A vector of classes gets a softmax.
+    Scale dense features first, or bring your own `module`: see :ref:`network`.
 
     Parameters
     ----------
     loss : {"mae", "mse", "bce", "gce", "corrected"} or torch module, default="mae"
-        See :mod:`sklearn_noisyml.losses`. "mae" tolerates even flips; "corrected" is for one-sided noise,
-        such as tags that were left out. A module is called with probabilities and labels; torch's
-        ``BCEWithLogitsLoss`` and ``MultiLabelSoftMarginLoss`` get logits.
+        See :mod:`sklearn_noisyml.losses`. "mae" tolerates even flips; "corrected" is for uneven noise, such
+        as tags that were left out; "bce" on a softmax is cross-entropy. A module is called with
+        probabilities and 0/1 labels, except that our Softmax losses, and those of torch's that expect
+        logits or class numbers, get those.
     noise_rate : float, array-like of shape (n_labels,) or "auto", default=None
         The flip rate that "corrected" undoes. "auto" estimates the rates that are not given, from up to
         four more fits. None is "auto" if no rate is given at all, and otherwise 0.
@@ -46,8 +53,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     warm_up : int or "auto", default="auto"
         Epochs of BCE before `loss` takes over, because cold MAE gives up on rare labels. "auto" warms up
         "mae" and "gce" until the validation loss stops falling, for at most half of `max_iter`, or for a
-        tenth of it without validation. 0 is the paper. After a warm-up on more than 1,000 rows, MAE sees the
-        logits times ``sqrt(n_rows / 1000)``, at most 8, which keeps the rare labels that were learnt.
+        tenth of it without validation. 0 is the paper. After a warm-up on more than 1,000 rows, MAE on
+        sigmoids sees the logits times ``sqrt(n_rows / 1000)``, at most 8, which keeps the rare tags.
     hidden_layer_sizes : tuple of int, default=(256,)
         The widths of the hidden layers.
     dropout : float, default=0.5
@@ -57,8 +64,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     batch_norm : bool, default=False
         Whether to normalise each hidden layer before its ReLU.
     module : torch module, or a class or function that returns one, default=None
-        Replaces the network that the last four parameters describe. It returns logits: one a label, one a
-        class, or a single one for two classes. An instance is copied, and its weights are the start.
+        Replaces the network that the last four parameters describe. It returns one logit per tag or
+        class; for two classes a single one will do. An instance is copied, and its weights are the start.
     solver : {"adam", "rmsprop", "sgd"}, default="adam"
         The optimiser.
     learning_rate : {"constant", "adaptive"}, default="constant"
@@ -80,14 +87,18 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Stop after this many epochs in which the validation loss has not fallen by 1e-4.
     average : bool, default=True
         Whether to validate and predict with a running average of the weights over the later epochs.
-    device : str, default="cpu"
-        Where torch trains, for example "cuda".
+    sparse_output : bool, default=False
+        Whether `predict` returns a matrix of tags as a sparse CSR array.
+    device : str or torch.device, default="cpu"
+        Where torch trains and predicts, for example "cuda".
     skorch_callbacks : list, default=None
         skorch callbacks; each fit works on copies.
     verbose : bool, default=False
         Whether to show a progress bar.
     random_state : int, RandomState instance or None, default=None
         Seeds the weights, the split, the batches and dropout.
+    **module_params : dict
+        Arguments for `module`, each spelled ``module__name`` as in skorch. Searches can set them.
 
     Attributes
     ----------
@@ -109,6 +120,19 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         The number of features.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names.
+
+    See Also
+    --------
+    DenoisedClassifierCV : Estimates the noise, and gives calibrated probabilities of the clean labels.
+    NoisyLabelTransformer : Corrupts labels at a known rate.
+
+    References
+    ----------
+    H. Kumar, N. Manwani and P. S. Sastry (2020). Robust learning of multi-label classifiers under label
+    noise. CoDS-COMAD.
+
+    A. Ghosh, H. Kumar and P. S. Sastry (2017). Robust loss functions under label noise for deep neural
+    networks. AAAI.
 
     Examples
     --------
@@ -143,7 +167,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
         "n_iter_no_change": [Interval(Integral, 1, None, closed="left")],
         "average": ["boolean"],
-        "device": [str],
+        "sparse_output": ["boolean"],
+        "device": "no_validation",  # torch judges it
         "skorch_callbacks": [list, None],
         "verbose": ["verbose"],
         "random_state": ["random_state"],
@@ -173,11 +198,16 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 10,
         average: bool = True,
-        device: str = "cpu",
+        sparse_output: bool = False,
+        device: Any = "cpu",
         skorch_callbacks: list | None = None,
         verbose: bool = False,
         random_state: RandomState = None,
+        **module_params: Any,
     ) -> None:
+        if unknown := module_params.keys() - _of_module(module_params).keys():
+            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        self.__dict__.update(module_params)
         self.loss = loss
         self.noise_rate = noise_rate
         self.false_positive_rate = false_positive_rate
@@ -199,10 +229,22 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         self.validation_fraction = validation_fraction
         self.n_iter_no_change = n_iter_no_change
         self.average = average
+        self.sparse_output = sparse_output
         self.device = device
         self.skorch_callbacks = skorch_callbacks
         self.verbose = verbose
         self.random_state = random_state
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, among them each ``module__name`` that was set."""
+        return super().get_params(deep) | _of_module(self.__dict__)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Any ``module__name`` is taken, and handed to `module` by `fit`."""
+        for_module = _of_module(params)
+        super().set_params(**{name: value for name, value in params.items() if name not in for_module})
+        self.__dict__.update(for_module)
+        return self
 
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -211,9 +253,10 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The features. Sparse X is made dense a few batches at a time.
+            The features. Sparse X is made dense a few batches at a time. A `module` also takes an array with
+            more axes, integer token ids, or a dict of arrays, which it gets as keyword arguments.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
-            A 0/1 matrix with NaN for unknown, or a vector of classes.
+            A 0/1 matrix with NaN for unknown, or a vector of classes. A sparse matrix stays sparse.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row, so from 10 up a row may be both trained and validated
             on. Other weights are relative.
@@ -222,43 +265,54 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         -------
         self : object
         """
-        from ._modules import numpy_weights
         from ._rate_search import find_correction
         from ._training import train
 
         self._check_options()
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32)
-        target = read_target(y)
+        X = read_features(self, X, for_module=self.module is not None, reset=True)
+        target = read_target(y, keep_sparse=True)
         check_consistent_length(X, target.matrix)
-        weight = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        sample = Sample.canonical(X, target.matrix, target.kind, target.usable_weight(weight))
-        rng = make_rng(self.random_state)
-        options = SimpleNamespace(**self.get_params(deep=False))
+        weight = target.usable_weight(read_weight(sample_weight, X.shape[0]))
+        sample = Sample.canonical(X, target.matrix, weight)
+        some = sample.rows[:N_ROWS]  # their order is random
+        if self.module is None:
+            warn_if_unscaled(X[some], getattr(self, "feature_names_in_", None))
 
-        correction = find_correction(sample, rng, options) if self.loss == "corrected" else None
-        fit = train(sample, correction, rng, options)
+        rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
+        module_params = {
+            name.removeprefix(_MODULE): value for name, value in _of_module(self.__dict__).items()
+        }
+        options = self._options(module_params=module_params)
+        correction = find_correction(sample, problem, rng, options) if self.loss == "corrected" else None
+        net = train(sample, replace(problem, correction=correction), rng, options)
 
-        history = fit.net.history
-        self.classes_, self._kind = target.classes, target.kind
-        self._softmax = target.kind == "multiclass"
-        self._net, self._module, self._weights = fit.net, self.module, numpy_weights(fit.net.module_)
+        self._net, self._problem = net, net.problem_
+        self._weights: dict[str, np.ndarray] = {}  # filled in a stored model, in place of the net
+        self._module, self._module_params = self.module, module_params
+        self.classes_ = target.classes
         self.false_positive_rate_ = correction and correction.fp
         self.false_negative_rate_ = correction and correction.fn
         self.transition_matrix_ = correction and correction.matrix
-        self.loss_curve_ = history[:, "train_loss"]
-        self.validation_loss_curve_ = history[:, "valid_loss"] if "valid_loss" in history[-1] else None
-        self.n_iter_, self.n_warm_up_ = len(history), fit.n_warm_up
-        self._warn_if_collapsed(sample)
+        self.loss_curve_ = net.history[:, "train_loss"]
+        self.validation_loss_curve_ = net.history[:, "valid_loss"] if net.validation_ else None
+        self.n_iter_, self.n_warm_up_ = len(net.history), net.n_warm_up_
+        if self.loss in ("mae", "gce") and target.kind != "multiclass":
+            warn_if_collapsed(self.loss, sample.Y[some], np.concatenate(list(self._logits(X[some]))))
         return self
 
     @property
     def net_(self) -> Any:
-        """The trained skorch net. A stored model rebuilds it on the CPU, without its history."""
+        """The trained skorch net, which predicts class numbers. A stored model rebuilds it without history.
+
+        What changes its weights, such as its `partial_fit`, changes the estimator's predictions.
+        """
         check_is_fitted(self)
         if self._net is None:
-            from ._training import restore
+            from ._building import restore
 
-            self._net = restore(self._module, self._weights, self._softmax)
+            options = self._options(module=self._module, module_params=self._module_params)
+            options.skorch_callbacks = None
+            self._net = restore(self._weights, self._problem, self.n_warm_up_ > 0, options)
         return self._net
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -273,9 +327,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         -------
         logits : ndarray of shape (n_samples, n_outputs), or (n_samples,) for two classes
         """
-        check_is_fitted(self)
-        logits = self._logits(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
-        return logits[:, 0] if self._kind == "binary" else logits
+        logits = np.concatenate(list(self._logits(self._read(X))))
+        return logits[:, 0] if self._problem.kind == "binary" else logits
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each tag's sigmoid, or the softmax over a vector's classes.
@@ -292,9 +345,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         proba : ndarray of shape (n_samples, n_labels) or (n_samples, n_classes)
         """
         logits = self.decision_function(X)
-        if self._kind == "multiclass" and not self._softmax:  # stored with one sigmoid per class
+        if self._problem.kind == "multiclass" and self._problem.separate_sigmoids:
             logits = log_expit(logits)
-        return probabilities(logits, self._kind)
+        return probabilities(logits, self._problem.kind)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict a 0/1 matrix, or a class for each row.
@@ -306,13 +359,23 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
         Returns
         -------
-        y : ndarray of shape (n_samples, n_labels) or (n_samples,)
+        y : {ndarray, sparse array} of shape (n_samples, n_labels) or (n_samples,)
         """
-        return decisions(self.decision_function(X), self._kind, self.classes_)
+        return self._predict(X, self.sparse_output)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. A row of a label matrix is right if all its known labels are."""
-        return known_accuracy(y, self.predict(X), sample_weight)
+        return known_accuracy(y, self._predict(X, sparse_output=True), sample_weight)
+
+    def _predict(self, X: Any, sparse_output: bool) -> Any:
+        check_is_fitted(self)
+        if sparse_output and self._problem.kind == "multilabel":
+            blocks = [sparse.csr_array(logits > 0) for logits in self._logits(self._read(X))]
+            return sparse.csr_array(sparse.vstack(blocks), dtype=int)
+        return decisions(self.decision_function(X), self._problem.kind, self.classes_)
+
+    def _options(self, **changes: Any) -> SimpleNamespace:
+        return SimpleNamespace(**self.get_params(deep=False) | changes)
 
     def _check_options(self) -> None:
         if not all(
@@ -326,45 +389,45 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
                 f"warm_up={self.warm_up} leaves none of max_iter={self.max_iter} epochs for the chosen loss. "
                 "Lower warm_up or raise max_iter."
             )
+        if self.module is None and (for_module := _of_module(self.__dict__)):
+            raise ValueError(f"{min(for_module)} is an argument for module, which is None. Pass a module.")
         given = [name for name in NOISE_ARGUMENTS if getattr(self, name) is not None]
         if given and self.loss != "corrected":
             warnings.warn(f"{given[0]} is used only by loss='corrected', not by {self.loss!r}.", stacklevel=4)
 
-    def _logits(self, X: Any) -> np.ndarray:
-        if self._module is None:
-            return perceptron_logits(self._weights, X)
-        from ._modules import module_logits
+    def _read(self, X: Any) -> Any:
+        check_is_fitted(self)
+        for_module, any_width = self._module is not None, self._problem.keeps_integers
+        return read_features(self, X, for_module=for_module, reset=False, any_width=any_width)
 
-        return module_logits(self.net_.module_, X, np.arange(X.shape[0]))
+    def _logits(self, X: Any) -> Iterator[np.ndarray]:
+        """The logits in float64, a block of rows at a time."""
+        if self._module is None and str(self.device) == "cpu":
+            return perceptron_logits(self._present_weights(), X)
+        return (block.double().numpy() for block in self.net_.forward_iter(X))
 
-    def _warn_if_collapsed(self, sample: Sample) -> None:
-        if self.loss not in ("mae", "gce") or self._kind == "multiclass":
-            return
-        rows = sample.rows[:2000]  # their order is random
-        labels, logits = sample.Y[rows], self._logits(sample.X[rows])
-        given, predicted, known = np.sum(labels == 1), np.sum(logits > 0), ~np.isnan(labels)
-        # Flips put tags on the lowest scores too. Predicting none of those is right.
-        flipped = np.mean(labels[known][logits[known] <= np.median(logits[known])]) * known.sum()
-        if predicted < max(_COLLAPSED * (given - flipped), 0.01 * given):
-            warnings.warn(
-                f"loss={self.loss!r} has collapsed to 'no tags': it predicts {predicted} where the training "
-                f"labels hold {given}. That happens when tags are left out rather than flipped, or are rare. "
-                "Use loss='corrected', or DenoisedClassifierCV.",
-                stacklevel=4,
-            )
+    def _present_weights(self) -> dict[str, np.ndarray]:
+        return self._weights if self._net is None else self._net.numpy_weights()
 
     def __getstate__(self) -> dict:
         # Only NumPy weights are stored, so that a saved model outlives skorch's and torch's internals.
         state = dict(super().__getstate__())
         if "_net" in state:
-            state["_net"] = None
+            state["_net"], state["_weights"] = None, self._present_weights()
+        if type(self.device).__module__ == "torch":
+            state["device"] = str(self.device)
         return state
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_weights")
+        return hasattr(self, "_problem")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.three_d_array = self.module is not None
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _of_module(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name.startswith(_MODULE)}

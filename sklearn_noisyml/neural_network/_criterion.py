@@ -1,6 +1,7 @@
 """Apply a loss to logits, with a weight for each label."""
 
 import copy
+import math
 from typing import Any
 
 import torch
@@ -8,9 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .. import losses
+from .._targets import Kind
 from ..losses._losses import LabelLoss
 from ..losses._softmax import CrossEntropy, SoftmaxLoss
-from ._data import Correction
+from ._problem import Correction, Problem
 
 _NAMED = {  # for sigmoids, and for a softmax
     "mae": (losses.MAELoss, losses.SoftmaxMAELoss),
@@ -18,18 +20,19 @@ _NAMED = {  # for sigmoids, and for a softmax
     "bce": (losses.BCELoss, CrossEntropy),
     "gce": (losses.GCELoss, losses.SoftmaxGCELoss),
 }
+_SLOW_FROM_COLD = (losses.MAELoss, losses.GCELoss, losses.SoftmaxMAELoss, losses.SoftmaxGCELoss)
 _TAKE_CLASSES = (SoftmaxLoss, nn.CrossEntropyLoss, nn.NLLLoss)
 _TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss)
 
 
-def make_loss(loss: Any, kind: str, correction: Correction | None = None) -> nn.Module:
+def _make_loss(loss: Any, kind: Kind, correction: Correction | None = None) -> nn.Module:
     """The module for the estimator's `loss`, which leaves the mean to `Criterion` where it can."""
     if correction is not None:
         if kind == "multiclass":
             return losses.SoftmaxCorrectedLoss(correction.matrix)
         return losses.CorrectedLoss(false_positive_rate=correction.fp, false_negative_rate=correction.fn)
     if isinstance(loss, str):
-        return _NAMED[loss][kind == "multiclass"]()
+        return _NAMED.get(loss, _NAMED["bce"])[kind == "multiclass"]()  # with nothing to correct, it is BCE
     loss = loss() if isinstance(loss, type) else copy.deepcopy(loss)
     if isinstance(loss, _TAKE_CLASSES) and kind == "multilabel":
         raise ValueError(
@@ -42,51 +45,70 @@ def make_loss(loss: Any, kind: str, correction: Correction | None = None) -> nn.
 
 
 class Criterion(nn.Module):
-    """The mean of `loss` over a batch's labels, each times its weight.
+    """The mean of a loss over a batch's labels, each times its weight. Until `start`, the loss is BCE.
 
-    The target is a 0/1 matrix for sigmoids, and a vector of class numbers for a softmax.
+    The target is a 0/1 matrix or vector for sigmoids, and a vector of class numbers for a softmax.
     """
 
-    def __init__(self, loss: nn.Module) -> None:
+    def __init__(self, loss: Any, problem: Problem) -> None:
         super().__init__()
-        self.loss = loss
-        self.sharpness = 1.0  # a factor on the logits
+        self.warm_up_loss = _make_loss("bce", problem.kind)
+        self.loss = _make_loss(loss, problem.kind, problem.correction)
+        self.is_warming_up = True
+        self._is_softmax, self._n_rows = problem.kind == "multiclass", problem.n_rows
+        self._sharpness = 1.0
+
+    @property
+    def needs_warm_up(self) -> bool:
+        return isinstance(self.loss, _SLOW_FROM_COLD)
+
+    def start(self, *, warmed_up: bool) -> None:
+        """Switch to the chosen loss. After a warm-up, MAE on sigmoids sees the logits times a factor.
+
+        BCE on noisy labels leaves small logits. There MAE is nearly linear, and it pushes all of a rare
+        label's outputs down together. Scaling them keeps the boundary that the warm-up found, but fewer rows
+        then carry a gradient, which only large data can afford.
+        """
+        self.is_warming_up = False
+        if warmed_up and isinstance(self.loss, losses.MAELoss):
+            self._sharpness = min(max(math.sqrt(self._n_rows / 1000), 1), 8)
 
     def forward(self, logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
-        if self.sharpness != 1:
-            logits = logits * self.sharpness
-        if isinstance(self.loss, _TAKE_CLASSES):
-            return self._over_classes(logits, target, weight)
+        loss = self.warm_up_loss if self.is_warming_up else self.loss
+        if self._sharpness != 1:
+            logits = logits * self._sharpness
+        if isinstance(loss, _TAKE_CLASSES):
+            if not self._is_softmax:  # two classes, on one sigmoid
+                logits, target = functional.pad(logits, (1, 0)), target.long()
+            return _over_classes(loss, logits, target, weight)
         if target.ndim == 2:
-            return self._over_columns(logits, target, weight)
+            return _over_columns(loss, logits, target, weight)
+        weight = None if weight is None else weight[:, None].expand_as(logits)
+        if not self._is_softmax:
+            return _over_columns(loss, logits, target[:, None], weight)
         # A loss for tags sees each class against the rest.
-        n_classes = logits.shape[1]
-        return n_classes * self._over_columns(
-            logits.softmax(1).logit(eps=1e-7),
-            functional.one_hot(target, n_classes).to(logits.dtype),
-            None if weight is None else weight[:, None].expand_as(logits),
-        )
+        one_hot = functional.one_hot(target, logits.shape[1]).to(logits.dtype)
+        return logits.shape[1] * _over_columns(loss, logits.softmax(1).logit(eps=1e-7), one_hot, weight)
 
-    def _over_classes(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
-        if target.ndim == 2:  # two classes, on one sigmoid
-            logits, target = functional.pad(logits, (1, 0)), target[:, 0].long()
-        log_proba = logits.log_softmax(1)  # which a softmax takes for logits as well
-        rows = (self.loss._entries if isinstance(self.loss, SoftmaxLoss) else self.loss)(log_proba, target)
-        return (rows if weight is None else rows * weight.flatten()).mean()
 
-    def _over_columns(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
-        if isinstance(self.loss, LabelLoss):
-            entries = self.loss._entries(logits, target)
-        else:
-            output = logits if isinstance(self.loss, _TAKE_LOGITS) else logits.sigmoid()
-            entries = self.loss(output, target)
-            if weight is not None and entries.shape != weight.shape:
-                return self._row_by_row(output, target, weight)
-        return (entries if weight is None else entries * weight).mean()
+def _over_classes(loss: nn.Module, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
+    log_proba = logits.log_softmax(1)  # which a softmax takes for logits as well
+    rows = loss._entries(log_proba, target) if isinstance(loss, SoftmaxLoss) else loss(log_proba, target)
+    return (rows if weight is None else rows * weight).mean()
 
-    def _row_by_row(self, output: Tensor, target: Tensor, weight: Tensor) -> Tensor:
-        """Weigh a loss that does its own averaging, by showing it one row's known labels at a time."""
-        rows = zip(output, target, weight, weight > 0, strict=True)
-        return torch.stack(
-            [self.loss(o[None, k], t[None, k]).mean() * w.mean() for o, t, w, k in rows]
-        ).mean()
+
+def _over_columns(loss: nn.Module, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
+    if isinstance(loss, LabelLoss):
+        entries = loss._entries(logits, target)
+    else:
+        output = logits if isinstance(loss, _TAKE_LOGITS) else logits.sigmoid()
+        entries = loss(output, target)
+        if weight is not None and entries.shape != weight.shape:
+            return _row_by_row(loss, output, target, weight)
+    return (entries if weight is None else entries * weight).mean()
+
+
+def _row_by_row(loss: nn.Module, output: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    """Weigh a loss that does its own averaging, by showing it one row's known labels at a time."""
+    rows = zip(output, target, weight, weight > 0, strict=True)
+    return torch.stack([loss(o[None, k], t[None, k]).mean() * w.mean() for o, t, w, k in rows]).mean()

@@ -1,5 +1,6 @@
 """Which rows the network trains and validates on. Needs no torch."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,43 +9,33 @@ import numpy as np
 from scipy import sparse
 
 from .._rows import distinct_rows
-from .._targets import Kind, stratified_order
-from ..noise._rates import RATE_NAMES
+from .._targets import stratified_order
+from ._input import as_tables
 
-NOISE_ARGUMENTS = (*RATE_NAMES, "transition_matrix")
-_DENSE_ENTRIES = 1 << 19  # how much of X is gathered at once, unless one batch is larger
+_DENSE_ENTRIES = 1 << 19  # how much of an array is gathered at once, unless one batch is larger
 _COMMON = 10  # copies from which a row belongs on both sides of a split
 _MIN_VALIDATION = 5
 
 
 @dataclass(frozen=True)
-class Correction:
-    """The noise that the corrected loss undoes: each output's rates and, for classes, the transitions."""
-
-    fp: np.ndarray
-    fn: np.ndarray
-    matrix: np.ndarray | None
-
-
-@dataclass(frozen=True)
 class Sample:
-    """Weighted rows of X and Y. Holds positions, so that a split never copies X."""
+    """Weighted rows of X and of a target's matrix Y. Holds positions, so that a split never copies them."""
 
     X: Any
-    Y: np.ndarray
-    kind: Kind
+    Y: Any
     rows: np.ndarray
     weight: np.ndarray
 
     @classmethod
-    def canonical(cls, X: Any, Y: np.ndarray, kind: Kind, weight: np.ndarray) -> Self:
+    def canonical(cls, X: Any, Y: Any, weight: np.ndarray) -> Self:
         """A sample that is the same for any order of the rows, and for repeats as for whole weights."""
-        rows, total = distinct_rows(X, Y, weight=weight)
-        copies = total if np.all(weight % 1 == 0) else distinct_rows(X, Y, weight=np.sign(weight))[1]
+        tables = [*as_tables(X), Y]
+        rows, total = distinct_rows(*tables, weight=weight)
+        copies = total if np.all(weight % 1 == 0) else distinct_rows(*tables, weight=np.sign(weight))[1]
         # Merged into one, a common row could land in the validation split and never be trained on.
         enough = np.maximum(_COMMON, 2048 * copies / copies.sum())
         visits = np.where(copies < _COMMON, 1, np.minimum(copies, enough)).astype(int)
-        return cls(X, Y, kind, rows.repeat(visits), (total / visits).repeat(visits))
+        return cls(X, Y, rows.repeat(visits), (total / visits).repeat(visits))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -61,9 +52,14 @@ class Sample:
         return self.take(order[~held]), self.take(order[held])
 
 
-def dense_blocks(X: Any, rows: np.ndarray, multiple_of: int = 1) -> Iterator[np.ndarray]:
-    """Copies of the given rows of X, dense and a few at a time."""
-    step = multiple_of * max(1, _DENSE_ENTRIES // (X.shape[1] * multiple_of))
+def dense_rows(values: Any, rows: np.ndarray) -> np.ndarray:
+    """A dense copy of the given rows."""
+    block = values[rows]
+    return block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
+
+
+def dense_blocks(values: Any, rows: np.ndarray, multiple_of: int = 1) -> Iterator[np.ndarray]:
+    """Dense copies of the given rows, a few at a time."""
+    step = multiple_of * max(1, _DENSE_ENTRIES // (math.prod(values.shape[1:]) * multiple_of))
     for start in range(0, len(rows), step):
-        block = X[rows[start : start + step]]
-        yield block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
+        yield dense_rows(values, rows[start : start + step])

@@ -1,5 +1,6 @@
 """The default network's forward pass on its stored NumPy weights. Needs no torch."""
 
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -19,11 +20,10 @@ def layer_sizes(weights: dict[str, np.ndarray]) -> list[int]:
     return sizes
 
 
-def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> np.ndarray:
-    """The logits in float64, so that a row's result does not depend on its neighbours in a batch."""
+def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> Iterator[np.ndarray]:
+    """Blocks of logits in float64, so that a row's result does not depend on its neighbours in a batch."""
     weights = {name: value.astype(np.float64) for name, value in weights.items()}
     last = len(layer_sizes(weights)) - 2
-    blocks = []
     for start in range(0, X.shape[0], _ROWS):
         out = X[start : start + _ROWS]
         for layer in range(last + 1):
@@ -36,5 +36,4 @@ def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> np.ndarray:
                 out = (out - mean) / np.sqrt(var + BATCH_NORM_EPS) * scale + shift
             if layer < last:
                 np.maximum(out, 0, out=out)
-        blocks.append(out)
-    return np.concatenate(blocks)
+        yield out

@@ -1,152 +1,189 @@
-"""A skorch net with less work a batch, weighted entries, and averaged weights."""
+"""A skorch classifier with less work per batch, weighted labels, and averaged weights."""
 
-from collections.abc import Iterator
-from typing import Any
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any, Self
 
 import numpy as np
 import torch
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_consistent_length
 from skorch import NeuralNet
+from skorch.utils import is_dataset, to_tensor
 from torch import Tensor
 
+from .._random import draw_seed
+from .._targets import decisions, known_accuracy, labelled_weight, read_weight
 from ._adam import LeanAdam
-from ._data import Sample, dense_blocks
-from ._modules import Perceptron
-
-# The average gives epoch t a weight of about t ** (_RECENCY - 1), so it suits runs of any length.
-_RECENCY = 4
-
-
-class Batch(tuple):
-    """The pair (X, y) that skorch's callbacks expect, with each entry's weight on the side."""
-
-    weight: Tensor | None
-
-
-class Batches(torch.utils.data.Dataset):
-    """A sample in batches, cut by slicing: torch's loader would fetch the rows one by one."""
-
-    def __init__(self, sample: Sample, batch_size: int, rng: np.random.Generator | None = None) -> None:
-        self.sample, self.batch_size, self.rng = sample, batch_size, rng
-        self.y = sample.Y[sample.rows]
-        self.weight = None
-        if sample.kind == "multiclass":
-            self.y = self.y.argmax(axis=1)
-        unknown = np.isnan(self.y)
-        if unknown.any() or np.ptp(sample.weight) > 0:
-            weight = (sample.weight * ~unknown.T).T
-            self.weight = (weight / weight.mean()).astype(np.float32)
-            self.y[unknown] = 0
-
-    def __len__(self) -> int:
-        return len(self.sample)
-
-    def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        return next(dense_blocks(self.sample.X, self.sample.rows[[index]]))[0], self.y[index]
-
-    def __iter__(self) -> Iterator[Batch]:
-        size = self.batch_size
-        order = np.arange(len(self)) if self.rng is None else self.rng.permutation(len(self))
-        if self.rng is not None and len(order) % size == 1:
-            # Batch normalisation fails on a lone row. Another one sits out in the next epoch.
-            order = order[:-1] if len(order) > 1 else order.repeat(2)
-        start = 0
-        for block in dense_blocks(self.sample.X, self.sample.rows[order], size):
-            for offset in range(0, len(block), size):
-                rows = order[start : start + size]
-                batch = Batch(
-                    (torch.from_numpy(block[offset : offset + size]), torch.from_numpy(self.y[rows]))
-                )
-                batch.weight = None if self.weight is None else torch.from_numpy(self.weight[rows])
-                yield batch
-                start += size
+from ._averaging import Average
+from ._batches import Batch, Loader, Rows, Source
+from ._callbacks import watches_batches
+from ._data import Sample
+from ._device import batches_of, explained_memory_errors
+from ._input import module_input
+from ._own_module import as_columns, call
+from ._perceptron import Perceptron
+from ._problem import Problem
+from ._torch_state import fitting_threads, seeded_globally
 
 
-class Net(NeuralNet):
-    """Trains on `Batches`, and predicts from arrays as any skorch net does.
+class Net(ClassifierMixin, NeuralNet):
+    """Predicts class numbers, which are positions in the estimator's `classes_`, or a 0/1 matrix."""
 
-    While `average_` is a list, it follows the module's state, and validation judges that average.
-    """
+    problem_: Problem
+    rng_: np.random.Generator
+    # The share of the rows to validate on, and the generator as it was when it first chose them.
+    validation_: tuple[float, np.random.Generator] | None = None
+    average_: Average | None = None
 
-    average_: list[Tensor] | None = None
-    n_averaged_ = 0
-    lowest_: dict[str, float]  # each loss's minimum since the criterion last changed
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.arange(len(self.problem_.classes))
 
-    def state(self) -> list[Tensor]:
-        """The module's parameters and buffers themselves, outside autograd."""
-        return list(self.module_.state_dict().values())
+    @property
+    def n_warm_up_(self) -> int:
+        return sum(epoch.get("warm_up", False) for epoch in self.history)
 
-    def load_state(self, values: list[Tensor]) -> None:
-        for own, value in zip(self.state(), values, strict=True):
-            own.copy_(value)
+    def numpy_weights(self) -> dict[str, np.ndarray]:
+        """The module's state. On a CPU it is not copied."""
+        return {name: value.cpu().numpy() for name, value in self.module_.state_dict().items()}
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **fit_params: Any) -> Self:
+        """Train on, for `epochs` (10 by default). Takes X, y and `sample_weight` as the estimator does."""
+        if not is_dataset(X):
+            X, Y = module_input(X), self.problem_.read_more(y)
+            check_consistent_length(X, Y)
+            weight = read_weight(fit_params.pop("sample_weight", None), Y.shape[0])
+            sample = Sample.canonical(X, Y, labelled_weight(Y, weight))
+            training, held_out = sample, None
+            if self.validation_ is not None:
+                training, held_out = sample.split(*copy.deepcopy(self.validation_))
+            X = Rows(training, Source(sample, self.problem_, self.device), held_out)
+        with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), torch.enable_grad():
+            return super().partial_fit(X, **fit_params)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return decisions(self.decision_function(X), self.problem_.kind, self.classes_)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        logits = np.concatenate([batch.detach().cpu().numpy() for batch in self.forward_iter(X)])
+        return logits[:, 0] if self.problem_.kind == "binary" else logits
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return known_accuracy(y, self.predict(X), sample_weight)
+
+    def forward_iter(self, X: Any, training: bool = False, device: Any = "cpu") -> Iterator[Tensor]:
+        if is_dataset(X):
+            yield from super().forward_iter(X, training, device)
+            return
+        X, size = module_input(X), self.iterator_valid__batch_size
+        self.module_.train(training)
+        for batch in batches_of(X, np.arange(X.shape[0]), size, self.device, self.problem_.keeps_integers):
+            with self.running(X), torch.set_grad_enabled(training):
+                logits = self._logits(batch)
+            yield logits.to(device)
+
+    def infer(self, x: Any, **fit_params: Any) -> Tensor:
+        return self._logits(to_tensor(x, self.device))
+
+    def _logits(self, X: Any) -> Tensor:
+        return as_columns(call(self.module_, X), self.problem_.n_outputs)
+
+    @contextmanager
+    def running(self, X: Any) -> Iterator[None]:
+        """Run the module on the number of threads that suits it and X, and explain a lack of memory."""
+        X = X.sample.X if isinstance(X, Rows) else X
+        # A convolution or a transformer uses each weight at every position of an image or a text.
+        positions = 1
+        if isinstance(X, Mapping):
+            positions = max(int(np.prod(array.shape[1:])) for array in X.values())
+        elif not is_dataset(X) and (X.ndim > 2 or self.problem_.keeps_integers):
+            positions = int(np.prod(X.shape[1:]))
+        with ExitStack() as stack:
+            stack.enter_context(fitting_threads(self.module_, self.batch_size * positions))
+            stack.enter_context(explained_memory_errors(self.device, self.batch_size))
+            yield
 
     def get_default_callbacks(self) -> list:
         return []
 
+    def get_split_datasets(self, X: Any, y: Any = None, **fit_params: Any) -> tuple[Any, Any]:
+        return X, getattr(X, "held_out", None)
+
     def get_iterator(self, dataset: Any, training: bool = False) -> Any:
-        return dataset if isinstance(dataset, Batches) else super().get_iterator(dataset, training)
+        if not isinstance(dataset, Rows):
+            return super().get_iterator(dataset, training)
+        if training:
+            return Loader(dataset, self.batch_size, self.rng_)
+        return Loader(dataset, self.iterator_valid__batch_size, None)
+
+    def on_epoch_begin(self, net: NeuralNet, **kwargs: Any) -> None:
+        super().on_epoch_begin(net, **kwargs)
+        self.history.record("warm_up", self.criterion_.is_warming_up)
+        if self.average_ is not None:
+            self.average_.hide(keep_edits=bool(self.callbacks_))
 
     def run_single_epoch(
         self, iterator: Any, training: bool, prefix: str, step_fn: Any, **fit_params: Any
     ) -> None:
         if iterator is None:
             return
+        self._switch_mode(training)
+        with torch.set_grad_enabled(training):
+            if watches_batches(self):
+                super().run_single_epoch(iterator, training, prefix, step_fn, **fit_params)
+            else:
+                self._run_without_waiting(iterator, prefix, step_fn)
+        if training and self.average_ is not None:
+            self.average_.show()
+        self._record_loss(prefix)
+
+    def _switch_mode(self, training: bool) -> None:
         if self.module_.training != training:
             self.module_.train(training)
             self.criterion_.train(training)
-        moving = None
-        if self.average_ is not None and not training:
-            moving = [value.clone() for value in self.state()]
-            self.load_state(self.average_)
-        with torch.set_grad_enabled(training):
-            super().run_single_epoch(iterator, training, prefix, step_fn, **fit_params)
-        if moving is not None:
-            self.load_state(moving)
-        if training:
-            self._update_average()
-        self._record_loss(prefix)
 
-    def train_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
+    def _run_without_waiting(self, iterator: Any, prefix: str, step_fn: Any) -> None:
+        """Fill the history as skorch does, but fetch the losses from the device once, at the end."""
+        losses, sizes = [], []
+        for batch in iterator:
+            losses.append(step_fn(batch)["loss"].detach())
+            sizes.append(len(batch[1]))
+        self.history[-1]["batches"].extend(
+            {f"{prefix}_loss": loss, f"{prefix}_batch_size": size}
+            for loss, size in zip(torch.stack(losses).tolist(), sizes, strict=True)
+        )
+        self.history.record(f"{prefix}_batch_count", len(sizes))
+
+    def train_step(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:
         optimizer = self.optimizer_
-        for parameter in optimizer.param_groups[0]["params"]:
-            parameter.grad = None
+        self._switch_mode(True)  # a callback may have predicted since the last batch
+        for group in optimizer.param_groups:
+            for parameter in group["params"]:
+                parameter.grad = None
         step = self.validation_step(batch)
         step["loss"].backward()
         if self.callbacks_:
             named = list(self.get_all_learnable_params())
             self.notify("on_grad_computed", named_parameters=named, batch=batch, training=True)
-        # Callbacks may hook the step or freeze parameters, and a user's module may leave some unused.
+        # Callbacks may hook the step or add groups, and a user's module may have sparse gradients.
         if not self.callbacks_ and isinstance(optimizer, LeanAdam) and isinstance(self.module_, Perceptron):
             optimizer.quick_step()
         else:
             optimizer.step()
         return step
 
-    def validation_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
-        X, y, weight = *batch, batch.weight
-        if self.device != "cpu":
-            X, y, weight = (part if part is None else part.to(self.device) for part in (X, y, weight))
-        logits = self.module_(X)
-        if logits.ndim == 1:
-            logits = logits[:, None]
-        return {"loss": self.criterion_(logits, y, weight), "y_pred": logits}
-
-    def _update_average(self) -> None:
-        if self.average_ is None:
-            return
-        share = _RECENCY / (self.n_averaged_ + _RECENCY)
-        self.n_averaged_ += 1
-        for mean, value in zip(self.average_, self.state(), strict=True):
-            if value.is_floating_point():
-                mean.lerp_(value, share)
-            else:
-                mean.copy_(value)
+    def validation_step(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:
+        if not isinstance(batch, Batch):  # from the user's own torch dataset
+            batch = Batch(*to_tensor(batch, self.device))
+        logits = self._logits(batch[0])
+        return {"loss": self.criterion_(logits, batch.target, batch.weight), "y_pred": logits}
 
     def _record_loss(self, prefix: str) -> None:
-        key = f"{prefix}_loss"
-        batches = [batch for batch in self.history[-1]["batches"] if key in batch]
-        loss = float(
-            np.average([b[key] for b in batches], weights=[b[f"{prefix}_batch_size"] for b in batches])
-        )
-        self.history.record(key, loss)
-        self.history.record(f"{key}_best", loss < self.lowest_.get(key, np.inf))
-        self.lowest_[key] = min(loss, self.lowest_.get(key, np.inf))
+        key, epoch = f"{prefix}_loss", self.history[-1]
+        batches = [batch for batch in epoch["batches"] if key in batch]
+        loss = np.average([b[key] for b in batches], weights=[b[f"{prefix}_batch_size"] for b in batches])
+        earlier = [row[key] for row in self.history if key in row and row.get("warm_up") == epoch["warm_up"]]
+        self.history.record(key, float(loss))
+        self.history.record(f"{key}_best", bool(loss < min(earlier, default=np.inf)))

@@ -1,29 +1,32 @@
 """The rates that the corrected loss undoes: given, or estimated from held-out scores."""
 
+import math
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from .._crossfit import Scorer, cross_fit, make_folds
 from .._rows import as_counts
 from .._targets import stratified_order
 from ..noise._rates import binary_transitions
 from ..noise.estimation import Noise, RateForm, Transitions, estimate_noise, known_noise
 from ..noise.estimation._transitions import one_sided_rates
-from ._data import NOISE_ARGUMENTS, Correction, Sample
-from ._modules import module_logits
+from ._data import Sample, dense_rows
+from ._problem import NOISE_ARGUMENTS, Correction, Problem
 from ._training import train
 
 _FOLDS = 4
 _ENOUGH_ROWS = 5000  # held out; further folds would add time but little precision
+_MOST_SCORES = 5_000_000  # per fold: the estimate holds them dense, many times over
 
 
-def find_correction(sample: Sample, rng: np.random.Generator, options: Any) -> Correction:
+def find_correction(sample: Sample, problem: Problem, rng: np.random.Generator, options: Any) -> Correction:
     """The noise as given, with what is not given estimated."""
     given = {name: getattr(options, name) for name in NOISE_ARGUMENTS}
     auto = isinstance(given["noise_rate"], str)
     known = {name: value for name, value in given.items() if not (value is None or isinstance(value, str))}
-    noise: Noise = known_noise(known, sample.kind, sample.Y.shape[1]) if known else "auto"
+    noise: Noise = known_noise(known, problem.kind, sample.Y.shape[1]) if known else "auto"
     if auto and isinstance(noise, RateForm) and len(known) == 1:
         if "false_positive_rate" in known:
             noise = RateForm(noise.fp, None)
@@ -32,18 +35,18 @@ def find_correction(sample: Sample, rng: np.random.Generator, options: Any) -> C
     if isinstance(noise, np.ndarray):
         return _from_transitions(noise, sample)
     if isinstance(noise, RateForm) and noise.fp is not None and noise.fn is not None:
-        return _from_rates(noise.fp, noise.fn, sample)
-    held_out, scores = _held_out_scores(sample, rng, options)
+        return _from_rates(noise.fp, noise.fn, problem)
+    held_out, scores = _held_out_scores(sample, problem, rng, options)
     estimate = estimate_noise(
-        scores[None], held_out.Y[held_out.rows], as_counts(held_out.weight), sample.kind, noise
+        scores[None], dense_rows(held_out.Y, held_out.rows), as_counts(held_out.weight), problem.kind, noise
     )
     if isinstance(estimate.model, Transitions):
         return Correction(estimate.fp, estimate.fn, estimate.model.matrix)
-    return _from_rates(estimate.fp, estimate.fn, sample)
+    return _from_rates(estimate.fp, estimate.fn, problem)
 
 
-def _from_rates(fp: np.ndarray, fn: np.ndarray, sample: Sample) -> Correction:
-    return Correction(fp, fn, binary_transitions(fp[0], fn[0]) if sample.kind == "binary" else None)
+def _from_rates(fp: np.ndarray, fn: np.ndarray, problem: Problem) -> Correction:
+    return Correction(fp, fn, binary_transitions(fp[0], fn[0]) if problem.kind == "binary" else None)
 
 
 def _from_transitions(matrix: np.ndarray, sample: Sample) -> Correction:
@@ -52,18 +55,28 @@ def _from_transitions(matrix: np.ndarray, sample: Sample) -> Correction:
     return Correction(*one_sided_rates(matrix, prevalence / prevalence.sum()), matrix)
 
 
-def _held_out_scores(sample: Sample, rng: np.random.Generator, options: Any) -> tuple[Sample, np.ndarray]:
+def _held_out_scores(
+    sample: Sample, problem: Problem, rng: np.random.Generator, options: Any
+) -> tuple[Sample, np.ndarray]:
+    """Enough of the rows, and their logits from nets that BCE trained on the others."""
     if len(sample) < _FOLDS:
         raise ValueError(
             f"Estimating the noise rate needs at least {_FOLDS} rows; got n_samples={len(sample)}."
         )
     plain = SimpleNamespace(**{**vars(options), "loss": "bce", "warm_up": 0, "skorch_callbacks": None})
-    order = stratified_order(sample.Y[sample.rows], rng)
-    held, scores = [], []
-    for fold in range(_FOLDS):
-        held.append(order[fold::_FOLDS])
-        module = train(sample.take(np.setdiff1d(order, held[-1])), None, rng, plain).net.module_
-        scores.append(module_logits(module, sample.X, sample.rows[held[-1]]))
-        if sum(map(len, held)) >= _ENOUGH_ROWS:
-            break
-    return sample.take(np.concatenate(held)), np.concatenate(scores)
+    n_outputs = problem.n_outputs
+
+    def fit(positions: np.ndarray, _seed: int) -> Scorer:
+        net = train(sample.take(positions), problem, rng, plain)
+        return Scorer([net], [np.arange(n_outputs)], np.zeros(n_outputs), problem.kind)
+
+    labels = sample.Y[sample.rows]
+    folds = make_folds(_FOLDS, sample.rows, labels, sample.weight, stratified_order(labels, rng))
+    n_wanted = min(_ENOUGH_ROWS, _MOST_SCORES // n_outputs)
+    folds = folds[: math.ceil(n_wanted / len(folds[0][1]))]
+    # The sample's order is random, so its first rows are as good as any.
+    tests = [test[: _MOST_SCORES // n_outputs] for _, test in folds]
+    held = np.sort(np.concatenate(tests))
+    folds = [(rest, held.searchsorted(test)) for (rest, _), test in zip(folds, tests, strict=True)]
+    X = sample.X[sample.rows[held]]
+    return sample.take(held), cross_fit(fit, X, folds, 0, n_jobs=1, verbose=False, name="Folds")[1]

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
-# Below this many multiplications a batch, threads cost more than they save. One thread also makes the
+# Below this many multiplications per batch, threads cost more than they save. One thread also makes the
 # result the same in every worker, whatever its share of the cores.
 _THREADED_FROM = 1e8
 
@@ -16,22 +16,22 @@ _thread_counts: list[int] = []  # one entry for each running `_single_thread`
 
 
 @contextmanager
-def seeded_globally(seed: int, device: str = "cpu") -> Iterator[None]:
-    """Seed the generator that a user's module draws from. Threads take turns, as they share it."""
-    where = torch.device(device)
-    gpus = (
-        [torch.cuda.current_device() if where.index is None else where.index] if where.type == "cuda" else []
-    )
-    with _generator_lock, torch.random.fork_rng(devices=gpus):
+def seeded_globally(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the generators that torch's own layers draw from. Threads take turns, as they share them."""
+    backend = "mps" if device.type == "mps" else "cuda"
+    indices = [device.index or 0] if device.type == backend else []
+    with _generator_lock, torch.random.fork_rng(devices=indices, device_type=backend):
         torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu].manual_seed(seed)
+        if device.type == "cuda":
+            torch.cuda.default_generators[indices[0]].manual_seed(seed)
+        elif device.type == "mps":
+            torch.mps.manual_seed(seed)
         yield
 
 
-def fitting_threads(module: torch.nn.Module, batch_size: int) -> AbstractContextManager:
+def fitting_threads(module: torch.nn.Module, uses_per_batch: int) -> AbstractContextManager:
     """Run a small module on one thread, and a large one on as many as torch is set to."""
-    small = batch_size * sum(parameter.numel() for parameter in module.parameters()) < _THREADED_FROM
+    small = uses_per_batch * sum(parameter.numel() for parameter in module.parameters()) < _THREADED_FROM
     return _single_thread() if small else nullcontext()
 
 

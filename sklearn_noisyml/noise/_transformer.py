@@ -1,6 +1,8 @@
 """Corrupt labels on purpose."""
 
 import warnings
+from collections.abc import Iterator
+from itertools import pairwise
 from numbers import Real
 from typing import Any, Self
 
@@ -13,6 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._random import RandomState, make_rng
 from .._sklearn import _fit_context
+from .._targets import tidy_csr
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
 
@@ -32,7 +35,8 @@ class NoisyLabelTransformer(
 
     Each entry of a 0/1 matrix flips on its own. In a vector of classes, or columns of them, a wrong
     label is drawn evenly from the *other* classes, so the rate asked for is the rate delivered. The
-    result keeps the input's container, dtype, index and names, and missing labels stay missing.
+    result keeps the input's container, dtype, index and names, and missing labels stay missing. A sparse
+    matrix is never made dense.
 
     Parameters
     ----------
@@ -107,7 +111,9 @@ class NoisyLabelTransformer(
             warnings.warn(
                 f"NoisyLabelTransformer corrupts its first argument, not y. {_WAY_OUT}", stacklevel=3
             )
-        fp, fn = flip_rates(self.noise_rate, self.false_positive_rate, self.false_negative_rate, len(columns))
+        fp, fn = flip_rates(
+            self.noise_rate, self.false_positive_rate, self.false_negative_rate, len(self.classes_)
+        )
         self.transition_matrices_ = [
             self._transitions(*args) for args in zip(self.classes_, fp, fn, strict=True)
         ]
@@ -126,6 +132,8 @@ class NoisyLabelTransformer(
         noisy : of the type and shape of `X`
         """
         changed, drawn = self._draw(X)
+        if _is_sparse_table(X):
+            return _replace_in_sparse(X, changed, drawn)
         if isinstance(X, pd.Series):
             return _replace(X, changed[0], drawn[0])
         if isinstance(X, pd.DataFrame):
@@ -160,13 +168,23 @@ class NoisyLabelTransformer(
             raise ValueError(
                 "flip_mask needs an integer random_state: without one, every call changes other entries."
             )
-        return np.column_stack(self._draw(X)[0]).reshape(np.shape(X))
+        changed = self._draw(X)[0]
+        mask = np.zeros(np.shape(X), dtype=bool)
+        for column, rows in zip(mask.reshape(len(mask), -1).T, changed, strict=True):
+            column[rows] = True
+        return mask
 
-    def _columns(self, X: Any, *, reset: bool, allow_vector: bool) -> list[np.ndarray]:
+    def _columns(self, X: Any, *, reset: bool, allow_vector: bool) -> Iterator[np.ndarray]:
         if isinstance(X, Votes):
             raise ValueError(
                 "NoisyLabelTransformer would reduce Votes to their majority. Pass numpy.asarray(votes) if "
                 "you mean that, or simulate noisy annotators with sklearn_noisyml.datasets.make_votes."
+            )
+        if _is_sparse_table(X):
+            return _dense_columns(
+                validate_data(
+                    self, X, reset=reset, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False
+                )
             )
         if isinstance(X, pd.DataFrame):
             table = X
@@ -177,7 +195,7 @@ class NoisyLabelTransformer(
         if not isinstance(X, pd.DataFrame) or X.empty:
             check_array(table, dtype=None, ensure_all_finite=False)
         validate_data(self, table, reset=reset, skip_check_array=True)
-        return [column.to_numpy() for _, column in pd.DataFrame(table).items()]
+        return (column.to_numpy() for _, column in pd.DataFrame(table).items())
 
     def _transitions(self, classes: np.ndarray, fp: float, fn: float) -> np.ndarray:
         if self.transition_matrix is not None:
@@ -203,9 +221,15 @@ class NoisyLabelTransformer(
         rng = make_rng(self.random_state)
         changed, drawn = [], []
         for column, classes, matrix in zip(columns, self.classes_, self.transition_matrices_, strict=True):
-            old = _codes(column, classes)
-            new = _draw_codes(old, matrix, rng)
-            changed.append(new != old)
+            # Whether a label changes is drawn apart from what it becomes, so that with one seed the errors at
+            # a lower rate are among those at a higher one, and a curve over rates is smooth.
+            whether, which = rng.random((2, len(column)))
+            rows = np.arange(len(column))
+            if sparse.issparse(X) and classes[0] == 0:  # skip the many zeros that stay
+                rows = np.flatnonzero((column != 0) | (whether < matrix[0, 1:].sum()))
+            old = _codes(column[rows], classes)
+            new = _draw_codes(old, matrix, whether[rows], which[rows])
+            changed.append(rows[new != old])
             drawn.append(classes[new[new != old]])
         return changed, drawn
 
@@ -219,6 +243,19 @@ class NoisyLabelTransformer(
         # of the rows gets other noise. This tag is scikit-learn's only way to say that.
         tags.non_deterministic = True
         return tags
+
+
+def _is_sparse_table(labels: Any) -> bool:
+    return sparse.issparse(labels) and labels.ndim == 2
+
+
+def _dense_columns(table: Any) -> Iterator[np.ndarray]:
+    """The columns of a sparse matrix, one at a time."""
+    by_column = tidy_csr(table.T)
+    for start, stop in pairwise(by_column.indptr):
+        column = np.zeros(table.shape[0], dtype=table.dtype)
+        column[by_column.indices[start:stop]] = by_column.data[start:stop]
+        yield column
 
 
 def _as_array(labels: Any) -> np.ndarray:
@@ -264,10 +301,7 @@ def _codes(column: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return np.array([position[value] for value in values.tolist()] + [-1])[codes]
 
 
-def _draw_codes(old: np.ndarray, matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    # Whether a label changes is drawn apart from what it becomes, so that with one seed the errors at a
-    # lower rate are among those at a higher one, and a curve over rates is smooth.
-    whether, which = rng.random((2, len(old)))
+def _draw_codes(old: np.ndarray, matrix: np.ndarray, whether: np.ndarray, which: np.ndarray) -> np.ndarray:
     new = old.copy()
     for code, row in enumerate(matrix):
         wrong = np.cumsum(np.where(np.arange(len(row)) == code, 0, row))
@@ -286,3 +320,16 @@ def _replace(column: pd.Series, changed: np.ndarray, drawn: np.ndarray) -> pd.Se
         )
     values[changed] = pd.array(drawn).astype(values.dtype)
     return pd.Series(values, index=column.index, name=column.name, dtype=values.dtype)
+
+
+def _replace_in_sparse(table: Any, changed: list[np.ndarray], drawn: list[np.ndarray]) -> Any:
+    indices, values = [], []
+    for column, rows, labels in zip(_dense_columns(table), changed, drawn, strict=True):
+        column[rows] = labels
+        indices.append(np.flatnonzero(column != 0))
+        values.append(column[indices[-1]])
+    starts = np.cumsum([0, *map(len, indices)])
+    # Unlike csc_array, csc_matrix narrows the indices to the 32 bits that scikit-learn's estimators want.
+    return type(table)(
+        sparse.csc_matrix((np.concatenate(values), np.concatenate(indices), starts), table.shape)
+    )

@@ -1,0 +1,96 @@
+"""Put a net together from the estimator's parameters, for a fit or from stored weights."""
+
+import copy
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ._adam import LeanAdam
+from ._criterion import Criterion
+from ._device import usable_device
+from ._forward import layer_sizes
+from ._net import Net
+from ._own_module import build_module
+from ._perceptron import Perceptron
+from ._problem import Problem
+from ._torch_state import seeded_globally
+
+_SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
+    "adam": (LeanAdam, {}),
+    "rmsprop": (torch.optim.RMSprop, {"alpha": 0.9, "foreach": True}),
+    "sgd": (torch.optim.SGD, {"momentum": 0.9, "nesterov": True}),
+}
+
+
+def new_perceptron(sizes: list[int], rng: np.random.Generator, options: Any) -> Perceptron:
+    return Perceptron(
+        sizes,
+        rng,
+        batch_norm=options.batch_norm,
+        dropout=options.dropout,
+        input_dropout=options.input_dropout,
+    )
+
+
+def new_net(
+    module: nn.Module, problem: Problem, device: torch.device, rng: np.random.Generator, options: Any
+) -> Net:
+    """A net that is ready to train `module`. `options` has the estimator's parameters as attributes."""
+    optimizer, settings = _SOLVERS[options.solver]
+    n_terms = problem.n_rows * (1 if problem.kind == "multiclass" else problem.n_outputs)
+    settings = {**settings, "weight_decay": options.alpha / n_terms}
+    size = batch_size(options, problem.n_rows)
+    net = Net(
+        module,
+        Criterion(options.loss, problem),
+        optimizer=optimizer,
+        lr=options.learning_rate_init,
+        batch_size=size,
+        # What a user's module needs for a larger batch is not known.
+        iterator_valid__batch_size=max(size, 256) if isinstance(module, Perceptron) else size,
+        train_split=None,
+        callbacks=copy.deepcopy(options.skorch_callbacks),
+        predict_nonlinearity=_nonlinearity(problem),
+        device=device,
+        **{f"optimizer__{name}": value for name, value in settings.items()},
+    )
+    net.problem_, net.rng_ = problem, rng
+    return net.initialize()
+
+
+def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, options: Any) -> Net:
+    """A net with stored weights, on its device if this machine has it and otherwise on the CPU."""
+    device, rng = torch.device("cpu"), np.random.default_rng(0)
+    with suppress(ValueError):
+        device = usable_device(options.device)
+    if options.module is None:
+        options.batch_norm = "norms.0.weight" in weights
+        module: nn.Module = new_perceptron(layer_sizes(weights), rng, options)
+    else:
+        with seeded_globally(0, torch.device("cpu")):
+            module = build_module(options.module, options.module_params)
+    module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    net = new_net(module.eval(), problem, device, rng, options)
+    net.criterion_.start(warmed_up=warmed_up)
+    return net
+
+
+def batch_size(options: Any, n_rows: int) -> int:
+    if options.batch_size == "auto":
+        return int(np.clip(n_rows // 16, 32, 256))
+    if options.batch_norm and options.batch_size == 1:
+        raise ValueError("batch_norm=True needs a batch_size of at least 2.")
+    return int(options.batch_size)
+
+
+def _nonlinearity(problem: Problem) -> Any:
+    if problem.kind == "multilabel" or problem.separate_sigmoids:
+        return torch.sigmoid
+    return _both_classes if problem.kind == "binary" else nn.Softmax(dim=1)
+
+
+def _both_classes(logits: Tensor) -> Tensor:
+    return torch.cat([-logits, logits], dim=1).sigmoid()
