@@ -140,7 +140,7 @@ class Net(ClassifierMixin, NeuralNet):
         self._record_loss(prefix)
 
     def _switch_mode(self, training: bool) -> None:
-        if self.module_.training != training:
+        if (self.module_.training, self.criterion_.training) != (training, training):
             self.module_.train(training)
             self.criterion_.train(training)
 

@@ -212,6 +212,7 @@ def test_skorch_callbacks_see_the_batches_under_metadata_routing():
         ({"loss": "bce", "solver": "sgd"}, X * 1e30, Y, "Scale the features"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Feature")
 def test_bad_input_names_the_cause(settings, features, labels, message):
     with pytest.raises(ValueError, match=message):
         net(**settings).fit(features, labels)
@@ -237,3 +238,10 @@ def test_mae_beats_bce_on_flipped_emotions(data_dir):
         for model in (RobustMultiLabelNet(loss, random_state=0) for loss in ("mae", "bce"))
     )
     assert mae > max(bce, 0.55)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("scales", [[1, 1, 1e4, 1, 1], [1e-4, 1e-4, 1, 1e-4, 1e-4]])
+def test_features_on_wildly_different_scales_are_named(container, scales):
+    with pytest.warns(UserWarning, match="Feature 2 is on a scale.*StandardScaler"):
+        net("bce", max_iter=1).fit(container(X * scales), Y)

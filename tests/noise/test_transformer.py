@@ -139,3 +139,17 @@ def test_unseen_classes_and_unseeded_masks_are_refused():
         noise.transform(["c"])
     with pytest.raises(ValueError, match="integer random_state"):
         noise.flip_mask(["a"])
+
+
+@pytest.mark.parametrize(
+    "container", [sparse.csr_array, sparse.csc_matrix, sparse.coo_array, sparse.lil_matrix]
+)
+@pytest.mark.parametrize("values", [[False, True], [0, 1, np.nan], [0, 1, 2], [-1, 0, 1]], ids=str)
+def test_a_sparse_matrix_gets_the_noise_of_its_dense_copy(container, values):
+    dense = np.random.default_rng(0).choice(values, size=(60, 4))
+    noise = NoisyLabelTransformer([0, 0.2, 0.5, 1], random_state=0)
+    noisy = noise.fit_transform(container(dense))
+    assert (type(noisy), noisy.dtype) == (container, dense.dtype)
+    assert noisy.nnz == np.count_nonzero(noisy.toarray())
+    assert_array_equal(noise.flip_mask(container(dense)), noise.flip_mask(dense))
+    assert_array_equal(noisy.toarray(), noise.fit_transform(dense))

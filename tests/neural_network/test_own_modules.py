@@ -1,0 +1,128 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from torch import nn
+
+from sklearn_noisyml import CrowdClassifier, DenoisedClassifierCV, RobustMultiLabelNet
+from sklearn_noisyml.datasets import make_votes
+
+RNG = np.random.default_rng(0)
+y = np.arange(240) % 3
+# The class is the bright channel of an image, and the first token of a text.
+IMAGES = RNG.normal(size=(240, 3, 4, 4)) + 2 * np.eye(3)[y][:, :, None, None]
+TOKENS = np.column_stack([y, RNG.integers(3, 30, size=(240, 4))])
+
+
+def convolution(n_outputs=3):
+    return nn.Sequential(nn.Conv2d(3, n_outputs, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+
+def bag(n_outputs=3):
+    return nn.EmbeddingBag(30, n_outputs, mode="sum")
+
+
+class Masked(nn.Module):
+    """Called and read as a model of the transformers library is."""
+
+    def __init__(self):
+        super().__init__()
+        self.embedding = nn.Embedding(30, 3)
+
+    def forward(self, input_ids, attention_mask):
+        return {"logits": (self.embedding(input_ids) * attention_mask[..., None]).sum(1)}
+
+
+class WithExtras(nn.Linear):
+    def forward(self, X):
+        return super().forward(X), X
+
+
+def net(module, **settings):
+    quick = {"max_iter": 10, "learning_rate_init": 0.2, "alpha": 0.0, "batch_size": 64, "random_state": 0}
+    return RobustMultiLabelNet(module=module, **{**quick, **settings})
+
+
+@pytest.mark.parametrize(
+    ("module", "X"),
+    [
+        (convolution, IMAGES),
+        (convolution, torch.tensor(IMAGES)),
+        (convolution, (3 + IMAGES).clip(0).astype(np.uint8)),
+        (bag, TOKENS),
+        (bag, TOKENS.tolist()),
+        (Masked, {"input_ids": TOKENS, "attention_mask": TOKENS < 20}),
+        (WithExtras(3, 3), np.eye(3, dtype=int)[y]),
+    ],
+    ids=["images", "tensor", "bytes", "tokens", "list", "dict", "counts"],
+)
+def test_learns_and_is_stored(module, X):
+    model = net(module, max_iter=20).fit(X, y)
+    assert model.score(X, y) > 0.9
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
+
+
+def test_the_noise_is_estimated_from_a_dict_of_arrays():
+    X = {"input_ids": TOKENS, "attention_mask": TOKENS < 3}
+    assert_allclose(net(Masked, loss="corrected").fit(X, y).transition_matrix_, np.eye(3), atol=0.05)
+
+
+def test_texts_may_be_padded_to_another_length():
+    assert net(bag).fit(TOKENS, y).score(TOKENS[:, :2], y) > 0.9
+
+
+@pytest.mark.parametrize("n_outputs", [1, 2])
+def test_two_classes_take_one_logit_or_two(n_outputs):
+    model = net(bag, module__n_outputs=n_outputs, max_iter=20).fit(TOKENS, y == 1)
+    assert model.score(TOKENS, y == 1) > 0.9
+    assert_allclose(model.net_.predict_proba(TOKENS), model.predict_proba(TOKENS), atol=1e-5)
+
+
+def test_a_search_sets_the_modules_arguments():
+    def bottleneck(width, n_tokens):
+        return nn.Sequential(nn.EmbeddingBag(n_tokens, width), nn.Linear(width, 3))
+
+    model = net(bottleneck, module__n_tokens=30, max_iter=2)
+    search = GridSearchCV(model, {"module__width": [5, 7]}, cv=2, error_score="raise").fit(TOKENS, y)
+    shape = search.best_estimator_.net_.module_[0].weight.shape
+    assert shape == (30, search.best_params_["module__width"])
+    assert "module__n_tokens=30" in repr(clone(model))
+
+
+def test_a_stored_model_keeps_the_arguments_that_it_was_fitted_with():
+    model = net(bag, module__n_outputs=1, max_iter=1).fit(TOKENS, y == 1).set_params(module__n_outputs=2)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(TOKENS), model.predict(TOKENS))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("module", "X"), [(convolution, IMAGES), (bag, TOKENS)], ids=["images", "tokens"])
+def test_inside_both_wrappers(module, X):
+    votes = make_votes(y, error_rates=[0.1, 0.2, 0.3], random_state=0)
+    for wrapper, labels in [(DenoisedClassifierCV, y), (CrowdClassifier, votes)]:
+        model = wrapper(net(module, loss="bce"), cv=2).set_params(estimator__module__n_outputs=3)
+        assert model.fit(X, labels).score(X, y) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("settings", "X", "message"),
+    [
+        ({"module": bag, "module__n_outputs": 5}, TOKENS, "Give its last layer 3 outputs"),
+        ({"module": bag}, TOKENS / 1, "token ids must be an array of integers"),
+        ({"module": nn.Linear(7, 3)}, TOKENS, r"first layer must fit.*shape \(2, 5\)"),
+        ({"module": None, "module__width": 3}, TOKENS, "module__width is an argument for module"),
+        ({"module": None}, IMAGES, "dim 4"),
+        ({"module": Masked}, {"input_ids": TOKENS, "attention_mask": TOKENS[1:]}, "one row per item"),
+    ],
+)
+def test_bad_input_names_the_way_out(settings, X, message):
+    with pytest.raises(ValueError, match=message):
+        net(**settings).fit(X, y)
+
+
+def test_a_misspelt_argument_is_not_taken_for_the_modules():
+    with pytest.raises(TypeError, match="max_itr"):
+        RobustMultiLabelNet(max_itr=3)
