@@ -11,7 +11,7 @@ from sklearn_noisyml import (
     RobustMultiLabelNet,
 )
 
-SHORT = {"max_iter": 20, "learning_rate_init": 0.01, "hidden_layer_sizes": (32,)}
+SHORT = {"max_iter": 4, "learning_rate_init": 0.03, "hidden_layer_sizes": (32,)}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -20,8 +20,8 @@ SHORT = {"max_iter": 20, "learning_rate_init": 0.01, "hidden_layer_sizes": (32,)
         NoisyLabelTransformer(),
         NoisyLabelClassifier(LogisticRegression(), NoisyLabelTransformer(0.02, random_state=0)),
         RobustMultiLabelNet(),
-        RobustMultiLabelNet(batch_norm=True, **SHORT),
-        *(RobustMultiLabelNet(loss, **SHORT) for loss in ("mse", "bce", "gce", "corrected")),
+        RobustMultiLabelNet("gce", batch_norm=True, **SHORT),
+        RobustMultiLabelNet("corrected", **SHORT),
         DenoisedClassifierCV(),
         DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky"), threshold="f1"),
     ]

@@ -7,12 +7,17 @@ from torch import Tensor, nn
 _RECENCY = 4
 
 
-def copy_state(module: nn.Module) -> list[Tensor]:
-    return [value.clone() for value in module.state_dict().values()]
+def state_of(module: nn.Module) -> list[Tensor]:
+    """The module's parameters and buffers themselves, outside autograd."""
+    return list(module.state_dict().values())
 
 
-def load_state(module: nn.Module, values: list[Tensor]) -> None:
-    for own, value in zip(module.state_dict().values(), values, strict=True):
+def copied(state: list[Tensor]) -> list[Tensor]:
+    return [value.clone() for value in state]
+
+
+def overwrite(state: list[Tensor], values: list[Tensor]) -> None:
+    for own, value in zip(state, values, strict=True):
         own.copy_(value)
 
 
@@ -20,27 +25,29 @@ class Average:
     """Between two epochs of training the module holds the average, for validation and callbacks to see."""
 
     def __init__(self, module: nn.Module) -> None:
-        self._module, self._means, self._count = module, copy_state(module), 0
+        self._module, self._means, self._count = module, copied(state_of(module)), 0
         self._moving: list[Tensor] | None = None
 
     def show(self) -> None:
         """Add the module's weights to the average, and put that in their place."""
         share = _RECENCY / (self._count + _RECENCY)
         self._count += 1
-        self._moving = copy_state(self._module)
+        state = state_of(self._module)
+        self._moving = copied(state)
         for mean, value in zip(self._means, self._moving, strict=True):
             if value.is_floating_point():
                 mean.lerp_(value, share)
             else:
                 mean.copy_(value)
-        load_state(self._module, self._means)
+        overwrite(state, self._means)
 
     def hide(self, *, keep_edits: bool) -> None:
         """Put back the weights that training left, perhaps except those that a callback has set since."""
         if self._moving is None:
             return
+        state = state_of(self._module)
         if keep_edits:
-            triples = zip(self._module.state_dict().values(), self._means, self._moving, strict=True)
+            triples = zip(state, self._means, self._moving, strict=True)
             self._moving = [torch.where(own == mean, moving, own) for own, mean, moving in triples]
-        load_state(self._module, self._moving)
+        overwrite(state, self._moving)
         self._moving = None

@@ -145,6 +145,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     """
 
     _takes_unknown_labels = True  # so the wrappers hand it a matrix of tags whole
+    _keywords: tuple[str, ...] = ()  # the parameters that the signature does not name
     _parameter_constraints: dict = {
         "loss": [StrOptions({"mae", "mse", "bce", "gce", "corrected"}), HasMethods("forward")],
         "noise_rate": [Real, "array-like", StrOptions({"auto"}), None],
@@ -205,9 +206,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         random_state: RandomState = None,
         **module_params: Any,
     ) -> None:
-        if unknown := module_params.keys() - _of_module(module_params).keys():
-            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
-        self.__dict__.update(module_params)
+        self._set_keywords(module_params)
         self.loss = loss
         self.noise_rate = noise_rate
         self.false_positive_rate = false_positive_rate
@@ -237,14 +236,17 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters, among them each ``module__name`` that was set."""
-        return super().get_params(deep) | _of_module(self.__dict__)
+        return super().get_params(deep) | {name: getattr(self, name) for name in self._keywords}
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Any ``module__name`` is taken, and handed to `module` by `fit`."""
-        for_module = _of_module(params)
-        super().set_params(**{name: value for name, value in params.items() if name not in for_module})
-        self.__dict__.update(for_module)
-        return self
+        self._set_keywords({name: value for name, value in params.items() if name.startswith(_MODULE)})
+        return super().set_params(**{name: params[name] for name in params if not name.startswith(_MODULE)})
+
+    def _set_keywords(self, params: dict[str, Any]) -> None:
+        if params:
+            self.__dict__.update(params)
+            self._keywords = tuple(sorted({*self._keywords, *params}))
 
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -279,9 +281,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
             warn_if_unscaled(X[some], getattr(self, "feature_names_in_", None))
 
         rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
-        module_params = {
-            name.removeprefix(_MODULE): value for name, value in _of_module(self.__dict__).items()
-        }
+        module_params = {name.removeprefix(_MODULE): getattr(self, name) for name in self._keywords}
         options = self._options(module_params=module_params)
         correction = find_correction(sample, problem, rng, options) if self.loss == "corrected" else None
         net = train(sample, replace(problem, correction=correction), rng, options)
@@ -389,8 +389,14 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
                 f"warm_up={self.warm_up} leaves none of max_iter={self.max_iter} epochs for the chosen loss. "
                 "Lower warm_up or raise max_iter."
             )
-        if self.module is None and (for_module := _of_module(self.__dict__)):
-            raise ValueError(f"{min(for_module)} is an argument for module, which is None. Pass a module.")
+        for name in self._keywords:
+            if not name.startswith(_MODULE):
+                raise TypeError(
+                    f"{type(self).__name__} has no parameter {name!r}. An argument for module is spelled "
+                    f"{_MODULE}{name}."
+                )
+            if self.module is None:
+                raise ValueError(f"{name} is an argument for module, which is None. Pass a module.")
         given = [name for name in NOISE_ARGUMENTS if getattr(self, name) is not None]
         if given and self.loss != "corrected":
             warnings.warn(f"{given[0]} is used only by loss='corrected', not by {self.loss!r}.", stacklevel=4)
@@ -427,7 +433,3 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         tags.input_tags.three_d_array = self.module is not None
         tags.classifier_tags.multi_label = True
         return tags
-
-
-def _of_module(params: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if name.startswith(_MODULE)}

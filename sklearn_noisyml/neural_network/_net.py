@@ -184,6 +184,7 @@ class Net(ClassifierMixin, NeuralNet):
         key, epoch = f"{prefix}_loss", self.history[-1]
         batches = [batch for batch in epoch["batches"] if key in batch]
         loss = np.average([b[key] for b in batches], weights=[b[f"{prefix}_batch_size"] for b in batches])
-        earlier = [row[key] for row in self.history if key in row and row.get("warm_up") == epoch["warm_up"]]
+        alike = (row for row in reversed(self.history) if row.get("warm_up") == epoch["warm_up"])
+        lowest = next((row[key] for row in alike if row.get(f"{key}_best")), np.inf)
         self.history.record(key, float(loss))
-        self.history.record(f"{key}_best", bool(loss < min(earlier, default=np.inf)))
+        self.history.record(f"{key}_best", bool(loss < lowest))

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from .._progress import progress
 from .._random import draw_seed
 from .._targets import count_unknown
-from ._averaging import Average, copy_state, load_state
+from ._averaging import Average, copied, overwrite, state_of
 from ._batches import Rows, Source
 from ._building import batch_size, new_net, new_perceptron
 from ._callbacks import end_warm_up, loads_best, stopped_early
@@ -119,14 +119,14 @@ def _run(net: Net, rows: Rows, epochs: int, options: Any, bar: tqdm, *, stop: bo
         bar.update()
         since_progress = 0 if loss < best_loss - _TOL else since_progress + 1
         if loss < best_loss:
-            best, best_loss = copy_state(net.module_) if keep_best else None, loss
+            best, best_loss = copied(state_of(net.module_)) if keep_best else None, loss
         if not goes_on or (stop and since_progress >= options.n_iter_no_change):
             break
         if options.learning_rate == "adaptive" and since_progress and since_progress % _PLATEAU == 0:
             for group in net.optimizer_.param_groups:
                 group["lr"] = max(group["lr"] / 10, min(group["lr"], _MIN_RATE))
     if best is not None:
-        load_state(net.module_, best)
+        overwrite(state_of(net.module_), best)
     net.average_ = None
 
 

@@ -125,4 +125,4 @@ def test_bad_input_names_the_way_out(settings, X, message):
 
 def test_a_misspelt_argument_is_not_taken_for_the_modules():
     with pytest.raises(TypeError, match="max_itr"):
-        RobustMultiLabelNet(max_itr=3)
+        clone(net(bag, max_itr=3)).fit(TOKENS, y)
