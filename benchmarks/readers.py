@@ -1,20 +1,22 @@
 """Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff.
 
-Run with ``python -m benchmarks.readers``. The vote files are simulated.
+Run with ``python -m benchmarks.readers [votes] [arff] [limits]``. The vote files are simulated.
 """
 
 import gc
 import gzip
 import io
 import resource
+import sys
 import tempfile
 import time
 import tracemalloc
-import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from timeit import timeit
 
@@ -28,7 +30,7 @@ from sklearn_noisyml.datasets import load_arff, load_votes
 from ._common import data_dir, show
 
 N_VOTES = 1_000_000
-VOTES_AN_ITEM = 5
+VOTES_PER_ITEM = 5
 N_ANNOTATORS = 1_000
 N_CLASSES = 10
 MEMORY_CAP = 2 * 10**9
@@ -44,7 +46,7 @@ def peak_megabytes(run: Callable[[], object]) -> float:
         tracemalloc.stop()
 
 
-def best_times(*runs: Callable[[], object], repeats: int = 5) -> np.ndarray:
+def best_times(*runs: Callable[[], object], repeats: int = 3) -> np.ndarray:
     """The least processor time of each. They take turns, so that a busy moment does not fall on one side."""
     times = [
         [timeit(run, "gc.enable()", time.process_time, 1, {"gc": gc}) for run in runs] for _ in range(repeats)
@@ -55,52 +57,49 @@ def best_times(*runs: Callable[[], object], repeats: int = 5) -> np.ndarray:
 def write_votes(path: Path, n_votes: int, ids: str, rows: str) -> pd.Index:
     """Write simulated votes, and return the index of their feature table."""
     rng = np.random.default_rng(0)
-    item, turn = np.divmod(np.arange(n_votes), VOTES_AN_ITEM)
+    item, turn = np.divmod(np.arange(n_votes), VOTES_PER_ITEM)
     annotator = (rng.integers(N_ANNOTATORS, size=item[-1] + 1)[item] + 37 * turn) % N_ANNOTATORS
     frame = pd.DataFrame(
         {"item": item, "annotator": annotator, "label": rng.integers(N_CLASSES, size=n_votes)}
     )
     if ids == "text":
         frame = pd.DataFrame({name: name + "-" + column.astype(str) for name, column in frame.items()})
-    if rows == "with a comment":  # a separator inside a cell rules out the fast path
-        frame.loc[0, "comment"] = "hard, but clear"
     (frame.sample(frac=1, random_state=0) if rows == "shuffled" else frame).to_csv(path, index=False)
     return pd.Index(frame["item"].unique())
 
 
-def vote_files(folder: Path) -> pd.DataFrame:
-    large, small = folder / "large.csv", folder / "small.csv"
-    ours, tenth = partial(load_votes, large), partial(load_votes, small)
+def vote_files() -> pd.DataFrame:
     table = {}
-    for ids, rows in product(["text", "integers"], ["by item", "shuffled", "with a comment"]):
-        index = write_votes(large, N_VOTES, ids, rows)
-        write_votes(small, N_VOTES // 10, ids, rows)
-        # Ten small files in a row, so that both sides are timed over a like stretch.
-        peer, plain, aligned, ten_small = best_times(
-            partial(pd.read_csv, large),
-            ours,
-            partial(ours, items=index),
-            lambda: [len(tenth()) for _ in range(10)],
-        )
+    for ids, rows in product(["text", "integers"], ["by item", "shuffled"]):
+        with tempfile.TemporaryDirectory() as folder:
+            large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
+            index = write_votes(large, N_VOTES, ids, rows)
+            write_votes(small, N_VOTES // 10, ids, rows)
+            peer, as_text, ours, aligned, tenth = best_times(
+                partial(pd.read_csv, large),
+                partial(pd.read_csv, large, dtype=str),  # as ids such as 007 need
+                partial(load_votes, large),
+                partial(load_votes, large, items=index),
+                partial(load_votes, small),
+            )
         table[ids, rows] = {
             "read_csv s": peer,
-            "load_votes s": plain,
-            "ratio": plain / peer,
-            "ratio with items": aligned / peer,
-            "time, 10x rows": 10 * plain / ten_small,
-            "memory, 10x rows": peak_megabytes(ours) / peak_megabytes(tenth),
+            "read_csv as text s": as_text,
+            "load_votes s": ours,
+            "with items s": aligned,
+            "time, 10x rows": ours / tenth,
         }
     return pd.DataFrame(table).T
 
 
-def arff_files(folder: Path) -> pd.DataFrame:
+def arff_files() -> pd.DataFrame:
     rows = {}
     for name in ("scene", "yeast", "tmc2007-500"):
-        path = folder / name / f"{name}-train.arff"
+        path = data_dir() / "multilabel" / name / f"{name}-train.arff"
         ours = partial(load_arff, path)
         data = ours().data
         if isinstance(data, np.ndarray):
-            seconds, peer = best_times(ours, partial(arff.loadarff, path), repeats=15)
+            seconds, peer = best_times(ours, partial(arff.loadarff, path), repeats=5)
         else:  # scipy.io.arff does not read sparse rows
             seconds, peer = best_times(ours)[0], np.nan
         rows[name] = {
@@ -152,7 +151,12 @@ def oversized_files() -> Iterator[tuple[str, Callable[..., object], bytes]]:
 
 
 def refusals() -> pd.DataFrame:
-    """How quickly input past each limit is refused. This caps the process's memory for good."""
+    """How quickly input past each limit is refused, in a fresh process whose memory is capped."""
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(capped_refusals).result()
+
+
+def capped_refusals() -> pd.DataFrame:
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     rows = {}
     for name, reader, content in oversized_files():
@@ -166,13 +170,18 @@ def refusals() -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def main() -> None:
-    warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # read_csv, about the column of comments
-    with tempfile.TemporaryDirectory() as folder:
-        show(f"load_votes on {N_VOTES:,} simulated votes", vote_files(Path(folder)))
-    show("load_arff on the training files", arff_files(data_dir() / "multilabel"))
-    show("Input past a limit, under a memory cap of 2 GB", refusals())
+PARTS = {
+    "votes": (f"load_votes on {N_VOTES:,} simulated votes", vote_files),
+    "arff": ("load_arff on the training files", arff_files),
+    "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
+}
+
+
+def main(parts: Iterable[str] = ()) -> None:
+    for name in parts or PARTS:
+        title, run = PARTS[name]
+        show(title, run())
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

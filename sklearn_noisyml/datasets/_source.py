@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
 from . import _limits
@@ -42,10 +42,9 @@ def decode(content: bytes) -> str:
     readings = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )
-    # Almost any bytes decode as UTF-16, but then to one endless line.
-    texts = [one for one in readings if "\0" not in str(one) and _has_lines(str(one), content)]
     # The library ranks readings by how much like prose they are, but valid UTF-8 is never an accident.
-    best = min(texts, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
+    ranked = sorted(readings, key=lambda one: "utf_8" not in one.could_be_from_charset)
+    best = next((one for one in ranked if _is_text(one, content)), None)
     if best is None:
         raise ValueError(
             f"The file is damaged, or is neither Unicode nor Windows-1252 text. {_OTHER_ENCODING}"
@@ -57,8 +56,11 @@ def decode(content: bytes) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
-def _has_lines(text: str, content: bytes) -> bool:
-    return "\n" in text or "\r" in text or b"\n" not in content
+def _is_text(reading: CharsetMatch, content: bytes) -> bool:
+    if reading.encoding in ("utf_16_le", "utf_16_be"):
+        # Almost any bytes decode as UTF-16, but then lose their line ends.
+        return 2 * str(reading).count("\n") >= content.count(b"\n") and "\0" not in str(reading)
+    return "\0" not in str(reading)
 
 
 def stem(path: str | os.PathLike) -> str:

@@ -54,6 +54,7 @@ def workbook(**sheets):
         "item,annotator,label\ns1,a,rock\n\ufeffitem,annotator,label\ns1,b,pop\n",
         "item,annotator,label\ns1,a,rock,\ns1,b,pop,,\n",
         ',Task ID,Worker_Id,Answer,note\n0,s1,a,rock,"x, ""y""\nz"\n1,s1,b,pop\n',
+        "_UNIT_ID,_ID,_TRUST,_WORKER_ID,GENRE\ns1,8,0.9,a,rock\ns1,9,0.9,b,pop\n",
         "id,item,user,annotator,label\n1,s1,u,a,rock\n2,s1,u,b,pop",
         'item, annotator, label\n"s1", "a", "rock"\ns1\u00a0,\u200bb,pop\n\x1a',
         '{"item": "s1", "worker": "a", "label": "rock"}\n{"item": "s1", "worker": "b", "label": "pop"}\n',
@@ -107,6 +108,7 @@ def test_labels_become_classes_or_tags(labels, options, expected):
     ("text", "options", "message", "classes"),
     [
         (with_labels("Hip-Hop", "hip–hop.", "hip-hop", "Hip-Hop"), {}, "one class", ["Hip-Hop"]),
+        (with_labels("pop.", "ｐｏｐ", "pop"), {}, "one class", ["pop"]),
         (with_labels("1", "2", "NA"), {}, "'NA' is read as a class", ["1", "2", "NA"]),
         ("id,a,b\n1,x,NA\n2,x,x", WIDE, "'NA' is read as a class", ["NA", "x"]),
         ("id,a,b,tempo\n1,x,x,fast", WIDE, "'tempo'", ["fast", "x"]),
@@ -295,6 +297,10 @@ class TestSurvey:
             assert triples(load(self.TEXT, layout="survey")) == TWO | {("s2", "b", "rock")}
         assert triples(load(self.TEXT, layout="survey", item=["s1"])) == TWO
 
+    def test_a_question_about_a_comment_is_an_item(self):
+        text = "Name,Rate the first comment,Rate the last comment\na,rude,kind\nb,kind,rude\n"
+        assert len(load(text, layout="survey")) == 2
+
     def test_anonymous_people_are_numbered(self):
         text = "ID,Start time,Email,Name,s1\n1,10:00,anonymous,,rock\n2,10:00,anonymous,,pop\n"
         assert triples(load(text, layout="survey")) == {("s1", "0", "rock"), ("s1", "1", "pop")}
@@ -441,6 +447,11 @@ class TestMechanicalTurk:
     )
     def test_one_question_among_several_columns(self, text):
         assert triples(load("HITId,WorkerId,AssignmentStatus," + text)) == TWO
+
+    def test_question_is_chosen_among_columns_of_options(self):
+        text = "HITId,WorkerId,AssignmentStatus,Answer.g.pop,Answer.g.rock,Answer.m.sad\n"
+        text += "s1,a,Approved,false,true,true\n"
+        assert triples(load(text, label="Answer.g")) == {("s1", "a", "rock")}
 
     def test_two_questions_need_a_choice(self):
         text = self.batch(*({"genre": {"label": genre}, "mood": "glad"} for genre in ("rock", "pop")))

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pandas as pd
 
 from .._limits import check_table_size
+from ._cells import Cells
 from ._header import FindHeader, Rows, first_rows
 
 _SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often than tabs
@@ -30,16 +31,16 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     check_table_size(text.count("\n"), width)
     _check_the_end(text, separator, rows)
     try:
-        # pandas takes its first row's width for the table's, so a row 0 of full width goes first.
+        # A row 0 of words sets the table's width and makes every column text, several times faster than
+        # dtype=str does in pandas 3.
         cells = pd.read_csv(
-            io.BytesIO(f'{separator * (width - 1)}""\n{text}'.encode()),
+            io.BytesIO(f"{separator.join('x' * width)}\n{text}".encode()),
             sep=separator,
             header=None,
-            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,  # in chunks, a row with too many cells may pass
+            low_memory=False,  # each chunk would get its own types and width
         )
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
@@ -47,9 +48,9 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
             raise ValueError(f"A quote in row {found[1]} is never closed. Was the file cut short?") from None
         raise
-    surplus = cells.iloc[header:, len(rows[header]) :].stack(future_stack=True).astype(str).str.strip().ne("")
-    if surplus.any():
-        raise _too_many_cells(surplus.idxmax()[0], separator)
+    for column in range(len(rows[header]), width):
+        if (filled := Cells.of(cells.iloc[header:, column]).filled).any():
+            raise _too_many_cells(header + int(filled.argmax()), separator)
     return cells.iloc[:, : len(rows[header])], header
 
 

@@ -13,17 +13,17 @@ from ._request import Request
 # because in a file with both "label" and "answer" the first is often the true class.
 _USUAL_NAMES = {
     "item": [
-        "(item|task|question|hit)(id)?|unitid",
+        "(item|task|question|hit)(id)?",
         "(item|task|sample|example|instance|object|subject|document|doc|image|file|song|clip)(id|name|no|url)?|id",
     ],
     "annotator": [
         "(annotator|worker|rater|labell?er|coder|judge)(id|name|email)?|completedby",
-        "(user|reviewer|performer|contributor|participant|expert|respondent)(id|name|email)?",
+        "(user|reviewer|performer|contributor|participant|expert)(id|name|email)?",
     ],
     "label": ["(label|answer|vote|class|category|response|rating|choice|tag|annotation|judge?ment)s?"],
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _USUAL_NAMES.items()}
-_TEXT_BOX = re.compile(r"(?<![a-z])(note|comment|remark|feedback|explanation|suggestion)s?(?![a-z])", re.I)
+_TEXT_BOX = re.compile(r"(?<![a-z])(note|comment|remark|feedback|explanation|suggestion)s?\W*$", re.I)
 TRUTH = re.compile("true|truth|gold", re.IGNORECASE)
 
 

@@ -8,10 +8,11 @@ import pandas as pd
 from .._tables import Cells, name_key, place, repeated_headers
 from ._columns import as_list, candidates, check_ids_present, choose, find_columns
 from ._request import NO_CHOICE, Entries, Request
+from ._spellings import spelling_key
 
 _MANY_REPEATS = 20
-_TICKED = {"1", "1.0", "1,0", "true", "yes", "y", "x", "on", "✓"}
-_UNTICKED = {"0", "0.0", "0,0", "false", "no", "n", "off"}
+_TICKED = {1, "true", "yes", "y", "x", "on", "✓"}
+_UNTICKED = {0, "false", "no", "n", "off"}
 
 
 def long_entries(
@@ -82,8 +83,10 @@ def _ticked_boxes(
     table: pd.DataFrame, boxes: list[tuple[str, Cells]], has_ids: np.ndarray, is_header: np.ndarray
 ) -> Cells:
     """From one 0/1 column per tag, each row's list of tags."""
-    ticked = np.column_stack([cells.where(lambda text: text.casefold() in _TICKED) for _, cells in boxes])
-    unticked = np.column_stack([cells.where(lambda text: text.casefold() in _UNTICKED) for _, cells in boxes])
+    ticked = np.column_stack([cells.where(lambda text: spelling_key(text) in _TICKED) for _, cells in boxes])
+    unticked = np.column_stack(
+        [cells.where(lambda text: spelling_key(text) in _UNTICKED) for _, cells in boxes]
+    )
     filled = np.column_stack([cells.filled for _, cells in boxes])
     # Where zeros are written out, an empty row is no vote. Where they are not, an empty cell is a zero.
     is_vote = (filled.any(axis=1) | (has_ids & ~unticked.any())) & ~is_header

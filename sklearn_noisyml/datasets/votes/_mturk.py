@@ -14,7 +14,7 @@ from ._long import long_entries
 from ._request import Entries, Request
 
 _FORM = "Answer.taskAnswers"  # all fields of a form, as JSON
-_OPTION = re.compile(r"Answer\.([^.]+)\.(.+)")  # a field's option in a column of its own
+_OPTION = re.compile(r"Answer\.([^.]+)\.(.+)", re.IGNORECASE)  # a field's option in a column of its own
 
 
 def recognises(table: pd.DataFrame) -> bool:
@@ -22,16 +22,16 @@ def recognises(table: pd.DataFrame) -> bool:
 
 
 def entries(table: pd.DataFrame, request: Request) -> Entries:
-    if request.label == _FORM:
-        request = replace(request, label=None)
-    if _FORM in table or (request.label is None and _has_option_columns(table)):
-        table = _one_column_per_question(table, keep_text=request.label is not None)
-    if (
-        isinstance(request.label, str)
-        and named(table, request.label) is None
-        and f"Answer.{request.label}" in table
-    ):
-        request = replace(request, label=f"Answer.{request.label}")
+    table = table.rename(columns=lambda name: _FORM if name_key(name) == name_key(_FORM) else name)
+    label = request.label
+    if isinstance(label, str) and name_key(label) == name_key(_FORM):
+        label = None
+    n_options = sum(bool(_OPTION.fullmatch(name)) for name in table.columns)
+    names_columns = isinstance(label, list) or (label is not None and named(table, label) is not None)
+    if not names_columns and (_FORM in table or n_options > 1):
+        table = _one_column_per_question(table, keep_text=label is not None)
+    if not names_columns and f"Answer.{label}" in table:
+        label = f"Answer.{label}"
     rejected = np.zeros(len(table), dtype=bool)
     if status := named(table, "AssignmentStatus"):
         rejected |= status.where(lambda text: text.casefold() == "rejected")
@@ -42,16 +42,14 @@ def entries(table: pd.DataFrame, request: Request) -> Entries:
             f"Left out the rejected assignments ({rejected.sum():,}). To keep them, remove the column "
             "AssignmentStatus."
         )
-    return long_entries(table, request, is_form=True, left_out=rejected)
-
-
-def _has_option_columns(table: pd.DataFrame) -> bool:
-    return sum(bool(_OPTION.fullmatch(name)) for name in table.columns) > 1
+    return long_entries(table, replace(request, label=label), is_form=True, left_out=rejected)
 
 
 def _one_column_per_question(table: pd.DataFrame, keep_text: bool) -> pd.DataFrame:
     """Spread the form's fields over columns. Loose boxes and radio buttons are one question together."""
     forms = _forms(table)
+    if not any(forms):
+        return table
     fields = pd.DataFrame(forms, index=table.index, dtype=object)
     boxes = [name for name in fields if all(map(_is_box, fields[name].dropna()))]
     questions = {f"Answer.{name}": fields[name] for name in fields if name not in boxes}

@@ -34,7 +34,9 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
     if all(isinstance(key, Decimal) and abs(key) < 2**63 and key == int(key) for key in keys.values()):
         return {text: int(key) for text, key in keys.items()}
     spellings: dict[str | Decimal, list[str]] = {}
-    for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
+    for text in sorted(
+        counts, key=lambda text: (counts[text], text.isascii(), -len(text), text), reverse=True
+    ):
         spellings.setdefault(keys[text], []).append(text)
     if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
         notes.append(

@@ -1,6 +1,7 @@
 """The responses to a form: one row per annotator and one column per item."""
 
 import re
+from collections import Counter
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from ._columns import candidates, find_columns, is_text_box
 from ._request import Entries, Request
 from ._wide import check_guessed_columns, melt, read_grid
 
-_PERSON = re.compile("(your)?(name|email|emailaddress)")
+_PERSON = re.compile("(your)?(name|email|emailaddress)|respondent(id)?")
 _ABOUT_THE_RESPONSE = re.compile(
     "timestamp|(start|end|completion|lastmodified|submit|submission|recorded)(time|date)|(response)?id|score"
 )
@@ -29,7 +30,7 @@ def survey_entries(table: pd.DataFrame, request: Request) -> Entries:
             *(j for j, key in enumerate(keys) if _ABOUT_THE_RESPONSE.fullmatch(key)),
         }
         columns = [column for column in range(len(names)) if column not in others]
-        if boxes := [j for j in columns if is_text_box(names[j], Cells.of(table.iloc[:, j]))]:
+        if boxes := _text_boxes(table, columns):
             request.notes.append(
                 f"Left out the free text in {listed(names[j] for j in boxes)}. To choose the items' "
                 "columns yourself, list them in item."
@@ -42,3 +43,15 @@ def survey_entries(table: pd.DataFrame, request: Request) -> Entries:
         check_guessed_columns(answers, "item", request.notes)
     annotator, item, label = melt(annotators, answers)
     return Entries(item, annotator, label, "The header")
+
+
+def _text_boxes(table: pd.DataFrame, columns: list[int]) -> list[int]:
+    """A question may be about a comment, so a text box also has answers that no other column has."""
+    cells = {column: Cells.of(table.iloc[:, column]) for column in columns}
+    n_columns_with = Counter(text for one in cells.values() for text in one.texts)
+    own = [
+        j
+        for j, one in cells.items()
+        if 2 * one.where(lambda text: n_columns_with[text] > 1).sum() <= one.filled.sum()
+    ]
+    return [column for column in own if is_text_box(table.columns[column], cells[column])]
