@@ -274,6 +274,7 @@ def test_measurements_are_neither_free_text_nor_too_many_classes():
     ("text", "expected"),
     [
         ("1,a,1,0\n1,b,,\n,,,\n1,c,0,0\n", [{"x"}, set()]),
+        ("1,a,0,0\n", [set()]),
         ("1,a,X,\n1,b,,\n,,,\n", [{"x"}, set()]),
         ("1,a,TRUE,no\nid,rater,x,y\n1,b,1.0,0.0\n", [{"x"}, {"x"}]),
     ],
@@ -447,6 +448,10 @@ class TestMechanicalTurk:
     )
     def test_one_question_among_several_columns(self, text):
         assert triples(load("HITId,WorkerId,AssignmentStatus," + text)) == TWO
+
+    def test_plain_checkbox_is_a_tag_of_its_name(self):
+        text = "HITId,WorkerId,AssignmentStatus,Answer.spam\ns1,a,Approved,on\ns1,b,Approved,\n"
+        assert load(text).to_frame()["label"].tolist() == [{"spam"}, set()]
 
     def test_question_is_chosen_among_columns_of_options(self):
         text = "HITId,WorkerId,AssignmentStatus,Answer.g.pop,Answer.g.rock,Answer.m.sad\n"

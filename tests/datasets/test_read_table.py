@@ -1,18 +1,18 @@
 import gzip
 import io
 
-import openpyxl
+import pandas as pd
 import pytest
 
 from sklearn_noisyml.datasets._tables import read_table
 
 ROWS = [
-    ["Label", "to be checked"],
-    [],
+    ["Label", "to be checked", "", ""],
+    [""] * 4,
     ["", "ID", " LABEL", "note"],
     ["", "007", "NA ", "a; b"],
-    [],
-    ["", "8", "é"],
+    [""] * 4,
+    ["", "8", "é", ""],
 ]
 
 
@@ -21,12 +21,7 @@ def as_text(separator):
 
 
 def as_workbook():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(["Read me"])
-    sheet = book.create_sheet()
-    for row in ROWS:
-        sheet.append(row)
-    book.save(file)
+    pd.DataFrame(ROWS).to_excel(file := io.BytesIO(), header=False, index=False)
     return file.getvalue()
 
 

@@ -21,54 +21,60 @@ _FEW_CLASSES = 30
 
 
 def read_answers(
-    cells: Cells, *, separator: str | None, scale: str, classes: Any, is_grid: bool, notes: list[str]
+    cells: Cells,
+    *,
+    separator: str | None,
+    is_tags: bool,
+    scale: str,
+    classes: Any,
+    is_grid: bool,
+    notes: list[str],
 ) -> pd.Categorical:
     """A class or number for each cell, or a frozenset of tags. Warnings go to `notes`."""
-    choices = [_choices(text, separator) for text in cells.texts]
-    counts: Counter[str] = Counter()
-    for chosen, count in zip(choices, cells.counts().tolist(), strict=True):
-        for choice in chosen:
-            counts[choice] += count
-        if scale != "interval":
-            _check_class_limit(counts)
-    if not counts:
+    choices, counts = _count_choices(cells, separator, scale)
+    if not counts and not (choices and is_tags and classes is not None):
         raise ValueError("The file holds no votes: it has no rows, or every label is empty.")
-    _check_spelling(counts)
-    numbers = {} if scale == "nominal" else as_numbers(list(counts))
-    class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts}
-    if scale != "interval" and len(numbers) < len(counts):
+    if classes is None and scale == "nominal":
         _check_not_free_text(counts)
-        if separator is None and scale == "nominal":
-            listed = () if classes is None else match_labels(counts, classes)
-            plain_texts = [
-                text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]
-            ]
-            _check_single_choices([text for text in plain_texts if text not in listed])
-        if classes is None:
-            class_of = merge_spellings(counts, notes)
-            _note_odd_classes(class_of.values(), is_grid, notes)
-    if classes is not None:
-        class_of |= match_labels(counts, classes)
+    listed = {} if classes is None else match_labels(counts, classes)
+    if separator is None and scale == "nominal":
+        whole = [text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]]
+        _check_single_choices([text for text in whole if text not in listed])
+    numbers = {} if scale == "nominal" else as_numbers(list(counts))
+    class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts} | listed
+    if classes is None and scale != "interval" and len(numbers) < len(counts):
+        class_of = merge_spellings(counts, notes)
+        _note_odd_classes(class_of.values(), is_grid, notes)
 
     answers = np.empty(len(choices), dtype=object)
-    n_empty = cells.counts()[[not chosen for chosen in choices]].sum()
-    is_one_box = (
-        scale == "nominal"
-        and n_empty
-        and len({*class_of.values(), *(() if classes is None else classes)}) == 1
-    )
-    if separator or is_one_box or any(len(chosen) > 1 for chosen in choices):
+    n_empty = cells.counts()[[not chosen for chosen in choices]].sum() if scale == "nominal" else 0
+    is_one_box = n_empty and len(set(class_of.values() if classes is None else classes)) == 1
+    if is_tags or is_one_box or any(len(chosen) > 1 for chosen in choices):
         _check_tag_limit(len(choices), len(counts))
         answers[:] = [frozenset(class_of[choice] for choice in chosen) for chosen in choices]
     else:
         answers[:] = [class_of[chosen[0]] if chosen else None for chosen in choices]
-        if n_empty and scale == "nominal":
+        if n_empty:
             notes.append(
                 f"Left out the answers with nothing ticked ({n_empty:,}), because no answer has two choices. "
                 "If they are votes for no tags, pass label_separator='|' to read all answers as tags."
             )
     codes, distinct = pd.factorize(answers)
     return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
+
+
+def _count_choices(cells: Cells, separator: str | None, scale: str) -> tuple[list[list[str]], Counter[str]]:
+    """The choices in each distinct text, and how often each choice was made."""
+    choices: list[list[str]] = []
+    counts: Counter[str] = Counter()
+    for text, count in zip(cells.texts, cells.counts().tolist(), strict=True):
+        choices.append(_choices(text, separator))
+        for choice in choices[-1]:
+            counts[choice] += count
+        if scale != "interval":
+            _check_class_limit(counts)
+    _check_spelling(counts)
+    return choices, counts
 
 
 def _choices(text: str, separator: str | None) -> list[str]:

@@ -144,11 +144,13 @@ def load_votes(
     if index is not None and pd.isna(index.to_numpy()).any():
         raise ValueError("items has missing ids. Give each row of X an id, or drop the rows that have none.")
     entries, notes = _read_files(path, layout, request), request.notes
-    if isinstance(request.label, list):  # each answer is a JSON list of the columns' names
-        classes, label_separator = request.label if classes is None else classes, "\0"
+    is_tags = bool(label_separator)
+    if isinstance(request.label, list):
+        is_tags, label_separator, classes = True, None, request.label if classes is None else classes
     labels = read_answers(
         entries.label,
         separator=label_separator,
+        is_tags=is_tags,
         scale=scale,
         classes=classes,
         is_grid=layout != "long",

@@ -32,17 +32,26 @@ def entries(table: pd.DataFrame, request: Request) -> Entries:
         table = _one_column_per_question(table, keep_text=label is not None)
     if not names_columns and f"Answer.{label}" in table:
         label = f"Answer.{label}"
+    for column, name in enumerate(table.columns):
+        # A plain HTML checkbox sends "on" or nothing. The tag is its name.
+        if name.startswith("Answer.") and (cells := Cells.of(table.iloc[:, column])).texts == ["on"]:
+            table.isetitem(column, cells.renamed([name.removeprefix("Answer.")]).to_numpy())
+    rejected = _rejected(table, request.notes)
+    return long_entries(table, replace(request, label=label), is_form=True, left_out=rejected)
+
+
+def _rejected(table: pd.DataFrame, notes: list[str]) -> np.ndarray:
     rejected = np.zeros(len(table), dtype=bool)
     if status := named(table, "AssignmentStatus"):
         rejected |= status.where(lambda text: text.casefold() == "rejected")
         if reason := named(table, "Reject"):  # written by a requester who reviews offline
             rejected |= reason.where(lambda text: text.casefold() != "reject")
     if rejected.any():
-        request.notes.append(
+        notes.append(
             f"Left out the rejected assignments ({rejected.sum():,}). To keep them, remove the column "
             "AssignmentStatus."
         )
-    return long_entries(table, replace(request, label=label), is_form=True, left_out=rejected)
+    return rejected
 
 
 def _one_column_per_question(table: pd.DataFrame, keep_text: bool) -> pd.DataFrame:
