@@ -4,7 +4,6 @@ The paper leaves these open; we standardise dense features, give the convolution
 padding or pooling, and take the loss in use as the validation error.
 """
 
-import argparse
 from collections.abc import Iterator
 from typing import Any
 
@@ -148,27 +147,25 @@ def claims(results: pd.DataFrame) -> pd.DataFrame:
     return summary(pd.concat(differences, names=["claim"]).rename("gap").reset_index(), "gap", ["claim"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one run of 40 epochs, without tmc2007-500")
-    quick = parser.parse_args().quick
+def paper(quick: bool = False) -> None:
     name = "net_paper_quick" if quick else "net_paper"
     results = run_cells(name, cells(quick), run)
-    paper = results[results["change"] == "none"]
+    unchanged = results[results["change"] == "none"]
     if not quick:
         print("5 runs of 500 epochs; yeast stops after 60 without progress; tmc2007-500 has 2 runs of 20.")
     for metric in [*METRICS, "labels never predicted"]:
-        show(metric, summary(paper, metric, ["condition", "loss"]))
-    show("The claims: level with BCE on clean labels, and the least drop at 30%", claims(paper))
+        show(metric, summary(unchanged, metric, ["condition", "loss"]))
+    show("The claims: level with BCE on clean labels, and the least drop at 30%", claims(unchanged))
     if not quick:
         changed = results[results["data"].isin(DENSE_SETS[:2]) & results["condition"].isin(CONDITIONS[::3])]
         show(
             "F1-micro with one change to the recipe",
             summary(changed, "F1-micro", ["change", "condition", "loss"]),
         )
-    plot(paper).savefig(RESULTS / f"{name}.png", dpi=80)
+    plot(unchanged).savefig(RESULTS / f"{name}.png", dpi=80)
     print(f"\nThe plot is {RESULTS / name}.png")
 
 
-if __name__ == "__main__":
-    main()
+def paper_quick() -> None:
+    """One run of 40 epochs, without tmc2007-500."""
+    paper(quick=True)
