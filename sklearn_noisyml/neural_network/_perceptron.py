@@ -69,7 +69,7 @@ class Perceptron(nn.Module):
             return values
         if not values.is_cpu:
             return functional.dropout(values, rate)
-        # Sixteen random bits an entry are plenty, and several times cheaper than a random float.
+        # Sixteen random bits per entry are plenty, and several times cheaper than a random float.
         size = values.numel()
         bits = self.rng.bit_generator.random_raw(-(-size // 4)).view(np.uint16)[:size]
         mask = (bits >= int(rate * 65536)).astype(np.float32).reshape(values.shape)

@@ -8,15 +8,15 @@ RATE_NAMES = ("noise_rate", "false_positive_rate", "false_negative_rate")
 
 
 def per_label(rate: Any, name: str, n_labels: int) -> np.ndarray:
-    """Check a rate that is one number or one a label, and return one a label."""
+    """Check a rate that is one number or one per label, and return one per label."""
     try:
         rates = np.array(rate, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a number or one number a label; got {rate!r}.") from error
+        raise ValueError(f"{name} must be a number or one number per label; got {rate!r}.") from error
     if rates.shape not in ((), (n_labels,)):
         raise ValueError(
             f"{name} has shape {rates.shape}, but y has {n_labels} label column(s). "
-            "Pass one number, or a sequence of one rate a label; a vector of classes is one column."
+            "Pass one number, or a sequence of one rate per label; a vector of classes is one column."
         )
     if not np.all((rates >= 0) & (rates <= 1)):
         raise ValueError(f"{name} must lie in [0, 1]; got {rate!r}. Write 30% as 0.3.")
@@ -82,7 +82,7 @@ def check_transitions(transition_matrix: Any, n_classes: int) -> np.ndarray:
     if matrix.shape != (n_classes, n_classes):
         raise ValueError(
             f"transition_matrix has shape {matrix.shape}, but the labels hold {n_classes} classes. "
-            "Give it one row and one column a class, in sorted order."
+            "Give it one row and one column per class, in sorted order."
         )
     if not (np.all(matrix >= 0) and np.allclose(matrix.sum(axis=1), 1, atol=1e-6)):
         raise ValueError(
