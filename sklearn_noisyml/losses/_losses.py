@@ -45,7 +45,7 @@ class MAELoss(LabelLoss):
     """
 
     def _entries(self, logits: Tensor, target: Tensor) -> Tensor:
-        return functional.l1_loss(logits.sigmoid(), target, reduction="none")
+        return (logits.sigmoid() - target).abs()
 
 
 class MSELoss(LabelLoss):

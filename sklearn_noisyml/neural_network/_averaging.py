@@ -25,29 +25,29 @@ class Average:
     """Between two epochs of training the module holds the average, for validation and callbacks to see."""
 
     def __init__(self, module: nn.Module) -> None:
-        self._module, self._means, self._count = module, copied(state_of(module)), 0
+        self._module, self._state, self._count = module, state_of(module), 0
+        self._means = copied(self._state)
         self._moving: list[Tensor] | None = None
 
     def show(self) -> None:
         """Add the module's weights to the average, and put that in their place."""
         share = _RECENCY / (self._count + _RECENCY)
         self._count += 1
-        state = state_of(self._module)
-        self._moving = copied(state)
+        self._state = state_of(self._module)  # training may have replaced a buffer
+        self._moving = copied(self._state)
         for mean, value in zip(self._means, self._moving, strict=True):
             if value.is_floating_point():
                 mean.lerp_(value, share)
             else:
                 mean.copy_(value)
-        overwrite(state, self._means)
+        overwrite(self._state, self._means)
 
     def hide(self, *, keep_edits: bool) -> None:
         """Put back the weights that training left, perhaps except those that a callback has set since."""
         if self._moving is None:
             return
-        state = state_of(self._module)
         if keep_edits:
-            triples = zip(state, self._means, self._moving, strict=True)
+            triples = zip(self._state, self._means, self._moving, strict=True)
             self._moving = [torch.where(own == mean, moving, own) for own, mean, moving in triples]
-        overwrite(state, self._moving)
+        overwrite(self._state, self._moving)
         self._moving = None

@@ -18,7 +18,7 @@ _FULL = ("out of memory", "can't allocate memory", "not enough memory")  # as ea
 def usable_device(device: Any) -> torch.device:
     try:
         return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError, ImportError) as error:
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         raise ValueError(f"torch cannot use device={device!r} here ({error}). Pass device='cpu'.") from error
 
 

@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from torch import nn
 from sklearn_noisyml import NoisyLabelTransformer, RobustMultiLabelNet
 from sklearn_noisyml.datasets import load_arff
 from sklearn_noisyml.losses import MSELoss
+from sklearn_noisyml.neural_network import _adam
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(600, 5))
@@ -150,6 +152,28 @@ def test_the_quick_step_equals_torchs_adam():
     assert_array_equal(
         net(batch_norm=True, max_iter=4).fit(X, Y).predict_proba(X), stock.fit(X, Y).predict_proba(X)
     )
+
+
+def test_a_kernel_of_another_signature_is_left_to_torchs_public_step(monkeypatch):
+    expected = net(max_iter=1).fit(X, Y).predict_proba(X)
+    monkeypatch.setattr(_adam, "_CHECKED_KERNEL", "another")
+    with mock.patch.object(_adam.LeanAdam, "step", autospec=True, side_effect=torch.optim.Adam.step) as step:
+        model = net(max_iter=1).fit(X, Y)
+    assert step.call_count == model.net_.history[0, "train_batch_count"] > 1
+    assert_array_equal(model.predict_proba(X), expected)
+
+
+def test_the_quick_step_goes_on_from_a_loaded_state(tmp_path):
+    model, files = (
+        net(max_iter=1).fit(X, Y),
+        {f"f_{name}": tmp_path / name for name in ("params", "optimizer")},
+    )
+    model.net_.save_params(**files)
+    for _ in range(2):
+        model.net_.load_params(**files)
+        model.net_.partial_fit(X, Y, epochs=1)
+    steps = {state["step"].item() for state in model.net_.optimizer_.state.values()}
+    assert steps == {sum(model.net_.history[:2, "train_batch_count"])}
 
 
 def test_warm_up_is_bce():
