@@ -1,6 +1,6 @@
 """scikit-learn estimators for flipped labels, missing tags and annotators who disagree."""
 
-from .aggregation import DawidSkene, MajorityVote
+from .aggregation import Consensus, DawidSkene, MajorityVote
 from .meta import CrowdClassifier, DenoisedClassifierCV, NoisyLabelClassifier
 from .neural_network import RobustMultiLabelNet
 from .noise import NoisyLabelTransformer
@@ -11,6 +11,7 @@ from .votes import Votes
 __version__ = "0.1.0"
 
 __all__ = [
+    "Consensus",
     "CrowdClassifier",
     "DawidSkene",
     "DenoisedClassifierCV",

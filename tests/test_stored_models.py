@@ -28,6 +28,7 @@ from sklearn_noisyml.inspection import annotator_report, label_error_report
 X = np.sin(np.arange(60)[:, None] * [1.0, 2.3, 3.7])
 TAGS = pd.DataFrame(X[:, :2] > 0, columns=["calm", "loud"], index=[f"s{i}" for i in range(60)]).astype(int)
 CLASSES = np.array(["jazz", "pop", "rock"])[X.argmax(axis=1)]
+VOTED = [["jazz", "pop", "pop"], ["rock", None, "jazz"]]
 FORMATS = {
     "pickle": (
         lambda obj, path: path.write_bytes(pickle.dumps(obj)),
@@ -65,6 +66,7 @@ def fit_all():
         ),
         "majority": noisyml.MajorityVote().fit(votes),
         "dawid-skene": noisyml.DawidSkene().fit(tag_votes),
+        "consensus": noisyml.Consensus([[0, 1]]).fit(votes, gold=np.where(np.arange(60) < 9, CLASSES, None)),
         "svm": noisyml.MultiLabelerOvASVC().fit(X, votes),
         "kernel svm": noisyml.MultiLabelerOvASVC(kernel="rbf").fit(X, votes),
         "crowd": noisyml.CrowdClassifier(LogisticRegression(), cv=2).fit(X, votes),
@@ -81,9 +83,11 @@ def observe(stored):
         }
     seen = {name: value for name, value in vars(stored).items() if name.endswith("_") and name[0] != "_"}
     seen = {name: value for name, value in seen.items() if not isinstance(value, BaseEstimator)}
+    if hasattr(stored, "confusion_matrices_"):
+        seen["confusion_matrices_"] = stored.confusion_matrices_
     for method in ("predict", "predict_proba", "decision_function"):
         if hasattr(stored, method):
-            seen[method] = getattr(stored, method)(X[:8])
+            seen[method] = getattr(stored, method)(VOTED if isinstance(stored, noisyml.Consensus) else X[:8])
     if isinstance(stored, noisyml.NoisyLabelTransformer):
         seen["transform"] = stored.transform(TAGS)
     if isinstance(stored, noisyml.RobustMultiLabelNet):

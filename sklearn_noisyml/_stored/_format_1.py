@@ -78,6 +78,7 @@ def _svm(state: State) -> None:
 
 def _crowd_classifier(state: State) -> None:
     _crowd_result(state, "label_proba_", has_features=True)
+    state["related"] = None
     if "estimator_" not in state:
         return
     model, classes = state["estimator_"], state["classes_"]

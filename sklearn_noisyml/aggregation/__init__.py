@@ -1,5 +1,5 @@
 """Consensus from votes alone."""
 
-from ._consensus import DawidSkene, MajorityVote
+from ._consensus import Consensus, DawidSkene, MajorityVote
 
-__all__ = ["DawidSkene", "MajorityVote"]
+__all__ = ["Consensus", "DawidSkene", "MajorityVote"]

@@ -1,32 +1,35 @@
 """Estimators of the consensus that take no features."""
 
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from .._result import HoldsResult
-from .._sklearn import Interval, _fit_context
+from .._fit import fit_context
+from .._sklearn import Interval
 from .._stored import Stored
-from .._targets import as_votes, encode_gold
+from .._targets import as_votes, check_same_order, encode_gold, read_proba
 from ..votes import Votes
-from . import _em
-from ._input import remember_votes, store_consensus, to_ballots
+from ..votes._encode import positions_in
+from ._ballots import Ballots, vote_shares
+from ._em import MAX_ITER, TOL, dawid_skene
+from ._input import HoldsConsensus, ballots_like, labels_and_proba, read_related, to_ballots
+from ._model import fit_consensus
+
+_SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
 
 
-class _Consensus(HoldsResult, Stored):
-    labels_: np.ndarray
-    label_proba_: np.ndarray
-    _is_posterior = True
+class _FromVotes(HoldsConsensus, Stored):
     _parameter_constraints: dict = {}
 
-    def _estimate(self, ballots: _em.Ballots) -> tuple[np.ndarray, np.ndarray]:
-        """Give the belief about each item, and the confusion matrices."""
+    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
         raise NotImplementedError
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None) -> Self:
         """Find the consensus.
 
@@ -36,7 +39,7 @@ class _Consensus(HoldsResult, Stored):
             The votes. A table is read as :class:`~sklearn_noisyml.Votes` reads it.
         gold : array-like of shape (n_items,), default=None
             The true class of each item, None or NaN where unknown. It is never overruled. For
-            multi-label votes, one set of tags an item, or a 0/1 matrix with NaN where unknown.
+            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
 
         Returns
         -------
@@ -44,9 +47,7 @@ class _Consensus(HoldsResult, Stored):
             The fitted estimator.
         """
         votes, known = encode_gold(as_votes(votes), gold)
-        ballots = to_ballots(votes, known, np.ones(len(votes)))
-        store_consensus(self, votes, *self._estimate(ballots))
-        remember_votes(self, votes, ballots, self.label_proba_, is_posterior=self._is_posterior)
+        self._fit_ballots(votes, to_ballots(votes, known, np.ones(len(votes))))
         return self
 
     def fit_predict(self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None) -> np.ndarray:
@@ -72,7 +73,7 @@ class _Consensus(HoldsResult, Stored):
         return tags
 
 
-class MajorityVote(_Consensus):
+class MajorityVote(_FromVotes):
     """Give each item the class with the most votes.
 
     A tie goes to the first class in sort order, and a tied tag is left out. An item with no votes gets
@@ -99,16 +100,11 @@ class MajorityVote(_Consensus):
     ['cat', 'dog']
     """
 
-    _is_posterior = False
-
-    def _estimate(self, ballots: _em.Ballots) -> tuple[np.ndarray, np.ndarray]:
-        shares = _em.vote_shares(ballots)
-        winners = _em.most_likely(shares)[..., None] == np.arange(ballots.n_answers)
-        counts = _em.count_confusions(ballots, winners, ballots.checked.astype(float))
-        return shares, _em.shrink_confusions(counts)
+    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
+        self._store_consensus(votes, ballots, vote_shares(ballots), is_posterior=False)
 
 
-class DawidSkene(_Consensus):
+class DawidSkene(_FromVotes):
     """Estimate the true classes and each annotator's confusion matrix together.
 
     This is the EM method of Dawid and Skene (1979). Each confusion matrix is shrunk toward its
@@ -157,13 +153,185 @@ class DawidSkene(_Consensus):
         "verbose": ["verbose"],
     }
 
-    def __init__(self, *, max_iter: int = _em.MAX_ITER, tol: float = _em.TOL, verbose: bool = False) -> None:
+    def __init__(self, *, max_iter: int = MAX_ITER, tol: float = TOL, verbose: bool = False) -> None:
         self.max_iter = max_iter
         self.tol = tol
         self.verbose = verbose
 
-    def _estimate(self, ballots: _em.Ballots) -> tuple[np.ndarray, np.ndarray]:
-        belief, confusion, self.n_iter_ = _em.dawid_skene(
+    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
+        belief, _, self.n_iter_ = dawid_skene(
             ballots, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
         )
-        return belief, confusion
+        self._store_consensus(votes, ballots, belief)
+
+
+class Consensus(_FromVotes):
+    """Find the true labels where some items are hard and some annotators share errors.
+
+    Each annotator has a confusion matrix, as in :class:`DawidSkene`. Besides, some items look like a class
+    that they are not, and annotators fall for that together, each at their own rate. The votes on one item
+    are also discounted for their correlation. All of that is estimated from the votes, so the probabilities
+    are far nearer the truth on real crowds, and are Dawid and Skene's where errors are independent.
+
+    Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
+    believe on the others. They may be drawn at random, or picked from this model's reports.
+
+    Parameters
+    ----------
+    related : list of lists of annotators, default=None
+        Groups of annotators who may share errors, such as language models of one family. A group may then be
+        wrong as one, where the others say so. It is a hint: milder sharing is found without it.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_items,) or (n_items, n_tags)
+        The consensus. An item with no votes gets the commonest class.
+    label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
+        The probability of each class or tag.
+    confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
+        The chance of each vote (column) given the true class (row). For multi-label votes the shape is
+        (n_annotators, n_tags, 2, 2).
+    classes_ : ndarray of shape (n_classes,)
+        The classes of the votes and of the gold, or the tags.
+    annotators_ : ndarray of shape (n_annotators,)
+        The names of the annotators.
+    n_iter_ : int
+        The number of EM steps run.
+
+    See Also
+    --------
+    DawidSkene : The classic model, in which all errors are independent.
+    CrowdClassifier : This model together with a classifier on the items' features.
+    sklearn_noisyml.inspection.annotator_report : Whom to trust.
+    sklearn_noisyml.labeling.suggest_votes : Which votes to buy next.
+
+    References
+    ----------
+    A. P. Dawid and A. M. Skene, "Maximum likelihood estimation of observer error-rates using the EM
+    algorithm", Applied Statistics 28(1), 1979.
+
+    Y. Li, B. Rubinstein and T. Cohn, "Exploiting worker correlation for label aggregation in
+    crowdsourcing", ICML 2019.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_noisyml import Consensus
+    >>> from sklearn_noisyml.datasets import make_votes
+    >>> y = np.arange(300) % 3
+    >>> votes = make_votes(y, error_rates=[0.05, 0.1, 0.6, 0.6, 0.6], random_state=0)
+    >>> model = Consensus().fit(votes)
+    >>> bool(np.mean(model.labels_ == y) > np.mean(np.asarray(votes) == y) + 0.05)
+    True
+    >>> model.predict([[2, None, 0, 0, None]])
+    array([2])
+    """
+
+    _parameter_constraints: dict = {"related": ["array-like", None]}
+
+    def __init__(self, related: Sequence[Collection] | None = None) -> None:
+        self.related = related
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None, proba: ArrayLike | None = None
+    ) -> Self:
+        """Find the consensus.
+
+        Parameters
+        ----------
+        votes : Votes or array-like of shape (n_items, n_annotators)
+            The votes. A table is read as :class:`~sklearn_noisyml.Votes` reads it.
+        gold : array-like of shape (n_items,), default=None
+            The true class of each item, None or NaN where unknown. It is never overruled. For
+            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
+        proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
+            Any model's held-out probabilities, in the order of ``votes.classes`` or as a frame with the
+            classes as columns. They need not be calibrated, and get as much say as they earn.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        voted = as_votes(votes)
+        votes, known = encode_gold(voted, gold)
+        related = read_related(self.related, votes.annotators)
+        ballots = to_ballots(votes, known, np.ones(len(votes)))
+        scores = [] if proba is None else [_read_scores(proba, voted, votes.classes)]
+        fit = fit_consensus(ballots, related=related, scores=scores)
+        self._model, self.n_iter_ = fit.model, fit.n_iter
+        self._store_consensus(
+            votes, ballots, fit.belief, has_features=bool(scores), dependence=fit.model.dependence
+        )
+        return self
+
+    def fit_predict(
+        self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None, proba: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Find the consensus and return it.
+
+        Parameters
+        ----------
+        votes : Votes or array-like of shape (n_items, n_annotators)
+            The votes.
+        gold : array-like of shape (n_items,), default=None
+            The true classes, as in :meth:`fit`.
+        proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
+            Held-out probabilities, as in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_items,) or (n_items, n_tags)
+            The attribute ``labels_``.
+        """
+        return self.fit(votes, gold=gold, proba=proba).labels_
+
+    def predict(self, votes: Votes | ArrayLike) -> np.ndarray:
+        """Give the consensus of new votes, by what the fit learnt about the annotators.
+
+        Parameters
+        ----------
+        votes : Votes or array-like of shape (n_items, n_annotators)
+            Votes among ``classes_``. Annotators are matched by name, which for a plain table is the
+            column's position. A new annotator counts as a typical one.
+
+        Returns
+        -------
+        ndarray of shape (n_items,) or (n_items, n_tags)
+            The likeliest classes or tags.
+        """
+        return self._judge(votes)[0]
+
+    def predict_proba(self, votes: Votes | ArrayLike) -> np.ndarray:
+        """Give the probabilities of the true classes from new votes.
+
+        Parameters
+        ----------
+        votes : Votes or array-like of shape (n_items, n_annotators)
+            The votes, as in :meth:`predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes) or (n_items, n_tags)
+            One column for each of ``classes_``.
+        """
+        return self._judge(votes)[1]
+
+    def _judge(self, votes: Votes | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        check_is_fitted(self)
+        belief = self._model.belief(ballots_like(as_votes(votes), self._result))
+        return labels_and_proba(self.classes_, belief, is_tags=self._result.is_tags)
+
+
+def _read_scores(proba: ArrayLike, votes: Votes, classes: np.ndarray) -> np.ndarray:
+    """Logits in the shape of a belief. `proba` may leave out the `classes` that only the gold names."""
+    is_tags, shape = votes.ndim == 2, np.shape(proba) if len(classes) > len(votes.classes) else ()
+    named = classes if shape[1:] == classes.shape else votes.classes
+    values = read_proba(proba, named, len(votes), is_tags=is_tags)
+    check_same_order(proba=proba, votes=votes)
+    if is_tags:
+        return np.log(np.stack([1 - values, values], axis=-1) + _SURE)
+    scores = np.full((len(votes), 1, len(classes)), np.log(_SURE))
+    scores[:, 0, positions_in(classes, named)] = np.log(values + _SURE)
+    return scores

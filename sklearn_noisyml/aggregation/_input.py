@@ -1,22 +1,99 @@
 """From votes to the arrays that the crowd models work on, and from those to a model's attributes."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._result import Result
+from .._result import HoldsResult, Result
 from ..votes import Votes
-from ._em import Ballots, make_ballots, most_likely
+from ..votes._encode import listing
+from ._ballots import Ballots, make_ballots, most_likely
+from ._confusions import measure_confusions
+
+_MANY_CELLS = 50_000_000  # of all confusion matrices together: 400 MB
 
 
 def to_ballots(votes: Votes, gold: np.ndarray, weight: np.ndarray) -> Ballots:
+    codes, n_answers = votes.codes, len(votes.classes) if votes.ndim == 1 else 2
+    if len(votes.annotators) * n_answers**2 > _MANY_CELLS and len(codes.item) < 5 * n_answers:
+        raise ValueError(
+            f"The {len(codes.item):,} votes name {n_answers:,} different classes. Check that the label is "
+            "not free text, or merge rare classes. For numbers, build the votes with scale='interval'."
+        )
     return make_ballots(
-        *votes.codes,
+        *codes,
         n_annotators=len(votes.annotators),
-        n_answers=len(votes.classes) if votes.ndim == 1 else 2,
+        n_answers=n_answers,
         gold=gold,
         weight=weight,
+        is_ordinal=votes.scale == "ordinal",
     )
+
+
+def positions_among(known: np.ndarray, names: Any) -> np.ndarray:
+    """The position of each name among the `known`, and one past their end for a new one."""
+    position = {name: index for index, name in enumerate(known.tolist())}
+    return np.array([position.get(name, len(known)) for name in names], dtype=np.intp)
+
+
+def ballots_like(votes: Votes, result: Result) -> Ballots:
+    """New votes, numbered as in a fit. All new annotators count as one more."""
+    assert result.votes is not None
+    (item, annotator, answer), annotators = votes.codes, result.votes.annotators
+    if (votes.ndim == 2) != result.is_tags:
+        raise ValueError(
+            f"The votes must be {'sets of tags' if result.is_tags else 'single classes'}, as in the fit."
+        )
+    column = positions_among(result.classes, votes.classes.tolist())
+    is_used = answer.any(axis=0) if result.is_tags else np.bincount(answer[:, 0], minlength=len(column)) > 0
+    if (is_new := is_used & (column == len(result.classes))).any():
+        raise ValueError(
+            f"The votes hold {listing(votes.classes[is_new])}, which is not among the classes of the fit, "
+            f"{listing(result.classes)}. Fit again on all votes: votes.append joins them."
+        )
+    if result.is_tags:
+        answer, given = np.zeros((len(item), len(result.classes)), dtype=np.int8), answer
+        answer[:, column[is_used]] = given[:, is_used]
+    else:
+        answer = column[answer]
+    return make_ballots(
+        item,
+        positions_among(annotators, votes.annotators.tolist())[annotator],
+        answer,
+        n_annotators=len(annotators) + 1,
+        n_answers=2 if result.is_tags else len(result.classes),
+        gold=np.full((len(votes), answer.shape[1]), -1, dtype=np.int8),
+        weight=np.ones(len(votes)),
+    )
+
+
+def ballots_of(result: Result) -> Ballots:
+    """The ballots on which a crowd model was fitted."""
+    assert result.votes is not None
+    weight = result.counted.astype(float) if result.weight is None else result.weight
+    return to_ballots(result.votes, result.gold, weight)
+
+
+def read_related(related: Iterable[Any] | None, annotators: np.ndarray) -> list[np.ndarray]:
+    """The positions of each group of annotators."""
+    names, groups = pd.Index(annotators, tupleize_cols=False), []
+    for group in [] if related is None else related:
+        if isinstance(group, str) or not isinstance(group, Iterable):
+            raise ValueError(
+                f"related must be a list of groups, such as [['model-a', 'model-b']], but holds {group!r}."
+            )
+        members = list(dict.fromkeys(group))
+        if unknown := [name for name in members if name not in names]:
+            raise ValueError(
+                f"related names {listing(unknown)}, which is not among the annotators {listing(annotators)}."
+            )
+        groups.append(np.array([names.get_loc(name) for name in members], dtype=np.intp))
+    if groups and (twice := np.bincount(np.concatenate(groups), minlength=len(names)) > 1).any():
+        raise ValueError(f"related names {listing(annotators[twice])} in two groups. Merge those groups.")
+    return [group for group in groups if len(group) > 1]
 
 
 def remember_votes(model: Any, votes: Votes, ballots: Ballots, proba: np.ndarray, **facts: Any) -> None:
@@ -29,16 +106,44 @@ def remember_votes(model: Any, votes: Votes, ballots: Ballots, proba: np.ndarray
         proba=proba,
         gold=ballots.gold,
         counted=ballots.weight > 0,
+        weight=None if np.isin(ballots.weight, (0, 1)).all() else ballots.weight,
         votes=votes,
         **facts,
     )
 
 
-def store_consensus(model: Any, votes: Votes, belief: np.ndarray, confusion: np.ndarray) -> None:
-    """Set the attributes that all consensus models share, in the shapes that users know."""
-    if votes.ndim == 1:
-        model.labels_ = votes.classes[most_likely(belief[:, 0])]
-        model.label_proba_, model.confusion_matrices_ = belief[:, 0], confusion[:, 0]
-    else:
-        model.labels_ = most_likely(belief)
-        model.label_proba_, model.confusion_matrices_ = belief[..., 1].copy(), confusion
+def labels_and_proba(
+    classes: np.ndarray, belief: np.ndarray, *, is_tags: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """A belief in the shapes that users know."""
+    if is_tags:
+        return most_likely(belief), belief[..., 1].copy()
+    return classes[most_likely(belief[:, 0])], belief[:, 0]
+
+
+class HoldsConsensus(HoldsResult):
+    """A mixin with the attributes that all consensus models share."""
+
+    labels_: np.ndarray
+    label_proba_: np.ndarray
+    classes_: np.ndarray
+    annotators_: np.ndarray
+
+    def _store_consensus(self, votes: Votes, ballots: Ballots, belief: np.ndarray, **facts: Any) -> None:
+        vars(self).pop("confusion_matrices_", None)
+        self.labels_, self.label_proba_ = labels_and_proba(votes.classes, belief, is_tags=votes.ndim == 2)
+        remember_votes(self, votes, ballots, self.label_proba_, **facts)
+
+    @cached_property
+    def confusion_matrices_(self) -> np.ndarray:
+        """The chance of each vote (column) given the true class (row), worked out when first read."""
+        result = getattr(self, "_result", None)
+        if result is None or result.votes.scale == "interval":
+            raise AttributeError(
+                f"This {type(self).__name__} has no confusion_matrices_: fit it on classes or tags."
+            )
+        belief = result.belief
+        if not result.is_posterior:
+            belief = most_likely(belief)[..., None] == np.arange(belief.shape[-1])
+        matrices = np.asarray(measure_confusions(ballots_of(result), belief.astype(float), result.checked))
+        return matrices if result.is_tags else matrices[:, 0]

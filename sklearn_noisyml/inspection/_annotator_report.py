@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._result import result_of
-from ..aggregation._em import dawid_skene
-from ..aggregation._input import to_ballots
+from ..aggregation._intervals import annotator_accuracy
 from ._final_model import final_model
-from ._intervals import accuracy_intervals
 
 
 def annotator_report(fitted: Any) -> pd.DataFrame:
@@ -53,30 +51,18 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
             f"{type(model).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
             "MultiLabelerOvASVC or CrowdClassifier."
         )
-    votes, (items, annotators, given) = result.votes, result.votes.codes
-    if not result.is_posterior:
-        belief = dawid_skene(to_ballots(votes, result.gold, result.counted.astype(float)))[0]
-    else:
-        belief = result.belief
-    vote, question = np.nonzero((result.checked & result.counted[:, None])[items])
-    if not len(vote):
+    votes = result.votes
+    accuracy, low, high = annotator_accuracy(result)
+    if np.isnan(accuracy).all():
         warnings.warn(
             "No vote can be checked against another vote or gold, so every accuracy is NaN. "
             "CrowdClassifier checks lone votes against the features.",
             UserWarning,
             stacklevel=2,
         )
-    item, answer, n_annotators = items[vote], given[vote, question], len(votes.annotators)
-    accuracy, low, high = accuracy_intervals(
-        item * given.shape[1] + question,
-        annotators[vote],
-        answer,
-        belief[item, question, answer],
-        n_annotators,
-    )
     report = pd.DataFrame(
         {
-            "n_votes": np.bincount(annotators, minlength=n_annotators),
+            "n_votes": np.bincount(votes.codes.annotator, minlength=len(votes.annotators)),
             "accuracy": accuracy,
             "accuracy_low": low,
             "accuracy_high": high,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._result import Result
-from ..aggregation._em import most_likely
+from ..aggregation._ballots import most_likely
 from ..votes import Votes
 
 

@@ -1,7 +1,7 @@
 """Train any classifier on votes."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
@@ -24,6 +24,7 @@ from .._crossfit import (
     cross_fit,
     fill,
     finite_range,
+    fit_panel,
     frozen_scorer,
     hashed_order,
     make_folds,
@@ -33,13 +34,12 @@ from .._crossfit import (
 )
 from .._fit import fit_context
 from .._random import draw_seed, make_rng
-from .._result import HoldsResult
 from .._sklearn import HasMethods, Interval
 from .._stored import Stored
 from .._targets import Kind, check_same_order, encode_gold, require_two_classes, votes_for_rows
-from ..aggregation._em import Ballots, class_shares, dawid_skene, most_likely, posterior
-from ..aggregation._input import remember_votes, store_consensus, to_ballots
-from ..aggregation._with_scores import weigh_votes_and_scores
+from ..aggregation._ballots import most_likely
+from ..aggregation._input import HoldsConsensus, read_related, to_ballots
+from ..aggregation._model import ConsensusFit, fit_consensus
 from ..votes import Votes
 from ._default_logistic import default_logistic, with_best_penalty
 from ._tag_names import TagNames
@@ -49,7 +49,7 @@ def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
     return lambda self: self.estimator is None or hasattr(self.estimator, method)
 
 
-class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
+class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Stored):
     """Learn the true classes, the annotators' errors and a classifier together.
 
     This is the EM method of :class:`~sklearn_noisyml.DawidSkene` with the classifier's opinion as each
@@ -66,6 +66,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         learns from the probabilities of the classes, and otherwise from the likeliest. For multi-label
         votes it gets a 0/1 matrix, or is fitted once per tag. A :class:`~sklearn.frozen.FrozenEstimator`
         is used as it is, and must not have been trained on these items.
+    related : list of lists of annotators, default=None
+        Groups of annotators who may share errors, as in :class:`~sklearn_noisyml.Consensus`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out every item. An int gives folds that are stratified by the
         consensus, or :class:`~sklearn.model_selection.GroupKFold` if :meth:`fit` gets ``groups``.
@@ -116,6 +118,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
 
     _parameter_constraints: dict = {
         "estimator": [HasMethods(["fit", "predict_proba"]), HasMethods(["fit", "decision_function"]), None],
+        "related": ["array-like", None],
         "cv": ["cv_object"],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "tol": [Interval(Real, 0, None, closed="left")],
@@ -124,13 +127,12 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         "random_state": ["random_state"],
     }
     __metadata_request__fit = {"gold": True, "groups": True}
-    classes_: np.ndarray
-    label_proba_: np.ndarray
 
     def __init__(
         self,
         estimator: Any = None,
         *,
+        related: Sequence[Collection] | None = None,
         cv: Any = 5,
         max_iter: int = 10,
         tol: float = 0.005,
@@ -139,6 +141,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimator = estimator
+        self.related = related
         self.cv = cv
         self.max_iter = max_iter
         self.tol = tol
@@ -188,18 +191,15 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         ballots = to_ballots(votes, known, weight)
         weight = weight * ballots.informed.all(axis=1)
         kind: Kind = "multiclass" if votes.ndim == 1 else "multilabel"
-        belief, confusion, _ = dawid_skene(ballots)
+        weigh = partial(fit_consensus, ballots, related=read_related(self.related, votes.annotators))
 
         if isinstance(self.estimator, FrozenEstimator):
-            self._scorer, self.estimator_, self.n_iter_ = (
-                frozen_scorer(self.estimator, votes.classes, kind),
-                self.estimator,
-                1,
-            )
-            scores = _as_logits(self._scorer.scores(X), kind)
-            belief, confusion, _ = weigh_votes_and_scores(ballots, scores, belief)
+            self._scorer = frozen_scorer(self.estimator, votes.classes, kind)
+            self.estimator_, self.n_iter_ = self.estimator, 1
+            fit = weigh(scores=[_as_logits(self._scorer.scores(X), kind)])
         else:
-            labels, seed = most_likely(belief), draw_seed(make_rng(self.random_state))
+            belief, seed = weigh().belief, draw_seed(make_rng(self.random_state))
+            labels = most_likely(belief)
             strata = labels[:, 0] if kind == "multiclass" else labels
             folds = make_folds(self.cv, X, strata, weight, hashed_order(X, labels), **split_params)
             if self.estimator is None:
@@ -208,11 +208,10 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
             else:
                 trainer = Trainer(self.estimator, X, kind, votes.classes, weight, params, soft=True)
             run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
-            belief, confusion, self.n_iter_ = self._run_rounds(trainer, run, ballots, belief, confusion)
-            self._scorer = trainer.fit(_as_columns(belief, kind), np.flatnonzero(weight), seed)
+            fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, belief)
+            self._scorer = trainer.fit(_as_columns(fit.belief, kind), np.flatnonzero(weight), seed)
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
-        store_consensus(self, votes, belief, confusion)
-        remember_votes(self, votes, ballots, self.label_proba_, has_features=True)
+        self._store_consensus(votes, ballots, fit.belief, has_features=True, dependence=fit.model.dependence)
         self._name_tags()
         return self
 
@@ -222,29 +221,28 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsResult, Stored):
         return check_features(self, X, reset=reset, dtype=np.float64)
 
     def _run_rounds(
-        self, trainer: Trainer, run: Callable, ballots: Ballots, belief: np.ndarray, confusion: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, int]:
+        self, trainer: Trainer, run: Callable, weigh: Callable, target: np.ndarray
+    ) -> tuple[ConsensusFit, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
-        best = -np.inf
+        fits: list[ConsensusFit] = []
         for n_iter in range(1, self.max_iter + 1):
+            _, scores = run(
+                partial(fit_panel, trainer, _as_columns(target, trainer.kind)), name=f"Round {n_iter}"
+            )
+            fits.append(weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)]))
+            gain = fits[-1].log_likelihood - fits[0].log_likelihood
+            fits = [max(fits, key=lambda fit: fit.log_likelihood)]
+            if n_iter > 1 and gain <= self.tol:
+                return fits[0], n_iter
             # The folds learn from the votes alone. A belief that held other folds' opinions would hand
             # each fold its own labels back, and the folds would talk each other into any labelling.
-            target = (
-                posterior(ballots, confusion, np.log(class_shares(ballots, belief))) if n_iter > 1 else belief
-            )
-            _, scores = run(partial(trainer.fit, _as_columns(target, trainer.kind)), name=f"Round {n_iter}")
-            *estimate, likelihood = weigh_votes_and_scores(ballots, _as_logits(scores, trainer.kind), belief)
-            if likelihood > best:
-                belief, confusion = estimate
-            if likelihood <= best + self.tol:
-                return belief, confusion, n_iter
-            best = likelihood
+            target = fits[0].model.belief(fits[0].ballots)
         warnings.warn(
             f"CrowdClassifier did not converge in max_iter={self.max_iter} rounds. Raise max_iter or tol.",
             ConvergenceWarning,
             stacklevel=4,
         )
-        return belief, confusion, self.max_iter
+        return fits[0], self.max_iter
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the true classes.

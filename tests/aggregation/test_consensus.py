@@ -10,14 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import f1_score
 from sklearn.utils import estimator_checks
 
-from sklearn_noisyml import DawidSkene, MajorityVote, Votes
+from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
 from sklearn_noisyml._targets import encode_gold
-from sklearn_noisyml.aggregation import _em
+from sklearn_noisyml.aggregation._ballots import count_marks, softmax
 from sklearn_noisyml.aggregation._input import to_ballots
 from sklearn_noisyml.datasets import make_votes
 
 pytestmark = pytest.mark.filterwarnings("error")
-both = pytest.mark.parametrize("model", [MajorityVote(), DawidSkene()], ids=repr)
+both = pytest.mark.parametrize("model", [MajorityVote(), DawidSkene(), Consensus()], ids=repr)
 COLUMNS = {"item": "item", "annotator": "annotator", "label": "label"}
 Y = np.arange(300) % 3
 VOTES = make_votes(Y, error_rates=np.linspace(0.05, 0.6, 8), votes_per_item=3, random_state=0)
@@ -41,8 +41,12 @@ def test_both_steps_match_plain_loops():
     belief /= belief.sum(axis=1, keepdims=True)
     for item, annotator, label in votes:
         counts[annotator, :, label] += belief[item]
-    assert_allclose(_em.posterior(ballots, confusion, np.log(prior))[:, 0], belief)
-    assert_allclose(_em.count_confusions(ballots, belief[:, None], np.ones((300, 1)))[:, 0], counts)
+    marks = ballots.marks
+    logits = ballots.matrix @ np.log(confusion[marks.annotator, 0, :, marks.answer]) + np.log(prior)
+    assert_allclose(softmax(logits), belief)
+    assert_allclose(
+        count_marks(ballots, belief[:, None], np.ones((300, 1))), counts[marks.annotator, :, marks.answer]
+    )
 
 
 def test_majority_gives_the_shares_and_fills_unanswered_items_with_the_commonest_class():

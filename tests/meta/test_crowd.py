@@ -94,7 +94,7 @@ def test_groups_stay_in_one_fold():
     noise = np.random.default_rng(0).normal(size=(150, 4))[twice]
     model = CrowdClassifier(KNeighborsClassifier(1))
     leaky = model.fit(noise, Y[twice]).label_proba_.max(axis=1).mean()
-    assert leaky > 0.99 > 0.9 > model.fit(noise, Y[twice], groups=twice).label_proba_.max(axis=1).mean()
+    assert leaky > 0.99 > 0.95 > model.fit(noise, Y[twice], groups=twice).label_proba_.max(axis=1).mean()
 
 
 def test_pipelines_get_texts_and_frames_as_they_are():

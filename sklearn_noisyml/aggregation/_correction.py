@@ -1,0 +1,127 @@
+"""What gold teaches beyond the model: a small regression of the truth on all that the model saw.
+
+Votes far outnumber gold, so inside EM gold cannot undo an error that fits the votes well. This regression
+learns from the gold alone, and is shrunk toward changing nothing. It models the truth *given* the votes and
+the scores, so it holds however the gold was picked from them.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp
+
+from .._rows import distinct_rows
+from .._stored import part
+from ._ballots import Ballots, softmax, summing
+
+_MAX_ANNOTATORS = 50  # the busiest on the gold get a weight of their own
+_MAX_CELLS = 400_000  # gold rows times answers: far more than its few coefficients need
+_SCALES = np.array([0.25, 0.5, 1, 2])  # of the prior, which are averaged by their evidence
+_SD = [0.3, 0.3, 0.5, 0.5, 0.5]
+_MAX_STEPS = 50
+
+
+class Terms(NamedTuple):
+    """The two parts of the model's logits, in the shape of a belief, and the worth of each item's votes."""
+
+    evidence: np.ndarray
+    log_prior: np.ndarray
+    worth: np.ndarray
+
+
+@part("gold correction")
+@dataclass(frozen=True)
+class Correction:
+    """logits = slopes[0] · evidence + slopes[1] · log_prior + bias + the weights of each answer's voters."""
+
+    slopes: np.ndarray
+    bias: np.ndarray  # (n_answers,)
+    weights: np.ndarray  # (n_annotators + 1,)
+
+    def logits(self, ballots: Ballots, terms: Terms) -> np.ndarray:
+        logits = self.slopes[0] * terms.evidence
+        logits += self.slopes[1] * terms.log_prior + self.bias
+        if self.weights.any():
+            by_answer = summing(ballots.marks.answer, ballots.n_answers).T
+            voters = ballots.matrix @ (by_answer * self.weights[ballots.marks.annotator, None])
+            logits += voters.toarray().reshape(ballots.shape) * terms.worth[:, None, None]
+        return logits
+
+
+def no_correction(ballots: Ballots) -> Correction:
+    return Correction(np.ones(2), np.zeros(ballots.n_answers), np.zeros(ballots.n_annotators + 1))
+
+
+def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
+    gold, n_answers = ballots.gold.ravel(), ballots.n_answers
+    rows = np.flatnonzero((gold >= 0) & np.repeat(ballots.weight > 0, ballots.shape[1]))
+    if not len(rows):
+        return no_correction(ballots)
+    item, question = np.divmod(rows, ballots.shape[1])
+    evidence = terms.evidence[item, question]
+    log_prior = np.broadcast_to(terms.log_prior, ballots.shape)[item, question]
+    tables = (ballots.matrix[rows], gold[rows, None], log_prior.round(4))
+    kept, weight = (
+        part[: _MAX_CELLS // n_answers] for part in distinct_rows(*tables, weight=ballots.weight[item])
+    )
+    parts = np.stack([evidence[kept], log_prior[kept]], axis=-1)
+    parts -= parts.mean(axis=1, keepdims=True)
+    voters, busiest = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
+    classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T
+    design = sparse.csr_array(sparse.hstack([sparse.csr_array(parts.reshape(-1, 2)), classes, voters]))
+    deviation = np.repeat(_SD, [1, 1, n_answers, 1, len(busiest)])
+
+    fits = [
+        _regress(design, parts.sum(axis=-1), gold[rows[kept]], weight, scale * deviation) for scale in _SCALES
+    ]
+    coefficients = softmax(np.array([fit[1] for fit in fits])) @ np.array([fit[0] for fit in fits])
+    slopes, bias, everyone, own = np.split(coefficients, [2, 2 + n_answers, 3 + n_answers])
+    weights = np.full(ballots.n_annotators + 1, everyone[0])
+    weights[busiest] += own
+    return Correction(np.maximum(1 + slopes, 0), bias, weights)
+
+
+def _voters(
+    ballots: Ballots, rows: np.ndarray, weight: np.ndarray, worth: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """For each row and answer, the votes of everyone and then of each of the busiest, and who those are."""
+    votes = ballots.matrix[rows].tocoo()
+    annotator, answer = ballots.marks.annotator[votes.col], ballots.marks.answer[votes.col]
+    n_votes = np.bincount(annotator, weight[votes.row], max(ballots.n_annotators, _MAX_ANNOTATORS + 1))
+    busiest = np.flatnonzero(n_votes > np.sort(n_votes)[-_MAX_ANNOTATORS - 1])
+    shape = (len(rows) * ballots.n_answers, ballots.n_annotators)
+    voters = sparse.csr_array((worth[votes.row], (votes.row * ballots.n_answers + answer, annotator)), shape)
+    return sparse.hstack([sparse.csr_array(voters.sum(axis=1)[:, None]), voters[:, busiest]]), busiest
+
+
+def _regress(
+    design: sparse.csr_array, offset: np.ndarray, truth: np.ndarray, weight: np.ndarray, deviation: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """A conditional logit under a normal prior, by Newton's method. Returns it and Laplace's log-evidence."""
+    design = sparse.csr_array(design * deviation)  # so that the prior is a standard normal
+    n_rows, n_answers = offset.shape
+    to_row, each = summing(np.repeat(np.arange(n_rows), n_answers), n_rows), np.arange(n_rows)
+
+    def evaluate(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = offset + (design @ coefficients).reshape(offset.shape)
+        logits -= logsumexp(logits, axis=1, keepdims=True)
+        return weight @ logits[each, truth] - coefficients @ coefficients / 2, np.exp(logits)
+
+    coefficients = np.zeros(len(deviation))
+    objective, proba = evaluate(coefficients)
+    for _ in range(_MAX_STEPS):
+        expected = design * (proba * np.sqrt(weight)[:, None]).reshape(-1, 1)
+        means = to_row @ expected
+        squares = design.T @ (expected * np.repeat(np.sqrt(weight), n_answers)[:, None])
+        curvature = (squares - means.T @ means).toarray() + np.eye(len(deviation))
+        proba[each, truth] -= 1
+        gradient = -(design.T @ (proba * weight[:, None]).ravel()) - coefficients
+        step = np.linalg.solve(curvature, gradient)
+        if gradient @ step < 1e-10:
+            break
+        while (trial := evaluate(coefficients + step))[0] < objective - 1e-9:
+            step /= 2
+        coefficients, (objective, proba) = coefficients + step, trial
+    return coefficients * deviation, objective - np.linalg.slogdet(curvature)[1] / 2

@@ -1,0 +1,101 @@
+"""How much less an item's votes are worth together than one by one.
+
+Lures explain the errors that some annotators visibly share. Items also differ by degrees in how clear they
+are, which makes all votes on an item err together. At a correlation ρ, n votes count as n / (1 + (n − 1) ρ),
+Kish's design effect. ρ is chosen by how well an item's other votes then predict each one of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._rows import distinct_rows
+from ._ballots import Ballots, class_shares, count_marks, normalize, softmax, total
+from ._confusions import PRIOR_VOTES
+from ._lures import Tables, group_claims
+
+_CORRELATIONS = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.65, 0.8])
+_PRIOR = np.append(0.5, np.full(10, 0.05))  # even odds that the votes are independent
+_SHARPENINGS = np.exp(np.arange(0, 3.1, 0.3))
+_MAX_VOTES = 20_000  # held out; ample for one number
+_MAX_CELLS = 8_000_000  # of the other votes of those, times the answers
+
+
+def worth(n_votes: np.ndarray, correlation: float) -> np.ndarray:
+    """What each of `n_votes` votes on one item counts for."""
+    return 1 / (1 + correlation * np.maximum(n_votes - 1, 0))
+
+
+class _HeldOut(NamedTuple):
+    row: np.ndarray
+    mark: np.ndarray
+    weight: np.ndarray
+
+
+def estimate_correlation(
+    ballots: Ballots, tables: Tables, panel: np.ndarray, log_prior: np.ndarray, belief: np.ndarray
+) -> float:
+    """The posterior mean of ρ.
+
+    A held-out vote is predicted as in MACE (Hovy et al., 2013): its annotator either looks, and draws an
+    answer from the belief about the item, or guesses by habit. Wavering items and careless annotators can
+    explain the same disagreement, so for each ρ the odds of looking are raised by the factor that fits best.
+    """
+    log_prior = np.broadcast_to(log_prior, ballots.shape).reshape(-1, ballots.n_answers)
+    held = _hold_out(ballots, log_prior)
+    if not len(held.row):
+        return float(_PRIOR @ _CORRELATIONS)
+    each = np.arange(len(held.row))
+    own = sparse.csr_array((np.ones(len(each)), (each, held.mark)), (len(each), ballots.matrix.shape[1]))
+    evidence = group_claims(ballots.matrix[held.row] - own, ballots, panel).weigh(tables).evidence
+    n_others = ballots.n_votes[held.row // ballots.shape[1]] - 1
+    looks, guess = _skill_and_habit(ballots, belief, held)
+    odds = _SHARPENINGS[:, None] * looks / (1 - looks)
+
+    log_likelihood = np.empty(len(_CORRELATIONS))
+    for index, correlation in enumerate(_CORRELATIONS):
+        others = softmax(log_prior[held.row] + evidence * worth(n_others, correlation)[:, None])
+        chance = (odds * others[each, ballots.marks.answer[held.mark]] + guess) / (odds + 1)
+        log_likelihood[index] = (np.log(chance) @ held.weight).max()
+    return float(softmax(log_likelihood + np.log(_PRIOR)) @ _CORRELATIONS)
+
+
+def _hold_out(ballots: Ballots, log_prior: np.ndarray) -> _HeldOut:
+    """Each vote of a sample of the rows. Only three or more votes on an item show ρ."""
+    n_votes = np.repeat(ballots.n_votes, ballots.shape[1])
+    cells = n_votes**2 * ballots.n_answers
+    weight = np.repeat(ballots.weight, ballots.shape[1]) * ((n_votes > 2) & (cells <= _MAX_CELLS))
+    rows, weight = distinct_rows(ballots.matrix, log_prior[:, :1].round(4), weight=weight)
+    fits = (np.cumsum(n_votes[rows]) <= _MAX_VOTES) & (np.cumsum(cells[rows]) <= _MAX_CELLS)
+    votes = ballots.matrix[rows[fits]].tocoo()
+    return _HeldOut(rows[votes.row], votes.col, weight[votes.row])
+
+
+def _skill_and_habit(ballots: Ballots, belief: np.ndarray, held: _HeldOut) -> tuple[np.ndarray, np.ndarray]:
+    """For each held-out vote, how often its annotator looks, and the chance that a guess gives its answer.
+
+    Both are measured without that vote.
+    """
+    marks, (_, n_questions, n_answers) = ballots.marks, ballots.shape
+    annotator, question, answer = (field[held.mark] for field in marks)
+    weight, each = ballots.checked * ballots.weight[:, None], np.arange(len(answer))
+    counts = count_marks(ballots, belief, weight)
+    shares = class_shares(ballots, belief)
+    habits = np.zeros((ballots.n_annotators, n_questions, n_answers))
+    habits[marks] = total(counts)
+    once = np.minimum(ballots.weight[held.row // n_questions], 1)
+
+    n_votes = habits.sum(axis=(1, 2))
+    right = np.bincount(marks.annotator, counts[np.arange(len(counts)), marks.answer], len(n_votes))
+    crowd = right.sum() / n_votes.sum()
+    own = once * belief.reshape(-1, n_answers)[held.row, answer]
+    accuracy = (right[annotator] - own + PRIOR_VOTES * crowd) / (n_votes[annotator] - once + PRIOR_VOTES)
+    habits += n_answers * shares
+    by_luck = np.einsum("aqk,qk->a", normalize(habits), shares)[annotator] / n_questions
+    looks = np.clip((accuracy - by_luck) / (1 - by_luck), 0, 0.99)
+
+    habit = habits[annotator, question]
+    habit[each, answer] -= once
+    guesses = np.maximum(normalize(habit) - looks[:, None] * shares[question], 0.02 * shares[question])
+    return looks, normalize(guesses)[each, answer]
