@@ -280,7 +280,7 @@ def test_measurements_are_neither_free_text_nor_too_many_classes():
     ],
 )
 def test_one_column_per_tag(text, expected):
-    votes = load("id,rater,x,y\n" + text, label=["y", "x"])
+    votes = load("id,rater,x,y\n" + text, item="id", label=["y", "x"])
     assert (votes.classes.tolist(), votes.to_frame()["label"].tolist()) == (["y", "x"], expected)
 
 
