@@ -18,8 +18,8 @@ from ._ballots import Ballots, softmax, summing
 
 _MAX_ANNOTATORS = 50  # the busiest on the gold get a weight of their own
 _MAX_CELLS = 400_000  # gold rows times answers: far more than its few coefficients need
-_SCALES = np.array([0.25, 0.5, 1, 2])  # of the prior, which are averaged by their evidence
-_SD = [0.3, 0.3, 0.5, 0.5, 0.5]
+_DEVIATIONS = (0.3, 0.5, 0.5, 1, 0.5)  # of the prior: the slopes, the biases, the two traits, each annotator
+_SCALES = np.array([0.25, 0.5, 1, 2])  # of those; the fits are averaged by their evidence
 _MAX_STEPS = 50
 
 
@@ -71,16 +71,26 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     voters, busiest = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
     classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T
     design = sparse.csr_array(sparse.hstack([sparse.csr_array(parts.reshape(-1, 2)), classes, voters]))
-    deviation = np.repeat(_SD, [1, 1, n_answers, 1, len(busiest)])
+    deviation = np.repeat(_DEVIATIONS, [2, n_answers, 1, 1, len(busiest)])
 
     fits = [
         _regress(design, parts.sum(axis=-1), gold[rows[kept]], weight, scale * deviation) for scale in _SCALES
     ]
     coefficients = softmax(np.array([fit[1] for fit in fits])) @ np.array([fit[0] for fit in fits])
-    slopes, bias, everyone, own = np.split(coefficients, [2, 2 + n_answers, 3 + n_answers])
-    weights = np.full(ballots.n_annotators + 1, everyone[0])
+    slopes, bias, shared, own = np.split(coefficients, [2, 2 + n_answers, 4 + n_answers])
+    weights = _traits(ballots) @ shared
     weights[busiest] += own
     return Correction(np.maximum(1 + slopes, 0), bias, weights)
+
+
+def _traits(ballots: Ballots) -> np.ndarray:
+    """For each annotator and one more, a 1 and the share of the items that they left out.
+
+    Models and rules vote on everything, and people on a part. This lets each kind learn from all its gold.
+    """
+    by_mark = ballots.matrix.T @ ballots.informed_weight.ravel()
+    n_votes = np.bincount(ballots.marks.annotator, by_mark, ballots.n_annotators + 1)
+    return np.column_stack([np.ones(len(n_votes)), 1 - n_votes / ballots.informed_weight.sum()])
 
 
 def _voters(
@@ -93,7 +103,7 @@ def _voters(
     busiest = np.flatnonzero(n_votes > np.sort(n_votes)[-_MAX_ANNOTATORS - 1])
     shape = (len(rows) * ballots.n_answers, ballots.n_annotators)
     voters = sparse.csr_array((worth[votes.row], (votes.row * ballots.n_answers + answer, annotator)), shape)
-    return sparse.hstack([sparse.csr_array(voters.sum(axis=1)[:, None]), voters[:, busiest]]), busiest
+    return sparse.hstack([sparse.csr_array(voters @ _traits(ballots)[:-1]), voters[:, busiest]]), busiest
 
 
 def _regress(

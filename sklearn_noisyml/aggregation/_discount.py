@@ -1,8 +1,8 @@
 """How much less an item's votes are worth together than one by one.
 
 Lures explain the errors that some annotators visibly share. Items also differ by degrees in how clear they
-are, which makes all votes on an item err together. At a correlation ρ, n votes count as n / (1 + (n − 1) ρ),
-Kish's design effect. ρ is chosen by how well an item's other votes then predict each one of them.
+are, which makes all votes on an item err together. So every vote after the first is discounted by a share δ:
+n votes count as 1 + (n − 1)(1 − δ). δ is chosen by how well an item's other votes then predict each of them.
 """
 
 from typing import NamedTuple
@@ -15,16 +15,16 @@ from ._ballots import Ballots, class_shares, count_marks, normalize, softmax, to
 from ._confusions import PRIOR_VOTES
 from ._lures import Tables, group_claims
 
-_CORRELATIONS = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.65, 0.8])
-_PRIOR = np.append(0.5, np.full(10, 0.05))  # even odds that the votes are independent
+_DISCOUNTS = np.linspace(0, 0.9, 19)
+_PRIOR = np.append(0.5, np.full(18, 0.5 / 18))  # even odds that the votes are independent
 _SHARPENINGS = np.exp(np.arange(0, 3.1, 0.3))
 _MAX_VOTES = 20_000  # held out; ample for one number
 _MAX_CELLS = 8_000_000  # of the other votes of those, times the answers
 
 
-def worth(n_votes: np.ndarray, correlation: float) -> np.ndarray:
+def worth(n_votes: np.ndarray, discount: float) -> np.ndarray:
     """What each of `n_votes` votes on one item counts for."""
-    return 1 / (1 + correlation * np.maximum(n_votes - 1, 0))
+    return 1 - discount * (1 - 1 / np.maximum(n_votes, 1))
 
 
 class _HeldOut(NamedTuple):
@@ -33,19 +33,19 @@ class _HeldOut(NamedTuple):
     weight: np.ndarray
 
 
-def estimate_correlation(
+def estimate_discount(
     ballots: Ballots, tables: Tables, panel: np.ndarray, log_prior: np.ndarray, belief: np.ndarray
 ) -> float:
-    """The posterior mean of ρ.
+    """The posterior mean of δ.
 
     A held-out vote is predicted as in MACE (Hovy et al., 2013): its annotator either looks, and draws an
     answer from the belief about the item, or guesses by habit. Wavering items and careless annotators can
-    explain the same disagreement, so for each ρ the odds of looking are raised by the factor that fits best.
+    explain the same disagreement, so for each δ the odds of looking are raised by the factor that fits best.
     """
     log_prior = np.broadcast_to(log_prior, ballots.shape).reshape(-1, ballots.n_answers)
     held = _hold_out(ballots, log_prior)
     if not len(held.row):
-        return float(_PRIOR @ _CORRELATIONS)
+        return float(_PRIOR @ _DISCOUNTS)
     each = np.arange(len(held.row))
     own = sparse.csr_array((np.ones(len(each)), (each, held.mark)), (len(each), ballots.matrix.shape[1]))
     evidence = group_claims(ballots.matrix[held.row] - own, ballots, panel).weigh(tables).evidence
@@ -53,16 +53,16 @@ def estimate_correlation(
     looks, guess = _skill_and_habit(ballots, belief, held)
     odds = _SHARPENINGS[:, None] * looks / (1 - looks)
 
-    log_likelihood = np.empty(len(_CORRELATIONS))
-    for index, correlation in enumerate(_CORRELATIONS):
-        others = softmax(log_prior[held.row] + evidence * worth(n_others, correlation)[:, None])
+    log_likelihood = np.empty(len(_DISCOUNTS))
+    for index, discount in enumerate(_DISCOUNTS):
+        others = softmax(log_prior[held.row] + evidence * worth(n_others, discount)[:, None])
         chance = (odds * others[each, ballots.marks.answer[held.mark]] + guess) / (odds + 1)
         log_likelihood[index] = (np.log(chance) @ held.weight).max()
-    return float(softmax(log_likelihood + np.log(_PRIOR)) @ _CORRELATIONS)
+    return float(softmax(log_likelihood + np.log(_PRIOR)) @ _DISCOUNTS)
 
 
 def _hold_out(ballots: Ballots, log_prior: np.ndarray) -> _HeldOut:
-    """Each vote of a sample of the rows. Only three or more votes on an item show ρ."""
+    """Each vote of a sample of the rows. Only three or more votes on an item show δ."""
     n_votes = np.repeat(ballots.n_votes, ballots.shape[1])
     cells = n_votes**2 * ballots.n_answers
     weight = np.repeat(ballots.weight, ballots.shape[1]) * ((n_votes > 2) & (cells <= _MAX_CELLS))

@@ -17,7 +17,7 @@ _MAX_COUPLED = 200  # annotators whose estimates are treated jointly
 _BLOCK = 1 << 17  # votes
 # What a model's word is worth, in items with gold. Votes cannot tell, so both were set on real crowds.
 _LEAST_WORTH = 50
-_WORTH_IF_DEPENDENT = 10  # over the dependence
+_WORTH_IF_DEPENDENT = 20  # over the dependence
 
 
 class _Tally(NamedTuple):

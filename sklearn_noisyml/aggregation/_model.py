@@ -26,7 +26,7 @@ from ._ballots import (
 )
 from ._confusions import PRIOR_VOTES, Confusions, measure_confusions, shrink_confusions
 from ._correction import Correction, Terms, fit_correction, no_correction
-from ._discount import estimate_correlation, worth
+from ._discount import estimate_discount, worth
 from ._em import TOL, dawid_skene
 from ._lures import Tables, claims_in_blocks, lure_chances, make_tables
 from ._rules import find_rules, mark_chances
@@ -58,13 +58,13 @@ class CrowdModel:
     gullibility: np.ndarray
     hardness: np.ndarray  # (n_panels,)
     correction: Correction
-    correlation: float = 0.0
+    discount: float = 0.0
 
     @property
     def dependence(self) -> float:
         """How far the votes on one item err together, by lures and beyond them."""
         n_votes = self.confusions.totals.sum(axis=(1, 2)) + 1e-9
-        return self.correlation + float(
+        return self.discount + float(
             np.average(self.hardness[self.panel] * self.gullibility, weights=n_votes)
         )
 
@@ -83,7 +83,7 @@ class CrowdModel:
     def terms(self, ballots: Ballots, evidence: np.ndarray, log_prior: np.ndarray | None = None) -> Terms:
         if log_prior is None:
             log_prior = prior_from_shares(ballots, self.shares, self.checked)
-        each = worth(ballots.n_votes, self.correlation)
+        each = worth(ballots.n_votes, self.discount)
         return Terms(evidence * each[:, None, None], log_prior, each)
 
     def belief(self, ballots: Ballots, terms: Terms | None = None) -> np.ndarray:
@@ -117,8 +117,8 @@ def fit_consensus(
     ballots = ballots if scores else without_picked_gold(ballots)
     model, log_prior, evidence, n_iter = _Estimation(ballots, related or [], scores or []).run()
     belief = impose_gold(softmax(evidence + log_prior), ballots.gold)
-    correlation = estimate_correlation(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
-    model = replace(model, correlation=correlation)
+    discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
+    model = replace(model, discount=discount)
     terms = model.terms(ballots, evidence, log_prior)
     model = replace(model, correction=fit_correction(ballots, terms))
     belief = impose_gold(model.belief(ballots, terms), gold)
