@@ -1,5 +1,6 @@
 """X as the user's classifier takes it, and as numbers."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ def check_features(wrapper: Any, X: Any, *, reset: bool, dtype: type) -> Any:
     """Check X for a wrapper whose default estimator works in `dtype`."""
     if wrapper.estimator is None:
         return validate_data(wrapper, X, accept_sparse="csr", dtype=dtype, reset=reset)
+    if isinstance(X, Mapping) and not hasattr(X, "shape"):
+        raise ValueError("X is a dict, which cannot be cut into folds. Pass skorch.helper.SliceDict(**X).")
     # The estimator checks X itself, as only it knows what it takes: text, missing values, a kernel.
     if reset or getattr(X, "ndim", 2) > 1:
         validate_data(wrapper, X, skip_check_array=True, reset=reset)

@@ -6,6 +6,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
+from skorch.helper import SliceDict
 from torch import nn
 
 from sklearn_noisyml import CrowdClassifier, DenoisedClassifierCV, RobustMultiLabelNet
@@ -29,9 +30,9 @@ def bag(n_outputs=3):
 class Masked(nn.Module):
     """Called and read as a model of the transformers library is."""
 
-    def __init__(self):
+    def __init__(self, n_outputs=3):
         super().__init__()
-        self.embedding = nn.Embedding(30, 3)
+        self.embedding = nn.Embedding(30, n_outputs)
 
     def forward(self, input_ids, attention_mask):
         return {"logits": (self.embedding(input_ids) * attention_mask[..., None]).sum(1)}
@@ -99,12 +100,21 @@ def test_a_stored_model_keeps_the_arguments_that_it_was_fitted_with():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(("module", "X"), [(convolution, IMAGES), (bag, TOKENS)], ids=["images", "tokens"])
+@pytest.mark.parametrize(
+    ("module", "X"),
+    [(convolution, IMAGES), (bag, TOKENS), (Masked, SliceDict(input_ids=TOKENS, attention_mask=TOKENS < 20))],
+    ids=["images", "tokens", "dict"],
+)
 def test_inside_both_wrappers(module, X):
     votes = make_votes(y, error_rates=[0.1, 0.2, 0.3], random_state=0)
     for wrapper, labels in [(DenoisedClassifierCV, y), (CrowdClassifier, votes)]:
         model = wrapper(net(module, loss="bce"), cv=2).set_params(estimator__module__n_outputs=3)
         assert model.fit(X, labels).score(X, y) > 0.85
+
+
+def test_a_wrapper_says_how_to_pass_a_dict():
+    with pytest.raises(ValueError, match="SliceDict"):
+        CrowdClassifier(net(Masked)).fit({"input_ids": TOKENS, "attention_mask": TOKENS < 20}, y)
 
 
 @pytest.mark.parametrize(
