@@ -26,7 +26,7 @@ from ._problem import Correction, Problem
 from ._torch_state import seeded_globally
 
 _TOL = 1e-4  # a smaller fall of the loss is no progress
-_RARE = 0.05
+_RARE, _VERY_RARE = 0.05, 0.01
 _PLATEAU, _MIN_RATE = 10, 1e-5  # learning_rate="adaptive"
 
 
@@ -62,21 +62,21 @@ def _untrained_net(
         return new_net(module, replace(problem, keeps_integers=integers), device, rng, options)
     hidden = np.atleast_1d(options.hidden_layer_sizes).tolist()
     perceptron = new_perceptron([training.X.shape[1], *hidden, problem.n_outputs], rng, options)
-    if problem.correction is not None and problem.kind != "multiclass":
+    if problem.kind != "multiclass":
         _start_rare_labels_low(perceptron, training, problem.correction)
     return new_net(perceptron, problem, device, rng, options)
 
 
-def _start_rare_labels_low(module: Perceptron, training: Sample, noise: Correction) -> None:
+def _start_rare_labels_low(module: Perceptron, training: Sample, noise: Correction | None) -> None:
     """If the labels are rare on the whole, start their outputs at the clean prevalence.
 
-    From one half, every weight first turns negative, and the outputs overshoot to where the corrected loss
-    is flat. They never come back.
+    From one half, every weight first turns negative, and the outputs overshoot. The corrected loss is flat
+    there, so they never come back. Other losses recover, but on very rare labels that takes tens of epochs.
     """
     labels = training.Y[training.rows]
     seen = (labels == 1).sum(axis=0) / np.maximum(len(training) - count_unknown(labels, axis=0), 1)
-    prevalence = (seen - noise.fp) / (1 - noise.fp - noise.fn)
-    if prevalence.mean() < _RARE:
+    prevalence = seen if noise is None else (seen - noise.fp) / (1 - noise.fp - noise.fn)
+    if prevalence.mean() < (_VERY_RARE if noise is None else _RARE):
         module.intercepts[-1].data.copy_(torch.from_numpy(np.clip(prevalence, 0.01, 0.5)).logit())
 
 

@@ -82,7 +82,8 @@ def test_losses_of_the_warm_up_are_not_held_against_the_chosen_loss():
     assert model.net_.optimizer_.param_groups[0]["lr"] == 0.03
 
 
-def test_a_checkpoint_holds_the_weights_that_were_validated(tmp_path):
+def test_a_checkpoint_holds_the_weights_that_were_validated(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # or skorch 1.1 cannot unpickle any net
     checkpoint = callbacks.Checkpoint(dirname=str(tmp_path), f_pickle="net.pickle")
     model = net(checkpoint, Witness(), loss="bce").fit(X, NAMES)
     other = net(loss="bce", max_iter=1).fit(X, NAMES)

@@ -45,3 +45,11 @@ def test_a_tag_that_is_stored_twice_is_named():
     twice = sparse.coo_array(([1, 1, 1], ([0, 7, 7], [0, 2, 2])), shape=(400, 3))
     with pytest.raises(ValueError, match="holds 2 at row 7, label 2"):
         net().fit(X, twice)
+
+
+def test_the_default_loss_learns_hundreds_of_rare_tags_in_a_few_epochs():
+    rng, tag = np.random.default_rng(0), np.arange(3000) % 300
+    features = rng.normal(size=(300, 32))[tag] + rng.normal(scale=0.2, size=(3000, 32))
+    tags = sparse.csr_array((np.ones(3000), (np.arange(3000), tag)))
+    model = RobustMultiLabelNet(max_iter=14, learning_rate_init=0.005, random_state=0).fit(features, tags)
+    assert model.score(features, tags) > 0.9
