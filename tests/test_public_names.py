@@ -12,7 +12,10 @@ RECORD = Path(__file__).with_name("public_names.json")
 MODULES = ["", ".datasets", ".inspection", ".losses", ".metrics", ".model_selection", ".pipeline"]
 # Defaults that changed on purpose: today's, and the released one, which is recorded and can still be passed.
 CHANGED_DEFAULTS = {
-    "sklearn_noisyml.MultiLabelerOvASVC": {"0:alpha='auto'": "0:alpha=0.01"},
+    "sklearn_noisyml.MultiLabelerOvASVC": {
+        "0:alpha='auto'": "0:alpha=0.01",
+        "reference='consensus'": "reference='dawid_skene'",
+    },
 }
 
 

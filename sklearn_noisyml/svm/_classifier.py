@@ -1,7 +1,6 @@
 """The estimator: it validates, calls the solvers and stores the results."""
 
 from collections.abc import Callable
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -17,14 +16,16 @@ from .._rows import distinct_rows
 from .._sklearn import Interval, StrOptions, _fit_context
 from .._stored import Stored
 from .._targets import encode_gold, require_two_classes, votes_for_rows
-from ..aggregation._em import Ballots, dawid_skene, most_likely, vote_shares
+from ..aggregation._ballots import Ballots, most_likely
 from ..aggregation._input import remember_votes, to_ballots
 from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
-from ._alpha import choose_alpha
 from ._dispatch import Dispatcher
+from ._kernels import KernelOnRows
 from ._penalties import vote_penalties
+from ._reference import reference_belief
+from ._ridge import TunedRidge
 
 _MAX_KERNEL_ROWS = 20_000
 
@@ -55,8 +56,10 @@ default="linear"
         The constant term of the "poly" and "sigmoid" kernels.
     fit_intercept : bool, default=True
         Whether to add a constant feature of 1, which is regularised like the others.
-    reference : {"dawid_skene", "majority"}, default="dawid_skene"
-        How the votes become reference labels. "majority" is the paper's way.
+    reference : {"consensus", "dawid_skene", "majority"}, default="consensus"
+        How the votes become reference labels. "consensus" is that of :class:`Consensus`, helped by the
+        features: by the held-out decisions of a ridge regression with the same kernel. If no item has two
+        votes, they stand as they are. "majority" is the paper's way.
     solver : {"auto", "quadprog", "newton"}, default="auto"
         Both reach the same optimum. "quadprog" solves the dual as the paper does, in cubic time, for at
         most 5,000 items. "auto" takes it up to 500 items. If its answer fails the KKT conditions, "newton"
@@ -145,7 +148,7 @@ default="linear"
         "degree": [Interval(Integral, 1, None, closed="left")],
         "coef0": [Interval(Real, None, None, closed="neither")],
         "fit_intercept": ["boolean"],
-        "reference": [StrOptions({"dawid_skene", "majority"})],
+        "reference": [StrOptions({"consensus", "dawid_skene", "majority"})],
         "solver": [StrOptions({"auto", "quadprog", "newton"})],
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "tol": [Interval(Real, 0, None, closed="neither")],
@@ -164,7 +167,7 @@ default="linear"
         degree: int = 3,
         coef0: float = 0.0,
         fit_intercept: bool = True,
-        reference: str = "dawid_skene",
+        reference: str = "consensus",
         solver: str = "auto",
         class_weight: dict | str | None = None,
         tol: float = 1e-6,
@@ -213,24 +216,16 @@ default="linear"
             The fitted estimator.
         """
         X, votes, ballots = self._validate(X, y, sample_weight, gold)
-        self.classes_ = votes.classes.copy()
-        if self.reference == "majority":
-            proba = vote_shares(ballots)[:, 0]
-        else:
-            proba = dawid_skene(ballots, verbose=self.verbose)[0][:, 0]
-        reference, informed = most_likely(proba), ballots.informed[:, 0]
-        decision = self._fit_one_vs_all(X, reference, ballots.weight * informed)
+        self.classes_, informed = votes.classes.copy(), ballots.informed[:, 0]
+        weight = ballots.weight * informed
+        kernel = self._kernel_on_rows(X, weight)
+        belief, facts = reference_belief(self.reference, ballots, kernel, self.fit_intercept, self.verbose)
+        reference = most_likely(belief)
+        decision = self._fit_one_vs_all(kernel, reference, weight)
 
-        item, annotator, answer = votes.codes
-        evidence = (ballots.weight * ballots.checked[:, 0])[item]
-        self.annotator_class_penalties_ = vote_penalties(
-            *(item, annotator, answer[:, 0], evidence),
-            reference=reference,
-            decision=decision,
-            n_annotators=len(votes.annotators),
-        )
+        self.annotator_class_penalties_ = vote_penalties(votes, ballots, reference, decision)
         self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
-        remember_votes(self, votes, ballots, proba, is_posterior=False, penalties=self.annotator_penalties_)
+        remember_votes(self, votes, ballots, belief, penalties=self.annotator_penalties_, **facts)
         predicted = decision.argmax(axis=1)
         self.reference_labels_ = self.classes_[np.where(informed, reference, predicted)]
         self.labels_ = self.classes_[np.where(ballots.gold[:, 0] >= 0, reference, predicted)]
@@ -241,6 +236,10 @@ default="linear"
         votes, weight = votes_for_rows(given, y, sample_weight, allow_table=True)
         if votes.ndim == 2:
             raise ValueError("The SVM needs one class per vote. For sets of tags, use CrowdClassifier.")
+        if votes.scale == "interval":
+            raise ValueError(
+                "The SVM needs classes, not numbers. Use Consensus, or train any regressor on the votes."
+            )
         votes, known = encode_gold(votes, gold)
         require_two_classes(votes, known, weight)
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
@@ -277,7 +276,13 @@ default="linear"
             raise ValueError(f"class_weight must be finite, not negative and not all zero, but is {given}.")
         return weights
 
-    def _fit_one_vs_all(self, X: Any, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    def _kernel_on_rows(self, X: Any, weight: np.ndarray) -> KernelOnRows:
+        if self.kernel in ("linear", "precomputed"):
+            return KernelOnRows(X, self.kernel, is_symmetric=self.kernel == "linear")
+        self._gamma = _kernels.resolve_gamma(self.gamma, X, weight)
+        return KernelOnRows(X, self._kernel(X), is_symmetric=not callable(self.kernel))
+
+    def _fit_one_vs_all(self, kernel: KernelOnRows, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Fit the model, and give its decision values on X with one column per class."""
         for name in ("coef_", "dual_coef_", "support_", "support_vectors_"):  # left by another kernel
             self.__dict__.pop(name, None)
@@ -285,14 +290,17 @@ default="linear"
             int(np.count_nonzero(weight)), self.solver, self.tol, self.max_iter, self.n_jobs, self.verbose
         )
         class_weight, is_binary = self._class_weights(reference, weight), len(self.classes_) == 2
-        if self.kernel not in ("linear", "precomputed"):
-            self._gamma = _kernels.resolve_gamma(self.gamma, X, weight)
+        if self.alpha == "auto":
+            self.alpha_ = TunedRidge(kernel, reference, weight, class_weight, self.fit_intercept).alpha
+        else:
+            self.alpha_ = float(self.alpha)
+        cost = weight * class_weight[reference] / (self.alpha_ * weight.sum())
+        signs = np.where(reference == np.arange(is_binary, len(self.classes_))[:, None], 1.0, -1.0)
         try:
-            self.alpha_ = self._resolve_alpha(X, reference, weight, class_weight)
-            cost = weight * class_weight[reference] / (self.alpha_ * weight.sum())
-            signs = np.where(reference == np.arange(is_binary, len(self.classes_))[:, None], 1.0, -1.0)
-            fit = self._fit_linear if self.kernel == "linear" else self._fit_kernel
-            decision = fit(dispatcher, X, signs, cost)
+            if self.kernel == "linear":
+                decision = self._fit_linear(dispatcher, kernel.X, signs, cost)
+            else:
+                decision = self._fit_kernel(dispatcher, kernel, signs, cost)
         except np.linalg.LinAlgError as error:
             raise ValueError(
                 "The solver failed: the problem is too badly scaled, or the kernel is indefinite. "
@@ -301,25 +309,20 @@ default="linear"
         self.solver_, self.n_iter_ = dispatcher.solver, dispatcher.n_iter
         return np.hstack([-decision, decision]) if is_binary else decision
 
-    def _resolve_alpha(
-        self, X: Any, reference: np.ndarray, weight: np.ndarray, class_weight: np.ndarray
-    ) -> float:
-        if self.alpha != "auto":
-            return float(self.alpha)
-        options = {"is_linear": self.kernel == "linear", "fit_intercept": self.fit_intercept}
-        return choose_alpha(X, reference, weight, class_weight, gram=partial(self._gram, X), **options)
-
     def _fit_linear(self, dispatcher: Dispatcher, X: Any, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
         coef = dispatcher.linear(X, signs, cost, self.fit_intercept)
         self.coef_, self.intercept_ = coef[:, :-1].copy(), coef[:, -1].copy()
         return self._decide(X)
 
-    def _fit_kernel(self, dispatcher: Dispatcher, X: Any, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
+    def _fit_kernel(
+        self, dispatcher: Dispatcher, kernel: KernelOnRows, signs: np.ndarray, cost: np.ndarray
+    ) -> np.ndarray:
+        X = kernel.X
         if self.kernel == "precomputed":
             rows, cost = np.flatnonzero(cost), cost[cost > 0]
         else:
             rows, cost = distinct_rows(X, signs.T, weight=cost)
-        gram, removed = self._gram(X, rows), np.empty((len(rows), 0))
+        gram, removed = kernel.gram(rows), np.empty((len(rows), 0))
         if not _kernels.is_always_definite(self.kernel, self.coef0):
             gram, removed = _kernels.make_definite(gram, ridge=1 / cost.max())
         gram += self.fit_intercept
@@ -343,15 +346,6 @@ default="linear"
         if callable(self.kernel):
             return self.kernel
         return _kernels.named_kernel(self.kernel, sparse.issparse(X), self._gamma, self.degree, self.coef0)
-
-    def _gram(self, X: Any, rows: np.ndarray) -> np.ndarray:
-        if self.kernel == "linear":
-            return _kernels.linear_gram(X[rows])
-        if self.kernel == "precomputed":
-            return X[np.ix_(rows, rows)]
-        if callable(self.kernel):
-            return _kernels.evaluate(self.kernel, X[rows], X[rows]).copy()
-        return _kernels.symmetric_gram(self._kernel(X), X[rows])
 
     def _decide(self, X: Any) -> np.ndarray:
         if self.kernel == "linear":

@@ -21,7 +21,8 @@ class Preconditioned:
     def __init__(self, features: Features, cost: np.ndarray) -> None:
         X, cost = features.X, _ACTIVE_SHARE * cost
         if sparse.issparse(X):  # by columns, the scattered memory accesses go to the shorter side
-            self.exact = self.fast = Features(X.tocsc(), bool(features.constant))
+            X = X.tocsc()
+            self.exact = self.fast = Features(X, bool(features.constant))
         else:
             self.exact, self.fast = features, Features(X.astype(np.float32), bool(features.constant))
         self.factor = None

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -15,6 +15,32 @@ Kernel = Callable[[Any, Any], Any]
 
 _MAX_REPAIRED_ROWS = 3000
 _BLOCK = 1 << 20  # kernel values computed at once
+
+
+class KernelOnRows(NamedTuple):
+    """The kernel between the rows of X."""
+
+    X: Any
+    kernel: Any  # a function, "linear" or "precomputed"
+    is_symmetric: bool  # known to be, which a user's function is not
+
+    def gram(self, rows: np.ndarray) -> np.ndarray:
+        """The matrix of `rows`, which the caller may overwrite."""
+        if self.kernel == "linear":
+            return linear_gram(self.X[rows])
+        if self.kernel == "precomputed":
+            return self.X[np.ix_(rows, rows)]
+        if self.is_symmetric:
+            return _symmetric_gram(self.kernel, self.X[rows])
+        return _evaluate(self.kernel, self.X[rows], self.X[rows]).copy()
+
+    def multiply(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        """The kernel between all rows and `rows`, times `coef`."""
+        if self.kernel == "linear":
+            return self.X @ (self.X[rows].T @ coef)
+        if self.kernel == "precomputed":
+            return self.X[:, rows] @ coef
+        return kernel_decision(self.kernel, self.X, self.X[rows], coef.T)
 
 
 def resolve_gamma(gamma: str | float, X: Any, weight: np.ndarray) -> float:
@@ -46,7 +72,7 @@ def _dense_rbf(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
     return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
 
-def evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
+def _evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
     values = kernel(X, Y)
     values = np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float64)
     if values.shape != (X.shape[0], Y.shape[0]):
@@ -60,15 +86,15 @@ def evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
 
 
 def linear_gram(X: Any) -> np.ndarray:
-    return evaluate(linear_kernel, X, X)
+    return _evaluate(linear_kernel, X, X)
 
 
-def symmetric_gram(kernel: Kernel, X: Any) -> np.ndarray:
+def _symmetric_gram(kernel: Kernel, X: Any) -> np.ndarray:
     """The matrix of a kernel that is known to be symmetric, from half of the evaluations."""
     n_rows = X.shape[0]
     gram = np.empty((n_rows, n_rows))
     for rows in gen_batches(n_rows, max(128, min(X.shape[1], 1024))):
-        block = evaluate(kernel, X[: rows.stop], X[rows])
+        block = _evaluate(kernel, X[: rows.stop], X[rows])
         gram[: rows.stop, rows] = block
         gram[rows, : rows.stop] = block.T
     return gram
@@ -77,7 +103,7 @@ def symmetric_gram(kernel: Kernel, X: Any) -> np.ndarray:
 def kernel_decision(kernel: Kernel, X: Any, support_vectors: Any, dual_coef: np.ndarray) -> np.ndarray:
     """kernel(X, support_vectors) @ dual_coef.T, in bounded memory."""
     batches = gen_batches(X.shape[0], max(_BLOCK // support_vectors.shape[0], 256))
-    return np.vstack([evaluate(kernel, X[rows], support_vectors) @ dual_coef.T for rows in batches])
+    return np.vstack([_evaluate(kernel, X[rows], support_vectors) @ dual_coef.T for rows in batches])
 
 
 def is_always_definite(kernel: str | Kernel, coef0: float) -> bool:

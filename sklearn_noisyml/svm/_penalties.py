@@ -2,24 +2,19 @@
 
 import numpy as np
 
+from ..aggregation._ballots import Ballots
+from ..votes import Votes
 
-def vote_penalties(
-    item: np.ndarray,
-    annotator: np.ndarray,
-    label: np.ndarray,
-    weight: np.ndarray,
-    *,
-    reference: np.ndarray,
-    decision: np.ndarray,
-    n_annotators: int,
-) -> np.ndarray:
+
+def vote_penalties(votes: Votes, ballots: Ballots, reference: np.ndarray, decision: np.ndarray) -> np.ndarray:
     """Average max(0, 1 − v·e − ξ) over each annotator's votes, for each class against the rest.
 
-    The first four arrays have one entry per vote. `decision` holds e, of shape (n_items, n_classes), and
-    ξ = max(0, 1 − y·e) is the slack of the reference label y. Returns shape (n_classes, n_annotators),
-    with NaN for someone whose votes have no weight.
+    `decision` holds e, of shape (n_items, n_classes), and ξ = max(0, 1 − y·e) is the slack of the reference
+    label y. Only votes that meet another vote or gold count. Returns shape (n_classes, n_annotators), with
+    NaN for someone who has none.
     """
-    n_classes = decision.shape[1]
+    (item, annotator, answer), n_annotators, n_classes = votes.codes, len(votes.annotators), decision.shape[1]
+    label, weight = answer[:, 0], (ballots.weight * ballots.checked[:, 0])[item]
     total = np.bincount(annotator, weight, minlength=n_annotators)
     # Where v = y the term is zero. A dissenting vote differs from y in two classes: its own and y's.
     dissent = np.flatnonzero(label != reference[item])

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_noisyml import DawidSkene, MultiLabelerOvASVC, Votes
+from sklearn_noisyml import Consensus, DawidSkene, MultiLabelerOvASVC, Votes
 from sklearn_noisyml.datasets import make_votes
 
 RATES = [0.05, 0.15, 0.3, 0.45, 0.6]
@@ -34,7 +34,7 @@ def wide(votes):
         MultiLabelerOvASVC(solver="newton", reference="majority", class_weight="balanced"),
         MultiLabelerOvASVC(kernel="rbf", solver="quadprog", fit_intercept=False),
         MultiLabelerOvASVC(kernel="sigmoid", solver="newton"),
-        MultiLabelerOvASVC(kernel="laplacian"),
+        MultiLabelerOvASVC(0.01, kernel="laplacian", solver="newton", reference="dawid_skene"),
         MultiLabelerOvASVC(kernel="precomputed", solver="newton"),
     ]
 )
@@ -69,6 +69,20 @@ def test_reference_labels_and_the_ranking_of_annotators(reference, expected):
         model.reference_labels_, DawidSkene().fit_predict(VOTES) if expected is None else VOTES
     )
     assert_array_equal(model.annotator_penalties_.argsort(), range(5))
+
+
+def test_the_features_settle_what_two_annotators_dispute():
+    votes = make_votes(Y, error_rates=[0.25, 0.25], random_state=0)
+    from_votes = np.mean(Consensus().fit_predict(votes) == Y)
+    assert np.mean(MultiLabelerOvASVC().fit(X, votes).reference_labels_ == Y) > from_votes + 0.1
+    noise = np.random.default_rng(0).normal(size=(150, 300))  # which the SVM could learn by heart
+    assert np.mean(MultiLabelerOvASVC().fit(noise, votes).reference_labels_ == Y) > from_votes - 0.05
+
+
+def test_rules_that_name_one_class_or_abstain_train_a_useful_model():
+    fires = np.random.default_rng(0).random((150, 9)) < np.where(Y[:, None] == np.arange(9) % 3, 0.4, 0.02)
+    model = MultiLabelerOvASVC().fit(X, np.where(fires, np.arange(9) % 3, np.nan))
+    assert model.score(X, Y) > 0.9
 
 
 def test_every_fold_of_a_search_gets_all_its_votes():
@@ -182,6 +196,7 @@ def test_large_problems_are_refused_before_allocating(options, n_rows, message):
         ({}, {"X": X[1:]}, "149 rows.*150 items"),
         ({}, {"y": np.ones((150, 2))}, "only one class"),
         ({}, {"y": Votes([[{"a"}]] * 150)}, "CrowdClassifier"),
+        ({}, {"y": Votes(Y / 2, scale="interval")}, "Consensus"),
         ({}, {"sample_weight": -np.ones(150)}, "negative"),
         ({}, {"gold": [0]}, "one entry for each"),
         ({"class_weight": {"cat": 2}}, {}, "class_weight names 'cat'"),
@@ -197,12 +212,13 @@ def test_bad_input_is_named(options, arguments, message):
         MultiLabelerOvASVC(**options).fit(**{"X": X, "y": VOTES, **arguments})
 
 
-def test_penalties_rank_the_music_annotators(data_dir):
+@pytest.mark.parametrize("reference", ["consensus", "majority"])
+def test_penalties_rank_the_music_annotators(data_dir, reference):
     answers = pd.read_csv(data_dir / "crowd/music/mturk_answers.csv")
     songs = pd.read_csv(data_dir / "crowd/music/music_genre_gold.csv", index_col="id").drop(columns="class")
     columns = {"item": "Input.song", "annotator": "WorkerID", "label": "Answer.pred_label"}
     votes = Votes.from_long(answers, items=songs.index, **columns)
-    model = MultiLabelerOvASVC(reference="majority").fit(StandardScaler().fit_transform(songs), votes)
+    model = MultiLabelerOvASVC(reference=reference).fit(StandardScaler().fit_transform(songs), votes)
     wrong = (answers["Answer.pred_label"] != answers["Input.true_label"]).groupby(answers["WorkerID"])
     busy = wrong.size() >= 20
     assert spearmanr(model.annotator_penalties_[busy], wrong.mean()[busy])[0] >= 0.65

@@ -122,6 +122,11 @@ def test_an_outlier_that_stalls_conjugate_gradients_does_not_move_the_optimum(sc
     assert_stationary(MultiLabelerOvASVC(0.3).fit(X, y), X, y, 0.3)
 
 
+def test_a_sparse_matrix_may_be_all_zero():
+    model = MultiLabelerOvASVC(solver="newton").fit(sparse.csr_array((9, 300)), [0, 1, 1] * 3)
+    assert not model.coef_.any() and model.intercept_ > 0
+
+
 def test_empty_columns_get_no_weight():
     X, y, alpha = random_problem(0)
     empty = sparse.csr_array((len(y), 5000))

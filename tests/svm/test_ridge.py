@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.linear_model import Ridge
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import LeaveOneOut
+from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 
 from sklearn_noisyml import MultiLabelerOvASVC
-from sklearn_noisyml.svm import _alpha
+from sklearn_noisyml.svm import _ridge
+from sklearn_noisyml.svm._kernels import KernelOnRows
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -19,19 +19,18 @@ X, X_NEW, Y, Y_NEW = X[:300], X[300:], Y[:300], Y[300:]
 NOISY = np.where(RNG.random(300) < 0.3, RNG.integers(3, size=300), Y)
 
 
-@pytest.mark.parametrize("n_features", [4, 30])
-def test_held_out_decisions_are_those_of_refitted_ridge_regressions(monkeypatch, n_features):
-    seen = []
-    monkeypatch.setattr(_alpha, "_grid", lambda *_: np.array([0.2]))
-    monkeypatch.setattr(_alpha, "_agreement", lambda decision, *_: seen.append(decision) or 0.0)
-    features, signs, weight = X[:15, :n_features], 2 * np.eye(3)[Y[:15]] - 1, 1 + np.arange(15) % 4
-    MultiLabelerOvASVC(fit_intercept=False).fit(features, Y[:15], weight)
-    ridge = Ridge(0.2 * weight.sum(), fit_intercept=False)
-    expected = [
-        ridge.fit(features[train], signs[train], weight[train]).predict(features[test])[0]
-        for train, test in LeaveOneOut().split(features)
-    ]
-    assert_allclose(np.sort(seen[0], axis=0), np.sort(expected, axis=0))
+@pytest.mark.parametrize(
+    ("kernel", "n_features"), [("linear", 4), ("linear", 30), ("precomputed", 30), (linear_kernel, 30)]
+)
+def test_held_out_decisions_are_those_of_refitted_ridge_regressions(kernel, n_features):
+    rows = [*range(15), 0, 1]  # two copies, which are left out with their originals
+    features, labels, weight = X[rows, :n_features], Y[rows], np.arange(17.0) % 4
+    on_rows = KernelOnRows(features @ features.T if kernel == "precomputed" else features, kernel, True)
+    tuned = _ridge.TunedRidge(on_rows, labels, weight, np.ones(3), fit_intercept=True)
+    ridge, padded = Ridge(tuned.alpha * weight.sum(), fit_intercept=False), np.c_[features, np.ones(17)]
+    for row, found in enumerate(tuned.held_out_decisions()):
+        ridge.fit(padded, 2 * np.eye(3)[labels] - 1, weight * np.not_equal(rows, rows[row]))
+        assert_allclose(found, ridge.predict(padded[[row]])[0], atol=1e-9)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
@@ -61,7 +60,7 @@ def test_the_choice_ignores_units_storage_order_and_duplicates():
 
 def test_a_sample_of_large_data_chooses_for_the_whole(monkeypatch):
     whole = MultiLabelerOvASVC().fit(X_NEW, Y_NEW).alpha_
-    monkeypatch.setattr(_alpha, "_MAX_NARROW_ROWS", 500)
+    monkeypatch.setattr(_ridge, "_MAX_NARROW_ROWS", 500)
     assert 0.1 <= MultiLabelerOvASVC().fit(X_NEW, Y_NEW).alpha_ / whole <= 10
 
 
