@@ -89,7 +89,7 @@ def fleiss_kappa(votes: Votes | ArrayLike) -> float:
     >>> round(fleiss_kappa([["cat", "cat", "cat"], ["dog", "dog", "cat"], ["dog", "dog", "dog"]]), 2)
     0.55
     """
-    votes = _categorical(votes, "fleiss_kappa")
+    votes = categorical_votes(votes, "fleiss_kappa")
     if not _can_agree(votes):
         return np.nan
     counts, n_votes = _answer_counts(votes)
@@ -135,7 +135,7 @@ def pairwise_agreement(votes: Votes | ArrayLike) -> pd.DataFrame:
     1   ann     cy        2       1.00    1.0
     2    bo     cy        2       0.50    0.0
     """
-    votes = _categorical(votes, "pairwise_agreement")
+    votes = categorical_votes(votes, "pairwise_agreement")
     can_agree = _can_agree(votes)
     (item, annotator, answer), observed, expected = votes.codes, np.zeros(1), np.zeros(1)
     for label in answer.T:  # the class, or each tag
@@ -154,12 +154,12 @@ def pairwise_agreement(votes: Votes | ArrayLike) -> pd.DataFrame:
     )
 
 
-def _categorical(votes: Any, name: str) -> Votes:
+def categorical_votes(votes: Any, name: str, instead: str = "krippendorff_alpha") -> Votes:
     votes = as_votes(votes)
     if votes.scale == "interval":
         raise ValueError(
             f"{name} counts equal answers, but these votes are numbers on an interval scale. "
-            "Use krippendorff_alpha, which weighs their distances."
+            f"Use {instead}, which weighs their distances."
         )
     return votes
 

@@ -61,7 +61,7 @@ def audited_score(
         As scikit-learn's scorers are named: "accuracy", or "precision", "recall" or "f1", each alone or with
         "_micro" or "_macro". Alone they need two classes, of which the greater is the positive. For tags,
         accuracy is the share of items with all tags right. A macro average needs about five gold items per
-        class or tag, and warns if there are fewer.
+        class or tag, and warns if there are fewer. It cannot count a class that none of the three shows.
     confidence_level : float, default=0.95
         The share of samples whose interval is to hold the true score.
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._targets import as_votes, dense_labels, encode_gold, votes_for_rows
+from .._targets import dense_labels, encode_gold, votes_for_rows
 from ..aggregation._em import dawid_skene
 from ..aggregation._input import to_ballots
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
+from ._agreement import categorical_votes
 
 
 def vote_agreement_score(
@@ -45,7 +46,7 @@ def vote_agreement_score(
     0.5
     >>> scoring = make_scorer(vote_agreement_score)
     """
-    votes = as_votes(votes)
+    votes = categorical_votes(votes, "vote_agreement_score", instead="scikit-learn's mean_squared_error")
     predicted = _encode_predictions(votes, y_pred)
     votes, weight = votes_for_rows(predicted, votes, sample_weight, allow_table=True)
     ballots = to_ballots(*encode_gold(votes, None), weight)

@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
 from sklearn_noisyml import Votes
-from sklearn_noisyml.metrics import fleiss_kappa, krippendorff_alpha, pairwise_agreement
+from sklearn_noisyml.metrics import fleiss_kappa, krippendorff_alpha, pairwise_agreement, vote_agreement_score
 
 
 def ratings(missing, n_annotators=6, n_items=80):
@@ -102,6 +102,11 @@ def test_perfect_agreement_on_several_classes_is_one():
 def test_numbers_are_sent_to_alpha(statistic):
     with pytest.raises(ValueError, match="krippendorff_alpha"):
         statistic(Votes(ratings(0), scale="interval"))
+
+
+def test_numbers_are_not_scored_by_equality():
+    with pytest.raises(ValueError, match="mean_squared_error"):
+        vote_agreement_score(Votes(ratings(0), scale="interval"), np.ones(80))
 
 
 @pytest.mark.parametrize("statistic", [krippendorff_alpha, fleiss_kappa, pairwise_agreement])
