@@ -37,7 +37,7 @@ class Softmax:
         return self.log_likelihood(belief, weight) - penalty / 2
 
     def improved(self, belief: np.ndarray, weight: np.ndarray) -> Self:
-        """One Newton step toward `belief`. A diagonal block for the offsets keeps it linear in the classes."""
+        """One Newton step toward `belief`. The offsets get a diagonal block, to keep the cost linear."""
         mass, residual = weight[:, None] * self.proba, weight[:, None] * (belief - self.proba)
         centred = self.scores - np.einsum("sik,ik->si", self.scores, self.proba)[..., None]
         weighted = centred * mass
