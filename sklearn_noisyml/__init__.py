@@ -1,7 +1,7 @@
 """scikit-learn estimators for flipped labels, missing tags and annotators who disagree."""
 
 from .aggregation import Consensus, DawidSkene, MajorityVote
-from .meta import CrowdClassifier, DenoisedClassifierCV, NoisyLabelClassifier
+from .meta import CrowdClassifier, DenoisedClassifierCV, LabelDenoiser, NoisyLabelClassifier
 from .neural_network import RobustMultiLabelNet
 from .noise import NoisyLabelTransformer
 from .pipeline import Pipeline, make_pipeline
@@ -15,6 +15,7 @@ __all__ = [
     "CrowdClassifier",
     "DawidSkene",
     "DenoisedClassifierCV",
+    "LabelDenoiser",
     "MajorityVote",
     "MultiLabelerOvASVC",
     "NoisyLabelClassifier",

@@ -40,6 +40,24 @@ class Result:
         return np.stack([1 - self.proba, self.proba], axis=-1) if self.is_tags else self.proba[:, None]
 
     @property
+    def doubt(self) -> np.ndarray:
+        """The chance that each entry of `given` is wrong; NaN where it is unknown."""
+        assert self.given is not None
+        if self.is_tags:
+            return np.where(self.given < 0, np.nan, np.abs(self.given - self.proba))
+        return np.where(self.given < 0, np.nan, 1 - np.take_along_axis(self.proba, self.given, axis=1))
+
+    def rival(self, item: np.ndarray, question: np.ndarray, answer: np.ndarray) -> np.ndarray:
+        """For each entry, the likeliest answer other than `answer`."""
+        belief = self.belief.round(10)  # so that a tie goes to the first
+        best = belief.argmax(axis=-1)
+        if self.is_format_1:
+            return best[item, question]
+        np.put_along_axis(belief, best[..., None], -1, axis=-1)
+        best, second = best[item, question], belief.argmax(axis=-1)[item, question]
+        return np.where(best == answer, second, best)
+
+    @property
     def checked(self) -> np.ndarray:
         """Where the model held an answer against other evidence, of shape (n_items, n_questions)."""
         if self.has_features or self.votes is None:

@@ -22,8 +22,8 @@ SHORT = {"max_iter": 4, "learning_rate_init": 0.03, "hidden_layer_sizes": (32,)}
         RobustMultiLabelNet(),
         RobustMultiLabelNet("gce", batch_norm=True, **SHORT),
         RobustMultiLabelNet("corrected", **SHORT),
-        DenoisedClassifierCV(),
-        DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky"), threshold="f1"),
+        DenoisedClassifierCV(cv=2),
+        DenoisedClassifierCV(LogisticRegression(tol=1e-12, solver="newton-cholesky")),
     ]
 )
 def test_check_estimator(estimator, check):

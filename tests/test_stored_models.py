@@ -18,6 +18,7 @@ import pandas as pd
 import pytest
 import skops.io
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 
@@ -64,6 +65,7 @@ def fit_all():
         "denoised classes": noisyml.DenoisedClassifierCV(LogisticRegression(), cv=2, random_state=0).fit(
             X, CLASSES
         ),
+        "label denoiser": noisyml.LabelDenoiser().fit(CLASSES, softmax(2 * X + X[::-1], axis=1)),
         "majority": noisyml.MajorityVote().fit(votes),
         "dawid-skene": noisyml.DawidSkene().fit(tag_votes),
         "consensus": noisyml.Consensus([[0, 1]]).fit(votes, gold=np.where(np.arange(60) < 9, CLASSES, None)),

@@ -3,21 +3,35 @@
 Beliefs and scores here have one column per tag, one per class, or a single one for two classes.
 """
 
+from ._discriminant import fit_discriminant, suits_discriminant
 from ._features import check_features, numbers
-from ._folds import Folds, cross_fit, fill, finite_range, hashed_order, judged_labels, make_folds, mean_scores
+from ._folds import (
+    Folding,
+    Folds,
+    cross_fit,
+    fill,
+    finite_range,
+    hashed_order,
+    judged_labels,
+    make_folds,
+    mean_scores,
+)
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
 from ._nesting import tags_of
 from ._panel import Panel, fit_panel
 from ._per_label import PerLabelClassifier, as_classifier
-from ._scorer import Scorer, frozen_scorer
+from ._scaling import Scaling, fit_scaling
+from ._scorer import Scorer, frozen_scorer, logit_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
 
 __all__ = [
+    "Folding",
     "Folds",
     "Panel",
     "PerLabelClassifier",
+    "Scaling",
     "Scorer",
     "Trainer",
     "as_classifier",
@@ -25,16 +39,20 @@ __all__ = [
     "cross_fit",
     "fill",
     "finite_range",
+    "fit_discriminant",
     "fit_neighbours",
     "fit_panel",
+    "fit_scaling",
     "fit_smoother",
     "frozen_scorer",
     "hashed_order",
     "judged_labels",
+    "logit_of",
     "make_folds",
     "make_router",
     "mean_scores",
     "numbers",
     "route_fit",
+    "suits_discriminant",
     "tags_of",
 ]

@@ -1,6 +1,7 @@
 """Fit one model per fold, and score every row with the models that did not see it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -17,7 +18,7 @@ from ._features import numbers
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
-def make_folds(cv: Any, X: Any, y: np.ndarray, weight: np.ndarray, order: np.ndarray, **params: Any) -> Folds:
+def make_folds(cv: Any, X: Any, y: Any, weight: np.ndarray, order: np.ndarray, **params: Any) -> Folds:
     """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on.
 
     An integer `cv` deals the rows out in `order`, which stratifies them if it sorts them by label.
@@ -87,6 +88,19 @@ def cross_fit(
     models, scores = zip(*progress(jobs, verbose=verbose, description=name, total=len(folds)), strict=True)
     rows, stacked = np.concatenate([test for _, test in folds]), np.concatenate(scores)
     return list(models), _mean_by_row(rows, stacked)
+
+
+@dataclass(frozen=True)
+class Folding:
+    """Folds, and how to run them."""
+
+    folds: Folds
+    seed: int
+    n_jobs: int | None = None
+    verbose: Any = False
+
+    def run(self, fit: Callable[[np.ndarray, int], Any], X: Any, name: str) -> tuple[list[Any], np.ndarray]:
+        return cross_fit(fit, X, self.folds, self.seed, n_jobs=self.n_jobs, verbose=self.verbose, name=name)
 
 
 def mean_scores(models: list[Any], X: Any) -> np.ndarray:

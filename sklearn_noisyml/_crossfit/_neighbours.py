@@ -12,6 +12,7 @@ from .._rows import distinct_rows
 from .._sklearn import row_norms
 from .._stored import part
 from .._threads import single_blas_thread
+from ._smoother import centred_labels
 
 _NEAREST = 40  # their weights fall to zero, so about half as many count
 _MAX_PAIRS = 20_000_000  # of a row to score and a row to remember
@@ -50,15 +51,14 @@ class Neighbours:
 def fit_neighbours(
     X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, seed: int, *, n_scored: int = 0
 ) -> Neighbours:
-    """Remember `rows`, or a sample of them if many are to be scored. An unknown label counts as the mean."""
+    """Remember `rows`, or a sample of them if many are to be scored."""
     rows, weight = distinct_rows(X, Y, weight=weight * np.bincount(rows, minlength=len(weight)))
     kept = slice(max(500, _MAX_PAIRS // max(n_scored, X.shape[0])))  # their order is that of their hashes
     X, Y, weight = X[rows[kept]].astype(np.float64), Y[rows[kept]], weight[kept]
-    known = ~np.isnan(Y)
-    mean = weight @ np.nan_to_num(Y) / np.maximum(weight @ known, 1e-12)
+    mean, labels = centred_labels(Y, weight)
     center = None if sparse.issparse(X) else X.mean(axis=0)
     height = float(np.sqrt(row_norms(X if center is None else X - center, squared=True).mean())) / 2 or 1.0
-    labels = weight[:, None] * np.where(known, Y - mean, 0)
+    labels = weight[:, None] * labels
     n_nearest = min(_NEAREST, len(weight), 2 + len(weight) // 8)
     return Neighbours(_directions(X, center, height), center, height, labels, weight, mean, n_nearest)
 

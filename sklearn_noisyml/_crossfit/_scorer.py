@@ -88,7 +88,7 @@ class Scorer:
 def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE) -> np.ndarray:
     """Undo a softmax if the columns are `exclusive`, and otherwise a sigmoid."""
     proba = np.clip(proba, sure, 1 - sure)
-    return np.log(proba) if exclusive else logit(proba)
+    return np.log(proba, out=proba) if exclusive else logit(proba)
 
 
 def _response(model: Any, method: str, X: Any, n_columns: int) -> np.ndarray:

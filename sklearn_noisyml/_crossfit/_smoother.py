@@ -46,16 +46,14 @@ class Smoother:
 def fit_smoother(
     X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, seed: int, *, quick: bool = False
 ) -> Smoother:
-    """Fit it on `rows`, in time linear in their number. An unknown label counts as its column's mean.
+    """Fit it on `rows`, in time linear in their number.
 
     A `quick` fit has fewer landmarks, and for wide features does not search for its penalty.
     """
     rows, weight = distinct_rows(X, Y, weight=weight * np.bincount(rows, minlength=len(weight)))
     order = make_rng(seed).permutation(len(rows))  # each fold gets other landmarks
     rows, weight = rows[order], weight[order]
-    known = ~np.isnan(Y[rows])
-    mean = weight @ np.nan_to_num(Y[rows]) / np.maximum(weight @ known, 1e-12)
-    labels = np.where(known, Y[rows] - mean, 0)
+    mean, labels = centred_labels(Y[rows], weight)
     landmarks = X[rows[: _FEW_LANDMARKS if quick else _LANDMARKS]]
     variance = _total_variance(landmarks)
     if min(len(rows), X.shape[1]) > _LANDMARKS and (sparse.issparse(X) or not quick):
@@ -76,6 +74,13 @@ def fit_smoother(
     strength, basis = linalg.eigh(gram, among + 1e-2 * np.eye(len(among)), check_finite=False)
     coef = basis @ _ridge(np.maximum(strength, 0), basis.T @ moments, labels, weight)
     return Smoother(landmarks, variance, coef, mean - level @ coef)
+
+
+def centred_labels(Y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean, and the labels less that. An unknown label counts as the mean."""
+    known = ~np.isnan(Y)
+    mean = weight @ np.nan_to_num(Y) / np.maximum(weight @ known, 1e-12)
+    return mean, np.where(known, Y - mean, 0)
 
 
 def _linear_ridge(X: Any, labels: np.ndarray, weight: np.ndarray, variance: float, quick: bool) -> Ridge:

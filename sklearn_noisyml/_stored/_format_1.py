@@ -108,10 +108,40 @@ def _scorer(models: list[Any], columns: list[np.ndarray], is_set: np.ndarray, ki
 
 
 def _denoised(state: State) -> None:
+    state["refit"] = False
     if "_noise_model" not in state:
         return
-    state["_noise_model"] = state["_noise_model"].as_part()
-    state["_sources"] = [[model.as_part() for model in models] for models in state["_sources"]]
+    state["_predictor"] = {
+        "__part__": "predictor",
+        "models": [[model.as_part() for model in models] for models in state.pop("_sources")],
+        "limits": state.pop("_limits"),
+        "link": state.pop("_noise_model").as_part(),
+    }
+    doubt, given, suggested = state["label_error_proba_"], state.pop("_given"), state.pop("_suggested")
+    items, names, is_tags = state.pop("_items"), state.pop("_label_names"), state["_kind"] == "multilabel"
+    answers = np.where(np.isnan(doubt), -1, given).reshape(len(doubt), -1)
+    if is_tags:
+        proba = np.where(np.isnan(doubt), suggested, np.abs(given - doubt))
+    else:
+        # Format 1 kept only the doubt and the likeliest class, which gets it unless it was given.
+        each, doubt = (
+            np.eye(len(state["classes_"])),
+            np.where(np.isnan(doubt), given != suggested, doubt)[:, None],
+        )
+        others = np.where((given == suggested)[:, None], (1 - each[given]) / (len(each) - 1), each[suggested])
+        proba = (1 - doubt) * each[given] + doubt * others
+    state["_result"] = {
+        "__part__": "result",
+        "items": np.arange(len(proba)) if items is None else items,
+        "classes": names if is_tags and names is not None else state["classes_"],
+        "is_tags": is_tags,
+        "proba": proba,
+        "gold": np.full(answers.shape, -1),
+        "counted": np.ones(len(proba), dtype=bool),
+        "given": answers,
+        "has_features": True,
+        "is_format_1": True,
+    }
 
 
 def _net(state: State) -> None:

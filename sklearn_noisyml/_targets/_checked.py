@@ -1,6 +1,7 @@
 """One label per item, beside the gold and the ids."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,13 +22,17 @@ class Labels:
     names: np.ndarray  # the classes, or what the caller calls the tags
 
     @property
+    def has_gold(self) -> bool:
+        return bool((self.gold >= 0).any())
+
+    @cached_property
     def overwritten(self) -> Target:
         """The given labels, with the gold in their place where there is any."""
-        if not (self.gold >= 0).any():
+        if not self.has_gold:
             return self.given
         return replace(self.given, matrix=np.where(self.gold >= 0, self.gold_matrix, self.given.matrix))
 
-    @property
+    @cached_property
     def gold_matrix(self) -> np.ndarray:
         """The gold in the form of a target's matrix."""
         if self.given.kind == "multilabel":

@@ -56,7 +56,7 @@ def votes_for_rows(X: Any, y: Any, sample_weight: Any, *, allow_table: bool) -> 
 
 def encode_gold(votes: Votes, gold: Any) -> tuple[Votes, np.ndarray]:
     """Give the true answers, -1 where unknown, and votes whose classes include those of the gold."""
-    classes, codes = read_gold(gold, votes.classes, len(votes), is_tags=votes.ndim == 2)
+    classes, codes = read_gold(gold, votes.classes, len(votes), is_tags=votes.ndim == 2, scale=votes.scale)
     check_same_order(gold=gold, votes=votes)
     return with_classes(votes, classes) if len(classes) > len(votes.classes) else votes, codes
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..votes._encode import as_classes, encode_labels, listing
+from ..votes._encode import encode_labels, listing, more_classes
 
 
 def read_gold(
-    gold: Any, classes: np.ndarray, n_items: int, *, is_tags: bool
+    gold: Any, classes: np.ndarray, n_items: int, *, is_tags: bool, scale: str = "nominal"
 ) -> tuple[np.ndarray, np.ndarray]:
     """The classes, with any that only the gold names, and the true answers.
 
@@ -34,7 +34,7 @@ def read_gold(
         and "nan" not in classes
     ):
         raise ValueError("gold holds the text 'nan'. Pass a list or object array with None where unknown.")
-    classes = _with_new_classes(classes, entries[known])
+    classes = _with_new_classes(classes, entries[known], scale)
     position = {label: index for index, label in enumerate(classes.tolist())}
     codes[known.ravel(), 0] = [position[label] for label in entries[known]]
     return classes, codes
@@ -62,18 +62,18 @@ def gold_entries(gold: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
     return entries, known
 
 
-def _with_new_classes(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _with_new_classes(classes: np.ndarray, labels: np.ndarray, scale: str) -> np.ndarray:
     try:
         listed = set(classes.tolist())
         new = [label for label in dict.fromkeys(labels.tolist()) if label not in listed]
         if not new:
             return classes
-        merged = np.unique(as_classes([*classes, *new]))
+        merged = more_classes(classes, new, scale)
     except (TypeError, ValueError) as error:
         raise ValueError(f"gold must hold classes of the same kind as {listing(classes)}. {error}") from error
     spellings = {_plain(label): label for label in classes.tolist()}
     for label in new:
-        if label == -1:
+        if label == -1 and scale == "nominal":
             warnings.warn(
                 "gold holds -1, which no label does. It is taken for a class: write NaN or None for unknown.",
                 stacklevel=5,

@@ -1,6 +1,7 @@
 """One form for multi-label, multi-class and binary targets."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -27,7 +28,7 @@ class Target:
     kind: Kind
     classes: np.ndarray  # for a label matrix, the column numbers
 
-    @property
+    @cached_property
     def codes(self) -> np.ndarray:
         """For a vector of classes, each row's position in `classes`; 0 for an item without votes."""
         positive = self.matrix == 1
@@ -62,6 +63,10 @@ def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
     """Check `y`, which is a 0/1 matrix or a vector of classes. Kept sparse, the matrix is a CSR array."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, Votes) and y.scale == "interval":
+        raise ValueError(
+            "y holds numbers on an interval scale, not classes. Consensus and regressors take them."
+        )
     if isinstance(y, Votes) and not y.answered.all():
         answered = read_target(y[y.answered])
         matrix = np.full((len(y), answered.matrix.shape[1]), np.nan, dtype=np.float32)

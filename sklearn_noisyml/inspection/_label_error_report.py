@@ -5,24 +5,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._result import result_of
-from ._final_model import final_model
+from .._result import Result
+from ._final_model import final_result
 from ._vote_errors import vote_errors
+
+WITHOUT_GOLD = (
+    "Without gold, these probabilities count only the errors that the features reveal, and the true share of "
+    "wrong labels may be far higher. Check 200 random labels and pass them as gold."
+)
 
 
 def label_error_report(fitted: Any) -> pd.DataFrame:
     """List the training labels with the chance that each is wrong, likeliest first.
 
+    **Without gold, the probabilities count only the errors that the features reveal.** Their order is still
+    of use, but for true figures check 200 random labels and pass them as `gold`. The report of a model
+    without gold says so in ``report.attrs["note"]``.
+
     Parameters
     ----------
     fitted : estimator
-        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV` or crowd model, or a pipeline or search
-        that ends in one.
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
+        crowd model, or a pipeline, search or threshold tuner that ends in one.
 
     Returns
     -------
     report : DataFrame
-        One row for each known label, or for a crowd model each vote, with these columns.
+        One row for each known label, or for a crowd model each vote, that has no gold yet.
 
         item
             The row's entry in the index of y, or else of X, or else its position.
@@ -31,7 +40,7 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
         label
             For tags, the column's name or number. For classes, it repeats `given`.
         given, suggested
-            The label in y, and the likeliest true one.
+            The label in y, and the likeliest *other* one. The model's `labels_` has the likeliest of all.
         probability
             The chance that `given` is wrong; NaN for a lone vote that nothing can check.
 
@@ -48,30 +57,27 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
        item  label  given  suggested  probability
     0     7      2      2          0          1.0
     """
-    model = final_model(fitted)
-    result = result_of(model)
-    if result is not None and result.votes is not None:
-        return vote_errors(result, result.votes)
-    if not hasattr(model, "label_error_proba_"):
-        raise ValueError(
-            f"{type(model).__name__} does not estimate label errors. Wrap it in DenoisedClassifierCV, or for "
-            "votes in CrowdClassifier."
-        )
-    probability = model.label_error_proba_
-    order = np.argsort(-probability, axis=None, kind="stable")[: np.count_nonzero(~np.isnan(probability))]
-    row, *column = np.unravel_index(order, probability.shape)
-    given, suggested = model._given.ravel()[order], model._suggested.ravel()[order]
-    if column:
-        label = column[0] if model._label_names is None else model._label_names[column[0]]
-    else:
-        label = given = model.classes_[given]
-        suggested = model.classes_[suggested]
+    result = final_result(fitted)
+    report = _label_errors(result) if result.votes is None else vote_errors(result, result.votes)
+    if result.votes is None and not (result.gold >= 0).any():
+        report.attrs["note"] = WITHOUT_GOLD
+    return report
+
+
+def _label_errors(result: Result) -> pd.DataFrame:
+    assert result.given is not None
+    item, question = np.nonzero((result.given >= 0) & (result.gold < 0))
+    probability = result.doubt[item, question]
+    order = np.argsort(-probability, kind="stable")
+    item, question = item[order], question[order]
+    given = result.given[item, question].astype(np.int64)
+    suggested = result.rival(item, question, given)
     return pd.DataFrame(
         {
-            "item": row if model._items is None else model._items[row],
-            "label": label,
-            "given": given,
-            "suggested": suggested,
-            "probability": probability.ravel()[order],
+            "item": result.items[item],
+            "label": result.classes[question if result.is_tags else given],
+            "given": given if result.is_tags else result.classes[given],
+            "suggested": suggested if result.is_tags else result.classes[suggested],
+            "probability": probability[order],
         }
     )

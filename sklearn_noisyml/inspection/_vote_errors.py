@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from .._result import Result
-from ..aggregation._ballots import most_likely
 from ..votes import Votes
 
 
@@ -21,7 +20,10 @@ def vote_errors(result: Result, votes: Votes) -> pd.DataFrame:
     probability[~result.checked[item]] = np.nan
     order = np.argsort(-probability.ravel(), kind="stable")
     vote, question = np.divmod(order, n_questions)
-    given, suggested = given[vote, question], most_likely(belief)[item[vote], question]
+    is_open = result.gold[item[vote], question] < 0
+    vote, question = (vote, question) if result.is_format_1 else (vote[is_open], question[is_open])
+    given = given[vote, question]
+    suggested = result.rival(item[vote], question, given)
     is_tagged = result.is_tags
     return pd.DataFrame(
         {

@@ -1,54 +1,83 @@
-"""Estimate the label noise from held-out scores, and correct for it."""
+"""Estimate the label noise from held-out scores, and train on the corrected labels."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+from scipy.sparse import issparse
 from scipy.special import logit
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin
-from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
 
-from .._crossfit import Trainer, cross_fit, fit_smoother, judged_labels, make_folds, mean_scores
+from .._crossfit import (
+    Folding,
+    Trainer,
+    as_classifier,
+    check_features,
+    judged_labels,
+    make_folds,
+    make_router,
+    route_fit,
+    tags_of,
+)
+from .._fit import fit_context
 from .._random import RandomState, draw_seed, make_rng
 from .._rows import as_counts
-from .._sklearn import HasMethods, Interval, StrOptions, _check_sample_weight, _fit_context
-from .._stored import Stored
-from .._targets import Target, decisions, known_accuracy, probabilities, read_target, stratified_order
-from ..neural_network import RobustMultiLabelNet
-from ..noise._rates import binary_transitions
-from ..noise.estimation import Estimate, Noise, Transitions, best_f1_threshold, estimate_noise, known_noise
-from ..votes import Votes
+from .._sklearn import HasMethods, Interval, StrOptions
+from .._targets import (
+    Labels,
+    Target,
+    check_same_order,
+    decisions,
+    known_accuracy,
+    probabilities,
+    read_weight,
+    stratified_order,
+)
+from ..noise.estimation import Noise, best_f1_threshold, best_f1_thresholds, estimate_noise
+from ._denoiser import Denoiser, denoise
+from ._jury import Jury, default_jury, default_net, frozen_jury, own_jury
+from ._predictor import Calibrated, calibrate_jury, calibrate_refit, refit
 
 
-class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
-    """Estimate how noisy the labels are, predict the clean ones, and point at the wrong ones.
+class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
+    """Find the wrong labels, say how noisy they are, and train a classifier on the corrected ones.
 
-    It is to label noise what :class:`~sklearn.calibration.CalibratedClassifierCV` is to calibration. It fits
-    one model a fold, and explains the given labels by the held-out scores and the noise rates.
+    It fits one model per fold, and explains the given labels by the held-out scores and the noise rates.
+    Where the features are numbers, or a pipeline makes them so, a kernel smoother and the nearest neighbours
+    give second opinions, so that a poor classifier does not spoil its own labels.
 
-    The false positive rate is identified only if some items are surely negative, which is usual; the false
-    negative rate only if some are surely positive, which is less so. Otherwise the features' own ambiguity
-    is counted as noise.
+    **Without gold, the noise rates are only the part that the features reveal.** An error that a model can
+    learn looks like the truth, and real labels are often far noisier than the estimate. Check 200 random
+    labels and pass them as `gold`: the rates are then true, and the gold corrects other rows too.
 
     Parameters
     ----------
     estimator : classifier, default=None
-        Anything with `decision_function` or `predict_proba`; it is fitted once a label if need be. None is
-        :class:`RobustMultiLabelNet` with the corrected loss, beside a kernel smoother that gives it its
-        rates; scale dense features for it.
-    cv : int, splitter or iterable, default=5
+        Anything with `decision_function` or `predict_proba`; it is fitted once per tag if need be. A
+        :class:`~sklearn.frozen.FrozenEstimator` that was trained on other rows judges alone and is only
+        recalibrated. None is a blend of :class:`RobustMultiLabelNet` with the corrected loss and a few
+        simple models, on features that it scales itself.
+    cv : int, splitter, iterable or None, default=5
         An integer gives shuffled, stratified folds, or with `groups` whole groups. Every row must be held
         out at least once.
-    noise : {"auto", "symmetric", "asymmetric"} or dict, default="auto"
-        "symmetric" flips both ways alike, or spreads errors evenly over the classes. "auto" lets the data
-        decide. A dict gives known rates under the argument names of :class:`NoisyLabelTransformer`.
-    threshold : float in (0, 1) or "f1", default=0.5
-        The probability above which a label is predicted. "f1" maximises the expected clean micro-F1. With
-        three or more classes the likeliest is predicted, which does that too.
+    noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
+        "symmetric" flips both ways alike, or spreads errors evenly over the classes. With "missing", tags
+        are only left out. "auto" lets the data decide. A dict gives known rates under the argument names of
+        :class:`NoisyLabelTransformer`.
+    threshold : float in (0, 1), "f1" or "macro_f1", default=0.5
+        The probability above which a tag is predicted. "f1" maximises the expected clean micro-F1, and
+        "macro_f1" each tag's own F1. Of three or more classes the likeliest is predicted.
+    refit : bool, default=True
+        Whether to train `estimator` on the corrected labels, and predict with that. If False it
+        judges alone, and its recalibrated copies from the folds predict.
     n_jobs : int, default=None
         How many folds are fitted at once. It does not change the result.
     verbose : bool, default=False
@@ -58,21 +87,41 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
 
     Attributes
     ----------
+    estimator_ : classifier
+        A copy of `estimator`, trained on the corrected labels; rows whose class stays in doubt are left out.
+        If it refuses the classes' names, as XGBoost does, it predicts their positions. For tags it may hold
+        one copy per tag in `estimators_`. By default it is a network, and the blend predicts. Only with
+        `refit`.
     classes_ : ndarray of shape (n_classes,) or (n_labels,)
-        The classes, or the column numbers of a label matrix.
+        The classes of y and of the gold, or the column numbers of a label matrix.
+    labels_ : ndarray of the shape of y
+        The likeliest true labels.
+    label_proba_ : ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
+        The probability of each class or tag, given the features, the label and the gold.
+    label_error_proba_ : ndarray of the shape of y
+        The chance that each given label is wrong, so its mean is the share of wrong labels. It is NaN where
+        the label is unknown, and 0 or 1 where there is gold.
     false_positive_rate_, false_negative_rate_ : ndarray of shape (n_labels,)
-        One entry a label; one for two classes; or one a class, against the rest.
+        One entry per tag; one for two classes; or one per class, against the rest.
     transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
         For a vector of classes, P(given class | true class), with a row for each true class.
-    label_error_proba_ : ndarray of the shape of y
-        The chance that each given label is wrong; NaN where it is unknown. It is 0 where the fold's model
-        could not judge, having seen no example of that label or class.
-    threshold_ : float
+    threshold_ : float, or ndarray of shape (n_labels,) for "macro_f1"
         The threshold in use.
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names.
+
+    See Also
+    --------
+    LabelDenoiser : The same estimate from ready-made probabilities.
+    CrowdClassifier : For several votes per item.
+    sklearn_noisyml.labeling.suggest_checks : The labels to check next.
+
+    References
+    ----------
+    Patrini, Rozza, Menon, Nock and Qu (2017). Making deep neural networks robust to label noise: a loss
+    correction approach. CVPR.
 
     Examples
     --------
@@ -87,14 +136,16 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
     """
 
     _parameter_constraints: dict = {
+        **Denoiser._parameter_constraints,
         "estimator": [HasMethods(["fit", "decision_function"]), HasMethods(["fit", "predict_proba"]), None],
-        "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__")],
-        "noise": [StrOptions({"auto", "symmetric", "asymmetric"}), dict],
-        "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1"})],
+        "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__"), None],
+        "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1", "macro_f1"})],
+        "refit": ["boolean"],
         "n_jobs": [Integral, None],
         "verbose": ["verbose"],
         "random_state": ["random_state"],
     }
+    __metadata_request__fit = {"gold": True, "groups": True}
 
     def __init__(
         self,
@@ -103,6 +154,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
         cv: Any = 5,
         noise: str | dict[str, Any] = "auto",
         threshold: float | str = 0.5,
+        refit: bool = True,
         n_jobs: int | None = None,
         verbose: bool = False,
         random_state: RandomState = None,
@@ -111,69 +163,67 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
         self.cv = cv
         self.noise = noise
         self.threshold = threshold
+        self.refit = refit
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=False)
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit the folds and the noise.
+    @fit_context(prefer_skip_nested_validation=False)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        gold: Any = None,
+        **params: Any,
+    ) -> Self:
+        """Judge the labels out of fold, correct them, and train on them.
 
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The features, or whatever `estimator` takes.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
-            A 0/1 matrix with NaN for unknown, or a vector of classes.
+            A 0/1 matrix with NaN for unknown and at most 100 million entries, or a vector of classes.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row. Other weights are relative.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay in one fold.
+        gold : array-like of the shape of y, default=None
+            The labels that someone has checked, whether they were right or wrong; None or NaN elsewhere. They
+            are never overruled. They may be picked at random or from the reports.
+        **params : dict
+            Passed to the estimator's `fit`, or routed if metadata routing is on.
 
         Returns
         -------
         self : object
         """
-        names = _names(X, y)
-        X, target = self._check_X(X, reset=True), read_target(y)
+        params, split_params = route_fit(self, groups, params)
+        check_same_order(X=X, y=y, gold=gold, sample_weight=sample_weight, groups=groups)
+        given_X, X = X, check_features(self, X, reset=True, dtype=np.float32)
+        labels, noise = self._read_labels(y, gold, given_X)
+        target = labels.overwritten
         check_consistent_length(X, target.matrix, groups)
-        weight = _check_sample_weight(
-            sample_weight, target.matrix, dtype=np.float64, ensure_non_negative=True
-        )
-        weight = target.usable_weight(weight)
-        noise = self._check_noise(target)
-        rng = make_rng(self.random_state)
-        labels = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
-        # With the caller's own splits, the seeds must not depend on the number of rows.
-        order = stratified_order(target.matrix, rng if isinstance(self.cv, Integral) else make_rng(0))
-        folds = make_folds(
-            self.cv, X, labels, weight, order, **({} if groups is None else {"groups": groups})
-        )
+        weight = as_counts(target.usable_weight(read_weight(sample_weight, len(target.matrix))))
+        self._check_threshold(target)
+        trainer = Trainer(self.estimator, X, target.kind, target.classes, weight, params)
+        folding = self._make_folding(X, target, weight, split_params)
 
-        judged = judged_labels(target, folds)
-
-        run = partial(
-            cross_fit, X=X, folds=folds, seed=draw_seed(rng), n_jobs=self.n_jobs, verbose=self.verbose
+        jury, judged = self._judge(trainer, labels, noise, folding)
+        estimate = denoise(jury.scores, judged, jury.features, labels, weight, noise)
+        self._store_estimate(estimate, labels, weight)
+        calibrated = self._refit(trainer, estimate.posterior, folding) or calibrate_jury(
+            jury, trainer, estimate, folding, has_gold=labels.has_gold
         )
-        estimate_from = partial(
-            estimate_noise, given=judged, weight=as_counts(weight), kind=target.kind, noise=noise
-        )
-        sources, scores = self._fit_folds(X, target, weight, sample_weight is not None, run, estimate_from)
-        limits = np.array([_finite_range(part[weight > 0]) for part in scores])
-        scores = _fill(scores, limits)
-        estimate = estimate_from(scores)
-        unjudged = np.isnan(judged) & ~np.isnan(target.matrix)
-        estimate.posterior[unjudged] = target.matrix[unjudged]
-
-        self._sources, self._limits, self._noise_model = sources, limits, estimate.model
-        self.classes_, self._kind = target.classes, target.kind
-        self.threshold_ = self._threshold(estimate, scores, weight)
-        self._store_noise(estimate, target)
-        self._items, self._label_names = names
+        self._predictor, self._kind = calibrated.predictor, target.kind
+        self.threshold_ = self._threshold(calibrated, estimate.posterior, weight)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Return the clean labels' logits, less the threshold's: a positive score predicts the label.
+        """Return the clean labels' logits, less the threshold's: a positive one predicts the label.
 
         Parameters
         ----------
@@ -218,113 +268,79 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Stored):
         """Return the accuracy. A row of a label matrix is right if all its known labels are."""
         return known_accuracy(y, self.predict(X), sample_weight)
 
-    def _check_X(self, X: Any, *, reset: bool) -> Any:
-        if self.estimator is None:
-            return validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
-        # The estimator checks X itself, as only it knows what it takes: text, missing values, a kernel.
-        if reset or getattr(X, "ndim", 2) > 1:
-            validate_data(self, X, skip_check_array=True, reset=reset)
-        return indexable(X)[0]
-
-    def _check_noise(self, target: Target) -> Noise:
+    def _check_threshold(self, target: Target) -> None:
         if target.kind == "multiclass" and self.threshold not in (0.5, "f1"):
             raise ValueError(
-                f"threshold={self.threshold} has no meaning for {len(target.classes)} classes, of which the "
-                "likeliest is predicted. Leave it at 0.5."
+                f"threshold={self.threshold!r} has no meaning for {len(target.classes)} classes, of which "
+                "the likeliest is predicted. Leave it at 0.5."
             )
-        if isinstance(self.noise, str):
-            return self.noise
-        return known_noise(self.noise, target.kind, target.matrix.shape[1])
 
-    def _fit_folds(
-        self,
-        X: Any,
-        target: Target,
-        weight: np.ndarray,
-        weighted: bool,
-        run: Callable,
-        estimate_from: Callable,
-    ) -> tuple[list[list[Any]], np.ndarray]:
-        """Each source's fold models, and held-out scores of shape (n_sources, n_samples, n_outputs)."""
-        estimator, extra = self.estimator, []
-        if estimator is None:
-            extra.append(run(partial(fit_smoother, X, target.matrix, as_counts(weight)), name="Smoothing"))
-            estimator = _corrected_net(estimate_from(extra[0][1][None], warn=False), target)
-        main = run(
-            partial(Trainer(estimator, X, target.kind, target.classes, as_counts(weight)).fit, target.matrix),
-            name="Folds",
+    def _make_folding(
+        self, X: Any, target: Target, weight: np.ndarray, params: dict[str, Any]
+    ) -> Folding | None:
+        """The folds. A frozen estimator needs none."""
+        if isinstance(self.estimator, FrozenEstimator):
+            return None
+        rng = make_rng(self.random_state)
+        y = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
+        # With the caller's own splits, the seeds must not depend on the number of rows.
+        order = stratified_order(target.matrix, rng if isinstance(self.cv, Integral | None) else make_rng(0))
+        return Folding(
+            make_folds(self.cv, X, y, weight, order, **params), draw_seed(rng), self.n_jobs, self.verbose
         )
-        sources, scores = zip(main, *extra, strict=True)
-        return list(sources), np.array(scores)
 
-    def _threshold(self, estimate: Estimate, scores: np.ndarray, weight: np.ndarray) -> float:
+    def _judge(
+        self, trainer: Trainer, labels: Labels, noise: Noise, folding: Folding | None
+    ) -> tuple[Jury, np.ndarray]:
+        """The held-out scores, and the given labels with NaN where those cannot judge them."""
+        if folding is None:
+            return frozen_jury(trainer), labels.given.matrix
+        target = labels.overwritten
+        judged = np.where(np.isnan(judged_labels(target, folding.folds)), np.nan, labels.given.matrix)
+        if self.estimator is not None:
+            return own_jury(trainer, target, folding, alone=not self.refit), judged
+        estimate_from = partial(
+            estimate_noise, given=judged, weight=trainer.weight, kind=target.kind, noise=noise, warn=False
+        )
+        return default_jury(trainer, target, folding, estimate_from), judged
+
+    def _refit(self, trainer: Trainer, belief: np.ndarray, folding: Folding | None) -> Calibrated | None:
+        """Set `estimator_`. Returns it as a predictor, unless the judges are to predict."""
+        self.__dict__.pop("estimator_", None)  # left by an earlier fit
+        if not self.refit:
+            return None
+        if folding is None:
+            self.estimator_ = self.estimator
+            return None
+        if self.estimator is None:
+            scaler = "passthrough" if issparse(trainer.X) else StandardScaler()
+            trainer = replace(trainer, estimator=Pipeline([("scale", scaler), ("net", default_net())]))
+        scorer = refit(trainer, belief, np.flatnonzero(trainer.weight), folding.seed)
+        self.estimator_ = as_classifier(scorer, trainer.estimator, trainer.classes)
+        return None if self.estimator is None else calibrate_refit(scorer, trainer, belief, folding)
+
+    def _threshold(self, calibrated: Calibrated, belief: np.ndarray, weight: np.ndarray) -> Any:
         if not isinstance(self.threshold, str):
             return float(self.threshold)
         if self._kind == "multiclass":
             return 0.5
-        return best_f1_threshold(estimate.model.logits(scores), estimate.posterior, weight)
-
-    def _store_noise(self, estimate: Estimate, target: Target) -> None:
-        self.false_positive_rate_, self.false_negative_rate_ = estimate.fp, estimate.fn
-        self.transition_matrix_: np.ndarray | None = None
-        if target.kind == "multilabel":
-            self._given, self._suggested = (
-                (target.matrix == 1).astype(np.int8),
-                (estimate.posterior > 0.5).astype(np.int8),
-            )
-            self.label_error_proba_ = np.abs(target.matrix - estimate.posterior)
-            return
-        belief = estimate.posterior
-        if isinstance(estimate.model, Transitions):
-            self.transition_matrix_ = estimate.model.matrix
-        else:
-            self.transition_matrix_ = binary_transitions(estimate.fp[0], estimate.fn[0])
-            belief = np.hstack([1 - belief, belief])
-        self._given, self._suggested = target.codes, belief.argmax(axis=1)
-        self.label_error_proba_ = 1 - belief[np.arange(len(belief)), self._given]
-        self.label_error_proba_[np.isnan(target.matrix[:, 0])] = np.nan
+        best = best_f1_threshold if self.threshold == "f1" else best_f1_thresholds
+        return best(calibrated.logits, belief[calibrated.rows], weight[calibrated.rows])
 
     def _logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        X = self._check_X(X, reset=False)
-        scores = np.array([mean_scores(models, X) for models in self._sources])
-        logits = self._noise_model.logits(_fill(scores, self._limits))
+        logits = self._predictor.logits(check_features(self, X, reset=False, dtype=np.float32))
         return logits[:, 0] if self._kind == "binary" else logits
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say that `fit` hands its metadata to the classifier and the splitter."""
+        return make_router(self)
+
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_noise_model")
+        return hasattr(self, "_predictor")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(
-            RobustMultiLabelNet() if self.estimator is None else self.estimator
-        ).input_tags
+        tags.input_tags = tags_of(default_net() if self.estimator is None else self.estimator).input_tags
         tags.classifier_tags.multi_label = True
         return tags
-
-
-def _names(X: Any, y: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """What the caller calls the rows and the label columns."""
-    if isinstance(y, Votes):
-        return y.items.copy(), y.classes.copy()
-    rows = [data.index.to_numpy(copy=True) for data in (y, X) if isinstance(data, pd.DataFrame | pd.Series)]
-    return rows[0] if rows else None, y.columns.to_numpy(copy=True) if isinstance(y, pd.DataFrame) else None
-
-
-def _corrected_net(estimate: Estimate, target: Target) -> RobustMultiLabelNet:
-    # Rounding keeps the last bits of the estimate from changing the course of the training.
-    fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
-    net = RobustMultiLabelNet("corrected", input_dropout=0.4, alpha=8.0)
-    if target.kind == "multiclass":
-        return net.set_params(noise_rate=min(fn.mean(), 0.9 - 1 / len(fn)))
-    return net.set_params(false_positive_rate=fp, false_negative_rate=fn)
-
-
-def _finite_range(scores: np.ndarray) -> tuple[float, float]:
-    finite = scores[np.isfinite(scores)]
-    return (finite.min(), finite.max()) if finite.size else (-1.0, 1.0)
-
-
-def _fill(scores: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """Give a column that was constant in a fold the lowest or highest score of its source."""
-    return np.where(np.isfinite(scores), scores, np.clip(scores, limits[:, :1, None], limits[:, 1:, None]))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.model_selection import KFold, validation_curve
 
 from .._random import RandomState, draw_seed, make_rng
@@ -77,13 +78,15 @@ def robustness_curve(
     if np.ndim(y) == 2 and (cv is None or isinstance(cv, Integral)):
         cv = KFold(cv or 5)  # scikit-learn's choice too, but it refuses unknown labels on the way there
     noise = NoisyLabelTransformer(random_state=draw_seed(make_rng(random_state)))
+    is_routed = groups is not None and get_config()["enable_metadata_routing"]
+    grouping = {"params": {"groups": groups}} if is_routed else {"groups": groups}
     return validation_curve(
         NoisyLabelClassifier(estimator, noise),
         X,
         y,
         param_name="noise__noise_rate",
         param_range=per_label(noise_rates, "noise_rates", len(noise_rates)),
-        groups=groups,
+        **grouping,
         cv=cv,
         scoring=scoring,
         n_jobs=n_jobs,

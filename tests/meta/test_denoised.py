@@ -88,7 +88,9 @@ def test_estimates_pairwise_confusion_of_classes(estimator):
     assert model.score(BLOBS, names[CLASSES]) > 0.97
     report = label_error_report(model).sort_values("item")
     assert_array_equal(report["given"], noisy)
-    assert np.mean(report["suggested"] == names[CLASSES]) > 0.97
+    assert (report["suggested"] != report["given"]).all()
+    assert np.mean((report["suggested"] == names[CLASSES])[noisy != names[CLASSES]]) > 0.97
+    assert np.mean(model.labels_ == names[CLASSES]) > 0.97
 
 
 def test_named_and_known_noise_is_obeyed():
@@ -175,8 +177,10 @@ def test_text_kernels_weights_and_repeated_folds_reach_the_estimator():
     assert words.fit(texts, FLIPPED[:, 0], sample_weight=np.full(1200, 0.5)).score(texts, Y[:, 0]) == 1
     cv, few = RepeatedKFold(n_splits=2, n_repeats=2, random_state=0), X[:200]
     assert_allclose(
-        denoised(SVC(kernel="precomputed"), cv=cv).fit(few @ few.T, FLIPPED[:200]).predict_proba(X @ few.T),
-        denoised(SVC(kernel="linear"), cv=cv).fit(few, FLIPPED[:200]).predict_proba(X),
+        denoised(SVC(kernel="precomputed"), cv=cv, refit=False)
+        .fit(few @ few.T, FLIPPED[:200])
+        .predict_proba(X @ few.T),
+        denoised(SVC(kernel="linear"), cv=cv, refit=False).fit(few, FLIPPED[:200]).predict_proba(X),
         atol=1e-3,
     )
 

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from sklearn_noisyml import NoisyLabelTransformer
 from sklearn_noisyml.noise.estimation import estimate_noise
-from sklearn_noisyml.noise.estimation._curve import RateForm, _Likelihood
+from sklearn_noisyml.noise.estimation._likelihood import Likelihood, RateForm
 
 
 def simulate(fp, fn, n=6000, n_labels=4, slope=5.0):
@@ -79,7 +79,7 @@ def test_recovers_a_transition_matrix(matrix):
 )
 def test_gradient_matches_finite_differences(form):
     rng = np.random.default_rng(0)
-    likelihood = _Likelihood(
+    likelihood = Likelihood(
         rng.normal(size=(2, 3, 50)), rng.integers(2, size=(2, 50)), rng.random((2, 50)), form
     )
     point = rng.normal(size=(2, 3 + form.n_free))

@@ -8,13 +8,15 @@ import numpy as np
 
 from ..._targets import Kind, Target
 from .._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
-from ._curve import RateForm
-from ._flips import Flips, estimate_flips
+from ._flips import Flips, estimate_flips, posterior
+from ._likelihood import RateForm
+from ._softmax import sample_rows
 from ._transitions import Transitions, estimate_transitions, one_sided_rates
 
 Noise = str | RateForm | np.ndarray  # the name of a form, known rates, or a known transition matrix
 _SIGNAL = 3.0  # in standard errors
 _MUCH_NOISE, _SUPPORT = 0.2, 1.0  # fp + fn, and the log-evidence that so much needs
+_CERTAIN = 9.0  # in logits: odds of 8,000 to 1
 _NO_NOISE = 1e-9  # not quite 0, so that the labels can still be ranked by doubt
 
 
@@ -26,6 +28,7 @@ class Estimate:
     fp: np.ndarray
     fn: np.ndarray
     posterior: np.ndarray
+    prior: np.ndarray | None = None  # for flips: the logits that `posterior` adds the given label to
 
 
 def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> RateForm | np.ndarray:
@@ -58,21 +61,25 @@ def estimate_noise(
 ) -> Estimate:
     """Fit the noise model to scores of shape (n_sources, n_samples, n_outputs)."""
     # Without the last bits, which depend on a row's place in a batch, equal input gives equal rates.
-    scores, given = scores.astype(np.float32).astype(np.float64), given.astype(np.float64)
-    weight = weight * ~np.isnan(given).all(axis=1)
+    scores = scores.astype(np.float32, copy=False)
+    weight = weight * ~(np.isnan(given).all(axis=1) if kind == "multilabel" else np.isnan(given[:, 0]))
     if not (isinstance(noise, str) or (isinstance(noise, RateForm) and noise.n_free > 0)):
         return _fit(scores, given, weight, kind, noise)
-    reason = "predict the labels no better than chance"
-    if _signal(scores, given, weight) >= _SIGNAL:
-        estimate = _fit(scores, given, weight, kind, noise)
-        if not _is_guess(estimate, noise):
-            return estimate
+    rows = sample_rows(weight, 1 if kind == "multilabel" else given.shape[1])
+    sample = scores[:, rows].astype(np.float64)
+    if _signal(sample, given[rows], weight[rows]) < _SIGNAL:
+        reason = "predict the labels no better than chance"
+    elif all(map(_is_always_sure, sample)):
+        reason = "are as sure where they are wrong as where they are right"
+    elif _is_guess(estimate := _fit(scores, given, weight, kind, noise), noise):
         reason = "are too weak to tell noisy labels from items that are hard to classify"
+    else:
+        return estimate
     if warn:
         warnings.warn(
             f"The held-out scores {reason}, so the noise rates cannot be estimated. The labels are taken as "
-            "given, which does not mean that they are right. Pass known rates, or use more rows, better "
-            "features or another estimator.",
+            "given, which does not mean that they are right. Check 200 random labels and pass them as gold, "
+            "pass known rates, or use more rows, better features or another estimator.",
             stacklevel=2,
         )
     return _fit(scores, given, weight, kind, _without_unknown_rates(noise, kind, given.shape[1]))
@@ -81,14 +88,27 @@ def estimate_noise(
 def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, kind: Kind, noise: Noise) -> Estimate:
     if kind == "multiclass":
         assert not isinstance(noise, RateForm)
-        transitions, posterior = estimate_transitions(
-            scores, Target(given, kind, np.arange(given.shape[1])).answers[:, 0], weight, noise
-        )
-        prevalence = np.average(posterior, axis=0, weights=weight)
-        return Estimate(transitions, *one_sided_rates(transitions.matrix, prevalence), posterior)
+        codes = Target(given, kind, np.arange(given.shape[1])).answers[:, 0]
+        return from_transitions(*estimate_transitions(scores, codes, weight, noise), weight)
     assert not isinstance(noise, np.ndarray)
-    flips, posterior = estimate_flips(scores, given, weight, noise)
-    return Estimate(flips, flips.fp, flips.fn, posterior)
+    scores = scores.astype(np.float64)
+    if kind == "binary":
+        rows = sample_rows(weight, 1)
+        flips = estimate_flips(scores[:, rows], given[rows], weight[rows], noise)[0]
+        prior = flips.logits(scores)
+    else:
+        flips, prior = estimate_flips(scores, given, weight, noise)
+    return Estimate(flips, flips.fp, flips.fn, posterior(prior, given, flips.fp, flips.fn), prior)
+
+
+def from_transitions(model: Transitions, posterior: np.ndarray, weight: np.ndarray) -> Estimate:
+    return Estimate(model, *one_sided_rates(model.matrix, weight @ posterior / weight.sum()), posterior)
+
+
+def _is_always_sure(scores: np.ndarray) -> bool:
+    """Whether the probabilities were just 0 and 1, as a full-grown tree's are. Its errors look like noise."""
+    above = scores[scores > scores.min()]
+    return not above.size or (np.ptp(scores) > _CERTAIN and np.mean(above == above.max()) > 0.98)
 
 
 def _is_guess(estimate: Estimate, noise: Noise) -> bool:

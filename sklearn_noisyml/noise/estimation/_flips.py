@@ -1,17 +1,20 @@
 """Estimate how often 0/1 labels are flipped, and which, from held-out scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from ..._stored import part
-from ._curve import TAIL, Curve, RateForm, curve_logits, fit_curve
+from ._curve import Curve, curve_logits, fit_curve
+from ._likelihood import TAIL, RateForm
 
 # The log-evidence that a form must gain before it is believed. A curve never fits exactly, and a missing
 # upper plateau is easily imagined where few items are surely positive.
-_DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 3.0, "unlike": 3.0}
+_DOUBT = {"symmetric": 0.0, "missing": 1.0, "asymmetric": 3.0, "unlike": 3.0, "floor": 5.0}
 _MAX_LINKED_LABELS = 2000  # the labels' covariance is quadratic in their number
 
 
@@ -36,7 +39,7 @@ class Flips:
 def estimate_flips(
     scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str | RateForm
 ) -> tuple[Flips, np.ndarray]:
-    """Fit the noise model. Also returns each entry's chance of truly being 1, given all of its row.
+    """Fit the noise model. Also returns each entry's logit of truly being 1, given the rest of its row.
 
     `scores` has shape (n_sources, n_samples, n_labels), and `given` holds NaN where a label is unknown.
     """
@@ -62,7 +65,12 @@ def estimate_flips(
         coef[label] = _borrowed_coef(slopes, features[label], seen[label], weights[label])
     logits = curve_logits(coef, features)
     logits[varies] = hinted
-    return Flips(fp, fn, coef, center, scale, support), posterior(logits.T, given, fp, fn)
+    return Flips(fp, fn, coef, center, scale, support), logits.T
+
+
+def flips_link(scores: np.ndarray, belief: np.ndarray, weight: np.ndarray) -> Flips:
+    """The curve without noise, fitted to the probabilities of the true labels."""
+    return estimate_flips(scores, belief, weight, RateForm(*np.zeros((2, belief.shape[1]))))[0]
 
 
 def _fit_labels(
@@ -107,20 +115,6 @@ def posterior(logits: np.ndarray, given: np.ndarray, fp: np.ndarray, fn: np.ndar
     with np.errstate(divide="ignore"):
         odds = np.where(given == 1, np.log1p(-fn) - np.log(fp), np.log(fn) - np.log1p(-fp))
     return expit(logits + np.where(np.isnan(given), 0, odds))
-
-
-def best_f1_threshold(logits: np.ndarray, positive: np.ndarray, weight: np.ndarray) -> float:
-    """The threshold on the probability that maximises the expected clean micro-F1.
-
-    For calibrated probabilities that is half of the best F1 itself, which is far steadier than the place
-    of the maximum on a flat, noisy curve.
-    """
-    order = np.argsort(-logits, axis=None)
-    hits = np.cumsum((positive * weight[:, None]).ravel()[order])
-    predicted = np.cumsum(np.repeat(weight, logits.shape[1])[order])
-    threshold = max(float(np.max(hits / (hits[-1] + predicted + 1e-12))), 1e-3)
-    # So near one half the gain is negligible, and not worth predictions that contradict the likelier label.
-    return threshold if threshold < 0.45 else 0.5
 
 
 def _features(scores: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -193,7 +187,38 @@ def _best_curve(
         for form, doubt in forms
         for alike in ((True, False) if unlike and form.fp is None else (True,))
     ]
-    return max(curves, key=lambda pair: pair[0].evidence - pair[1])[0]
+    best, doubt = max(curves, key=lambda pair: pair[0].evidence - pair[1])
+    for form, more_doubt in forms if len(seen) > 1 and 0.01 < low < 0.4 else ():
+        if form.fp is None:
+            bar = best.evidence - doubt + more_doubt + _DOUBT["floor"]
+            if floored := _on_a_floor(
+                partial(fit_curve, features, seen, weights), form, start, low, fn, len(seen), bar
+            ):
+                best, doubt = floored, more_doubt + _DOUBT["floor"]
+    return best
+
+
+def _on_a_floor(
+    fit: Callable[..., Curve],
+    form: RateForm,
+    start: np.ndarray,
+    floor: float,
+    fn: float,
+    n_labels: int,
+    bar: float,
+) -> Curve | None:
+    """The curve in which all labels have one false positive rate near `floor`, if its evidence clears `bar`.
+
+    Where flips outnumber the true tags, most labels sit on such a floor, and a fit with free rates slides
+    off it along a flat ridge.
+    """
+    best = None
+    for rate in floor * np.array([1, 1.05, 1.1, 1.15, 1.2]):
+        pinned = RateForm(np.full(n_labels, rate), np.full(n_labels, rate) if form.tied else form.fn)
+        if (curve := fit(pinned, np.append(start, pinned.start(rate, fn)))).evidence <= bar:
+            break
+        best, bar = curve, curve.evidence
+    return best
 
 
 def _label_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,6 +8,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 _SLOPE_PRECISION, _OFFSET_PRECISION = 1 / 10**2, 1.0  # of their weak normal priors
+# The slopes are also drawn toward each other, by this much per row. Left free, they put all weight on the
+# source that has best learnt the labels' own errors, and find no noise.
+_ALIKE = 0.003
 _MAX_ENTRIES, _MIN_ROWS = 100_000, 1000  # a fit of so few parameters needs no more
 
 
@@ -30,9 +33,14 @@ class Softmax:
     def log_likelihood(self, belief: np.ndarray, weight: np.ndarray) -> float:
         return float(weight @ np.einsum("ik,ik->i", belief, self.log_proba))
 
+    def _slope_precision(self, weight: np.ndarray) -> np.ndarray:
+        identity = np.eye(len(self.slopes))
+        return _SLOPE_PRECISION * identity + _ALIKE * weight.sum() * (identity - 1 / len(identity))
+
     def _objective(self, belief: np.ndarray, weight: np.ndarray) -> float:
         penalty = (
-            _SLOPE_PRECISION * self.slopes @ self.slopes + _OFFSET_PRECISION * self.offsets @ self.offsets
+            self.slopes @ self._slope_precision(weight) @ self.slopes
+            + _OFFSET_PRECISION * self.offsets @ self.offsets
         )
         return self.log_likelihood(belief, weight) - penalty / 2
 
@@ -47,8 +55,8 @@ class Softmax:
         )
         # Twice the diagonal bounds the block, and so keeps the whole positive definite.
         diagonal *= 2
-        curvature = np.tensordot(weighted, centred, ((1, 2), (1, 2))) + _SLOPE_PRECISION * np.eye(len(cross))
-        by_slope = np.tensordot(self.scores, residual, 2) - _SLOPE_PRECISION * self.slopes
+        curvature = np.tensordot(weighted, centred, ((1, 2), (1, 2))) + self._slope_precision(weight)
+        by_slope = np.tensordot(self.scores, residual, 2) - self._slope_precision(weight) @ self.slopes
         by_offset = residual.sum(axis=0) - _OFFSET_PRECISION * self.offsets
         slope_step = np.linalg.solve(
             curvature - cross / diagonal @ cross.T, by_slope - cross @ (by_offset / diagonal)

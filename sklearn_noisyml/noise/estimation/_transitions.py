@@ -4,7 +4,7 @@ P(given class = k) is the sum over true classes c of softmax(slopes @ scores + o
 by EM with the true class hidden. A step is linear in the size of the scores.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,6 @@ _MAX_STEPS = 200
 _RATE_STRENGTH = 30.0  # the pooled error rate counts as this many items of each class
 _CONCENTRATIONS = np.geomspace(0.02, 200, 13)
 _BLOCK = 1 << 17  # entries worked on at once, so that they stay in the processor's cache
-_FULL_STEPS = 2  # on all rows, after a fit on a sample
 
 
 @part("transitions")
@@ -42,10 +41,10 @@ def estimate_transitions(
     """Fit the noise model to class positions, which are -1 where unknown. Also returns the posterior."""
     rows = sample_rows(weight, scores.shape[2])
     model = _fit(scores[:, rows], given[rows], weight[rows], noise)
-    if len(rows) < np.count_nonzero(weight) and isinstance(noise, str):
-        for _ in range(_FULL_STEPS - 1):
-            counts = _count(_posterior(model, scores, given), given, weight)
-            model = Transitions(_update_matrix(counts, noise), model.slopes, model.offsets, model.support)
+    if len(rows) < np.count_nonzero(weight) and isinstance(noise, str):  # one more step, on all rows
+        model = replace(
+            model, matrix=count_transitions(_posterior(model, scores, given), given, weight, noise)
+        )
     return model, _posterior(model, scores, given)
 
 
@@ -59,9 +58,7 @@ def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str |
     belief = seen if isinstance(noise, np.ndarray) else softmax(10 * scores.mean(axis=0), axis=1)
     last = -np.inf
     for _ in range(_MAX_STEPS):
-        matrix = (
-            noise if isinstance(noise, np.ndarray) else _update_matrix(_count(belief, given, weight), noise)
-        )
+        matrix = noise if isinstance(noise, np.ndarray) else count_transitions(belief, given, weight, noise)
         prior = prior.improved(belief, weight)
         joint = prior.proba * matrix.T[given] + 1e-300
         chance = joint.sum(axis=1)

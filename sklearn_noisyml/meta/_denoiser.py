@@ -1,0 +1,127 @@
+"""What `DenoisedClassifierCV` and `LabelDenoiser` share: from held-out scores to the fitted attributes."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from .._crossfit import Folding, fit_smoother, make_folds
+from .._result import HoldsResult, Result
+from .._sklearn import StrOptions, _safe_indexing
+from .._stored import Stored
+from .._targets import Labels, probabilities, read_labels
+from ..noise._rates import binary_transitions
+from ..noise.estimation import Estimate, Noise, Transitions, estimate_noise, known_noise, learn_from_gold
+from ..votes import Votes
+
+_MAX_ENTRIES = 100_000_000  # of a matrix of tags, each of which gets its own belief
+_GOLD_FOLDS = 10
+_MAX_GOLD_ROWS = 2000  # that a model of the gold alone learns from in each fold
+
+
+class Denoiser(HoldsResult, Stored):
+    """The base of the estimators that judge one label per item."""
+
+    noise: str | dict[str, Any]
+    _parameter_constraints: dict = {
+        "noise": [StrOptions({"auto", "symmetric", "asymmetric", "missing"}), dict]
+    }
+
+    def _read_labels(self, y: Any, gold: Any, *tables: Any) -> tuple[Labels, Noise]:
+        if sparse.issparse(y) and np.prod(y.shape, dtype=float) > _MAX_ENTRIES:
+            raise ValueError(
+                f"y has shape {y.shape}, and {type(self).__name__} holds a belief about every entry; the "
+                f"limit is {_MAX_ENTRIES:,} entries. Take fewer tags or rows at a time, or train "
+                "RobustMultiLabelNet, which keeps the tags sparse."
+            )
+        labels = read_labels(y, gold, *tables)
+        if isinstance(y, Votes) and len(y.codes.item) > y.answered.sum():
+            warnings.warn(
+                f"{type(self).__name__} uses only the majority of each item's votes. CrowdClassifier and "
+                "Consensus use them all.",
+                stacklevel=5,
+            )
+        kind, n_outputs = labels.given.kind, labels.given.matrix.shape[1]
+        if isinstance(self.noise, dict):
+            return labels, known_noise(self.noise, kind, n_outputs)
+        if self.noise == "missing" and kind == "multiclass":
+            raise ValueError(
+                f"noise='missing' is for tags or two classes, but y holds {n_outputs} classes. Use 'auto'."
+            )
+        return labels, self.noise
+
+    def _store_estimate(self, estimate: Estimate, labels: Labels, weight: np.ndarray) -> None:
+        kind, given, proba = labels.given.kind, labels.given.answers, estimate.posterior
+        self.classes_ = labels.given.classes
+        self.false_positive_rate_, self.false_negative_rate_ = estimate.fp, estimate.fn
+        self.transition_matrix_: np.ndarray | None = None
+        if isinstance(estimate.model, Transitions):
+            self.transition_matrix_ = estimate.model.matrix
+        elif kind == "binary":
+            self.transition_matrix_ = binary_transitions(estimate.fp[0], estimate.fn[0])
+            proba = np.hstack([1 - proba, proba])
+        is_tags = kind == "multilabel"
+        self._result = Result(
+            items=labels.items,
+            classes=labels.names,
+            is_tags=is_tags,
+            proba=proba,
+            gold=labels.gold,
+            counted=weight > 0,
+            given=given,
+            has_features=True,
+        )
+        self.label_proba_ = proba
+        self.labels_ = (proba > 0.5).astype(int) if is_tags else self.classes_[proba.argmax(axis=1)]
+        self.label_error_proba_ = self._result.doubt if is_tags else self._result.doubt[:, 0]
+
+
+def denoise(
+    scores: np.ndarray, judged: np.ndarray, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
+) -> Estimate:
+    """Estimate the noise in the labels `judged`, and revise that by the gold.
+
+    `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
+    """
+    given = labels.given
+    estimate = estimate_noise(scores, judged, weight, given.kind, noise, warn=not labels.has_gold)
+    if judged is not given.matrix:  # where no fold could judge a label, it stands
+        unjudged = np.isnan(judged) & ~np.isnan(given.matrix)
+        estimate.posterior[unjudged] = given.matrix[unjudged]
+    if not labels.has_gold:
+        return estimate
+    views = _views(estimate, scores, features, labels)
+    opinions = [_gold_alone(view, labels.gold_matrix, weight) for view in views]
+    return learn_from_gold(estimate, scores, [o for o in opinions if o is not None], labels, weight, noise)
+
+
+def _views(estimate: Estimate, scores: np.ndarray, features: Any, labels: Labels) -> Iterator[Any]:
+    """The ways to tell which items are like a gold item: by their features, and by what was said of them."""
+    if features is not None:
+        yield features
+    logits = estimate.model.logits(scores)
+    prior = probabilities(logits, "multiclass") if labels.given.kind == "multiclass" else expit(logits)
+    yield np.hstack(
+        [prior, np.where(np.isnan(labels.given.matrix), prior, labels.given.matrix)], dtype=np.float32
+    )
+
+
+def _gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
+    """Every row's scores by a smoother of the gold; on the gold rows, by one that did not see them."""
+    rows = np.flatnonzero(~np.isnan(gold).all(axis=1) & (weight > 0))
+    if len(rows) < _GOLD_FOLDS:
+        return None
+    known = _safe_indexing(X, rows)
+    fit = partial(fit_smoother, known, gold[rows], weight[rows], quick=True)
+    order = np.random.default_rng(0).permutation(len(rows))
+    folds = [
+        (train[:_MAX_GOLD_ROWS], test)
+        for train, test in make_folds(_GOLD_FOLDS, known, None, weight[rows], order)
+    ]
+    scores = fit(np.arange(len(rows)), 0).scores(X)
+    scores[rows] = Folding(folds, seed=0).run(fit, known, "Gold")[1]
+    return scores

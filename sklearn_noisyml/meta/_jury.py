@@ -1,0 +1,108 @@
+"""The judges of `DenoisedClassifierCV`: models that score each row without having trained on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from .._crossfit import (
+    Folding,
+    Scaling,
+    Scorer,
+    Trainer,
+    fill,
+    finite_range,
+    fit_discriminant,
+    fit_neighbours,
+    fit_panel,
+    fit_scaling,
+    fit_smoother,
+    frozen_scorer,
+    suits_discriminant,
+)
+from .._targets import Target
+from ..neural_network import RobustMultiLabelNet
+from ..noise.estimation import Estimate, Transitions
+
+Source = tuple[list[Any], np.ndarray]  # the folds' models of one kind, and their held-out scores
+
+
+@dataclass(frozen=True)
+class Jury:
+    """Sources of scores, and what they said of the training rows."""
+
+    models: list[list[Any]]  # each source's; empty where they are not kept
+    scores: np.ndarray  # (n_sources, n_samples, n_outputs)
+    limits: np.ndarray  # each source's range of scores
+    features: Any = None  # the items as numbers on one scale, if they can be had
+    scaling: Scaling | None = None  # what X passes before the models see it
+
+    @classmethod
+    def of(cls, sources: list[Source], weight: np.ndarray, **facts: Any) -> Self:
+        limits = np.array([finite_range(scores[weight > 0]) for _, scores in sources])
+        scores = np.array([fill(scores, limit) for (_, scores), limit in zip(sources, limits, strict=True)])
+        return cls([models for models, _ in sources], scores, limits, **facts)
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(zip(self.models, self.scores, strict=True))
+
+
+def frozen_jury(trainer: Trainer) -> Jury:
+    scorer = frozen_scorer(trainer.estimator, trainer.classes, trainer.kind)
+    return Jury.of([([scorer], scorer.scores(trainer.X))], trainer.weight)
+
+
+def own_jury(trainer: Trainer, target: Target, folding: Folding, *, alone: bool) -> Jury:
+    """The user's estimator, with second opinions unless it is to judge `alone`."""
+    if alone:
+        return Jury.of([folding.run(partial(trainer.fit, target.matrix), trainer.X, "Folds")], trainer.weight)
+    panels, scores = folding.run(partial(fit_panel, trainer, target.matrix), trainer.X, "Folds")
+    features = panels[0].features(trainer.X)
+    heard = scores.swapaxes(0, 1)[: 1 if features is None else None]
+    return Jury.of([([], part) for part in heard], trainer.weight, features=features)
+
+
+def default_jury(
+    trainer: Trainer, target: Target, folding: Folding, estimate_from: Callable[[np.ndarray], Estimate]
+) -> Jury:
+    """Simple models, whose means noise only shifts, and a network that undoes the noise that they find."""
+    scaling = fit_scaling(trainer.X, trainer.weight)
+    trainer = replace(trainer, X=scaling.transform(trainer.X))
+    simple = simple_sources(trainer, target.matrix, folding)
+    estimate = estimate_from(Jury.of(simple, trainer.weight).scores)
+    nets = folding.run(partial(_fit_corrected_net, trainer, target.matrix, estimate), trainer.X, "Folds")
+    return Jury.of([nets, *simple], trainer.weight, features=trainer.X, scaling=scaling)
+
+
+def simple_sources(trainer: Trainer, belief: np.ndarray, folding: Folding) -> list[Source]:
+    """The smoother and, for a vector of classes, the neighbours and the discriminant."""
+    fits: dict[str, Callable] = {"Smoothing": fit_smoother}
+    if trainer.kind != "multilabel":
+        fits["Neighbours"] = fit_neighbours
+        if suits_discriminant(trainer.X):
+            fits["Discriminant"] = fit_discriminant
+    data = trainer.X, belief.astype(np.float32), trainer.weight
+    return [folding.run(partial(fit, *data), trainer.X, name) for name, fit in fits.items()]
+
+
+def default_net(loss: str = "bce") -> RobustMultiLabelNet:
+    return RobustMultiLabelNet(loss, input_dropout=0.4, alpha=8.0)
+
+
+def _fit_corrected_net(
+    trainer: Trainer, Y: np.ndarray, estimate: Estimate, rows: np.ndarray, seed: int
+) -> Scorer:
+    net, seen = default_net("corrected"), Y[rows].any(axis=0)
+    # Rounding keeps the last bits of the estimate from changing the course of the training.
+    if not isinstance(estimate.model, Transitions):
+        fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
+        net.set_params(false_positive_rate=fp, false_negative_rate=fn)
+    elif seen.sum() > 2:
+        matrix = np.ceil(1e4 * estimate.model.matrix[np.ix_(seen, seen)])
+        net.set_params(transition_matrix=matrix / matrix.sum(axis=1, keepdims=True))
+    else:
+        net = default_net()
+    return replace(trainer, estimator=net).fit(Y, rows, seed)
