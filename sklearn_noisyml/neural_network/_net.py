@@ -148,11 +148,15 @@ class Net(ClassifierMixin, NeuralNet):
         """Fill the history as skorch does, but fetch the losses from the device once, at the end."""
         losses, sizes = [], []
         for batch in iterator:
-            losses.append(step_fn(batch)["loss"].detach())
+            loss = step_fn(batch)["loss"]
+            # On a CPU, a small tensor kept from each batch would stop the heap from reusing the batch's room.
+            losses.append(loss.item() if loss.is_cpu else loss.detach())
             sizes.append(len(batch[1]))
+        if isinstance(losses[0], Tensor):
+            losses = torch.stack(losses).tolist()
         self.history[-1]["batches"].extend(
             {f"{prefix}_loss": loss, f"{prefix}_batch_size": size}
-            for loss, size in zip(torch.stack(losses).tolist(), sizes, strict=True)
+            for loss, size in zip(losses, sizes, strict=True)
         )
         self.history.record(f"{prefix}_batch_count", len(sizes))
 
