@@ -32,6 +32,12 @@ class Result:
     penalties: np.ndarray | None = None  # the SVM's, one per annotator
     weight: np.ndarray | None = None  # (n_items,), where `counted` does not say it all
     dependence: float | None = None  # how far the votes on one item err together, if the model measured it
+    # On an interval scale there are no classes: `proba` has no columns, `gold` is 0 where there is any, and
+    # the belief about each item is an `estimate` with its standard deviation.
+    estimate: np.ndarray | None = None  # (n_items,)
+    std: np.ndarray | None = None  # (n_items,)
+    bias: np.ndarray | None = None  # (n_annotators,)
+    error: np.ndarray | None = None  # (n_annotators,)
     is_format_1: bool = False  # a model stored by the first release gives the reports that it gave then
 
     @property

@@ -56,6 +56,12 @@ def votes_for_rows(X: Any, y: Any, sample_weight: Any, *, allow_table: bool) -> 
 
 def encode_gold(votes: Votes, gold: Any) -> tuple[Votes, np.ndarray]:
     """Give the true answers, -1 where unknown, and votes whose classes include those of the gold."""
+    if votes.scale == "interval":
+        raise ValueError(
+            "These votes are numbers on an interval scale, but classes are needed here. Consensus and "
+            "MajorityVote take numbers, and any regressor trains on their mean. If the numbers are a few "
+            "ordered classes, build the votes with scale='ordinal'."
+        )
     classes, codes = read_gold(gold, votes.classes, len(votes), is_tags=votes.ndim == 2, scale=votes.scale)
     check_same_order(gold=gold, votes=votes)
     return with_classes(votes, classes) if len(classes) > len(votes.classes) else votes, codes

@@ -7,6 +7,7 @@ n_annotators × n_answers².
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -102,6 +103,19 @@ def summing(group: np.ndarray, n_groups: int) -> sparse.csr_array:
     ).tocsr()
 
 
+def busiest(n_votes: np.ndarray, n_most: int) -> np.ndarray:
+    """At most `n_most` of those with the most votes. A tie at the limit is left out, so order plays no part."""
+    return np.flatnonzero(n_votes > (np.sort(n_votes)[-n_most - 1] if len(n_votes) > n_most else 0))
+
+
+def panels(related: Sequence[np.ndarray], n_annotators: int) -> np.ndarray:
+    """For each annotator and one more, the number of their group of related annotators, or 0."""
+    panel = np.zeros(n_annotators + 1, dtype=np.intp)
+    for number, group in enumerate(related, start=1):
+        panel[group] = number
+    return panel
+
+
 def total(values: np.ndarray) -> np.ndarray:
     """The sum over the last axis. Where that is short, a product with ones is several times faster."""
     return (values.reshape(-1, values.shape[-1]) @ np.ones(values.shape[-1])).reshape(values.shape[:-1])
@@ -144,16 +158,20 @@ def class_shares(ballots: Ballots, belief: np.ndarray) -> np.ndarray:
     return normalize((ballots.informed_weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0] + 1)
 
 
-def vote_shares(ballots: Ballots) -> np.ndarray:
-    """Each answer's share of an item's votes, or of all items' where it has none."""
+def answer_counts(ballots: Ballots) -> np.ndarray:
+    """The number of votes for each answer, in the shape of a belief."""
     matrix = ballots.matrix
     by_answer = (
         matrix.data,
         ballots.marks.answer.astype(matrix.indices.dtype)[matrix.indices],
         matrix.indptr,
     )
-    belief = sparse.csr_array(by_answer, shape=(matrix.shape[0], ballots.n_answers)).toarray()
-    belief = belief.reshape(ballots.shape)
+    return sparse.csr_array(by_answer, (matrix.shape[0], ballots.n_answers)).toarray().reshape(ballots.shape)
+
+
+def vote_shares(ballots: Ballots) -> np.ndarray:
+    """Each answer's share of an item's votes, or of all items' where it has none."""
+    belief = answer_counts(ballots)
     belief /= np.maximum(ballots.n_votes, 1)[:, None, None]
     impose_gold(belief, ballots.gold)
     items, questions = np.nonzero(~ballots.informed)

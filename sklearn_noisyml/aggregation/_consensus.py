@@ -17,8 +17,17 @@ from ..votes import Votes
 from ..votes._encode import positions_in
 from ._ballots import Ballots, vote_shares
 from ._em import MAX_ITER, TOL, dawid_skene
-from ._input import HoldsConsensus, ballots_like, labels_and_proba, read_related, to_ballots
-from ._model import fit_consensus
+from ._input import (
+    HoldsConsensus,
+    ballots_like,
+    labels_and_proba,
+    positions_among,
+    read_rating_gold,
+    read_related,
+    to_ballots,
+)
+from ._model import CrowdModel, fit_consensus
+from ._ratings import RatingModel, fit_ratings, plain_mean, to_ratings
 
 _SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
 
@@ -26,7 +35,7 @@ _SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
 class _FromVotes(HoldsConsensus, Stored):
     _parameter_constraints: dict = {}
 
-    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
+    def _fit(self, votes: Votes, gold: ArrayLike | None) -> None:
         raise NotImplementedError
 
     @fit_context(prefer_skip_nested_validation=True)
@@ -46,8 +55,7 @@ class _FromVotes(HoldsConsensus, Stored):
         self
             The fitted estimator.
         """
-        votes, known = encode_gold(as_votes(votes), gold)
-        self._fit_ballots(votes, to_ballots(votes, known, np.ones(len(votes))))
+        self._fit(as_votes(votes), gold)
         return self
 
     def fit_predict(self, votes: Votes | ArrayLike, *, gold: ArrayLike | None = None) -> np.ndarray:
@@ -77,7 +85,7 @@ class MajorityVote(_FromVotes):
     """Give each item the class with the most votes.
 
     A tie goes to the first class in sort order, and a tied tag is left out. An item with no votes gets
-    the commonest class.
+    the commonest class. On an ordinal scale the consensus is the median, and on an interval scale the mean.
 
     Attributes
     ----------
@@ -85,6 +93,9 @@ class MajorityVote(_FromVotes):
         The consensus.
     label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
         The share of each item's votes that each class or tag got.
+    label_std_ : ndarray of shape (n_items,)
+        Only for ratings. On an ordinal scale, the standard deviation of the votes. On an interval scale, the
+        standard error of the mean; ``label_proba_``, ``confusion_matrices_`` and ``classes_`` are then absent.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
         The chance of each vote (column) given the consensus (row), shrunk as in :class:`DawidSkene`.
         For multi-label votes the shape is (n_annotators, n_tags, 2, 2).
@@ -93,6 +104,10 @@ class MajorityVote(_FromVotes):
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
 
+    See Also
+    --------
+    Consensus : Weighs the votes, and gives probabilities that can be acted on.
+
     Examples
     --------
     >>> from sklearn_noisyml import MajorityVote
@@ -100,8 +115,16 @@ class MajorityVote(_FromVotes):
     ['cat', 'dog']
     """
 
-    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
+    def _fit(self, votes: Votes, gold: ArrayLike | None) -> None:
+        if votes.scale == "interval":
+            truth = read_rating_gold(gold, votes)
+            self._store_ratings(votes, truth, *plain_mean(to_ratings(votes), truth), is_posterior=False)
+            return
+        votes, ballots = _read(votes, gold)
         self._store_consensus(votes, ballots, vote_shares(ballots), is_posterior=False)
+        if votes.scale == "ordinal":
+            is_open = votes.answered & (ballots.gold[:, 0] < 0)
+            self.labels_[is_open] = np.asarray(votes[is_open])
 
 
 class DawidSkene(_FromVotes):
@@ -110,6 +133,9 @@ class DawidSkene(_FromVotes):
     This is the EM method of Dawid and Skene (1979). Each confusion matrix is shrunk toward its
     annotator's overall accuracy, so people with a handful of votes do no harm. An item's only vote is no
     evidence about its annotator, unless the item has gold.
+
+    It takes all errors to be independent, so on real crowds it is far surer than it is right. Where the
+    probabilities matter, use :class:`Consensus`.
 
     Parameters
     ----------
@@ -136,6 +162,15 @@ class DawidSkene(_FromVotes):
     n_iter_ : int
         The number of iterations run.
 
+    See Also
+    --------
+    Consensus : Also allows for hard items and shared errors.
+
+    References
+    ----------
+    A. P. Dawid and A. M. Skene, "Maximum likelihood estimation of observer error-rates using the EM
+    algorithm", Applied Statistics 28(1), 1979.
+
     Examples
     --------
     >>> import numpy as np
@@ -158,7 +193,8 @@ class DawidSkene(_FromVotes):
         self.tol = tol
         self.verbose = verbose
 
-    def _fit_ballots(self, votes: Votes, ballots: Ballots) -> None:
+    def _fit(self, votes: Votes, gold: ArrayLike | None) -> None:
+        votes, ballots = _read(votes, gold)
         belief, _, self.n_iter_ = dawid_skene(
             ballots, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
         )
@@ -176,6 +212,9 @@ class Consensus(_FromVotes):
     Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
     believe on the others. They may be drawn at random, or picked from this model's reports.
 
+    It takes classes, sets of tags and :ref:`ratings <ratings>`. On an interval scale it gives a weighted
+    mean, less each annotator's bias.
+
     Parameters
     ----------
     related : list of lists of annotators, default=None
@@ -188,6 +227,9 @@ class Consensus(_FromVotes):
         The consensus. An item with no votes gets the commonest class.
     label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
         The probability of each class or tag.
+    label_std_ : ndarray of shape (n_items,)
+        Only for ratings: the standard deviation of the true value. On an interval scale, ``label_proba_``,
+        ``confusion_matrices_`` and ``classes_`` are absent.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
         The chance of each vote (column) given the true class (row). For multi-label votes the shape is
         (n_annotators, n_tags, 2, 2).
@@ -228,6 +270,7 @@ class Consensus(_FromVotes):
     """
 
     _parameter_constraints: dict = {"related": ["array-like", None]}
+    _model: CrowdModel | RatingModel
 
     def __init__(self, related: Sequence[Collection] | None = None) -> None:
         self.related = related
@@ -255,15 +298,26 @@ class Consensus(_FromVotes):
             The fitted estimator.
         """
         voted = as_votes(votes)
-        votes, known = encode_gold(voted, gold)
-        related = read_related(self.related, votes.annotators)
-        ballots = to_ballots(votes, known, np.ones(len(votes)))
+        related = read_related(self.related, voted.annotators)
+        if voted.scale == "interval":
+            if proba is not None:
+                raise ValueError(
+                    "proba is for classes and tags. Add a model's numbers to the votes, as one more annotator."
+                )
+            return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
+        votes, ballots = _read(voted, gold)
         scores = [] if proba is None else [_read_scores(proba, voted, votes.classes)]
         fit = fit_consensus(ballots, related=related, scores=scores)
         self._model, self.n_iter_ = fit.model, fit.n_iter
         self._store_consensus(
             votes, ballots, fit.belief, has_features=bool(scores), dependence=fit.model.dependence
         )
+        return self
+
+    def _fit_ratings(self, votes: Votes, gold: np.ndarray, related: list[np.ndarray]) -> Self:
+        fit = fit_ratings(to_ratings(votes), gold, len(votes.annotators), related)
+        self._model, self.n_iter_ = fit.model, fit.n_iter
+        self._store_ratings(votes, gold, fit.estimate, fit.std, bias=fit.bias, error=fit.error)
         return self
 
     def fit_predict(
@@ -299,9 +353,16 @@ class Consensus(_FromVotes):
         Returns
         -------
         ndarray of shape (n_items,) or (n_items, n_tags)
-            The likeliest classes or tags.
+            The likeliest classes or tags, or on an interval scale the numbers.
         """
-        return self._judge(votes)[0]
+        check_is_fitted(self)
+        if isinstance(self._model, CrowdModel):
+            return self._judge(self._model, votes)[0]
+        votes = as_votes(votes if isinstance(votes, Votes) else Votes(votes, scale="interval"))
+        if votes.scale != "interval":
+            raise ValueError("The model was fitted on numbers: build the votes with scale='interval'.")
+        ratings, position = to_ratings(votes), positions_among(self.annotators_, votes.annotators.tolist())
+        return self._model.estimate(ratings._replace(annotator=position[ratings.annotator]))[0]
 
     def predict_proba(self, votes: Votes | ArrayLike) -> np.ndarray:
         """Give the probabilities of the true classes from new votes.
@@ -316,12 +377,19 @@ class Consensus(_FromVotes):
         ndarray of shape (n_items, n_classes) or (n_items, n_tags)
             One column for each of ``classes_``.
         """
-        return self._judge(votes)[1]
-
-    def _judge(self, votes: Votes | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        belief = self._model.belief(ballots_like(as_votes(votes), self._result))
+        if not isinstance(self._model, CrowdModel):
+            raise ValueError("Numbers on an interval scale have no probabilities. Use predict.")
+        return self._judge(self._model, votes)[1]
+
+    def _judge(self, model: CrowdModel, votes: Votes | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        belief = model.belief(ballots_like(as_votes(votes), self._result))
         return labels_and_proba(self.classes_, belief, is_tags=self._result.is_tags)
+
+
+def _read(votes: Votes, gold: ArrayLike | None) -> tuple[Votes, Ballots]:
+    votes, known = encode_gold(votes, gold)
+    return votes, to_ballots(votes, known, np.ones(len(votes)))
 
 
 def _read_scores(proba: ArrayLike, votes: Votes, classes: np.ndarray) -> np.ndarray:

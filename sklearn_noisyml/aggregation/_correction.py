@@ -14,7 +14,7 @@ from scipy.special import logsumexp
 
 from .._rows import distinct_rows
 from .._stored import part
-from ._ballots import Ballots, softmax, summing
+from ._ballots import Ballots, busiest, softmax, summing
 
 _MAX_ANNOTATORS = 50  # the busiest on the gold get a weight of their own
 _MAX_CELLS = 400_000  # gold rows times answers: far more than its few coefficients need
@@ -68,10 +68,10 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     )
     parts = np.stack([evidence[kept], log_prior[kept]], axis=-1)
     parts -= parts.mean(axis=1, keepdims=True)
-    voters, busiest = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
+    voters, busy = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
     classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T
     design = sparse.csr_array(sparse.hstack([sparse.csr_array(parts.reshape(-1, 2)), classes, voters]))
-    deviation = np.repeat(_DEVIATIONS, [2, n_answers, 1, 1, len(busiest)])
+    deviation = np.repeat(_DEVIATIONS, [2, n_answers, 1, 1, len(busy)])
 
     fits = [
         _regress(design, parts.sum(axis=-1), gold[rows[kept]], weight, scale * deviation) for scale in _SCALES
@@ -79,7 +79,7 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     coefficients = softmax(np.array([fit[1] for fit in fits])) @ np.array([fit[0] for fit in fits])
     slopes, bias, shared, own = np.split(coefficients, [2, 2 + n_answers, 4 + n_answers])
     weights = _traits(ballots) @ shared
-    weights[busiest] += own
+    weights[busy] += own
     return Correction(np.maximum(1 + slopes, 0), bias, weights)
 
 
@@ -99,11 +99,10 @@ def _voters(
     """For each row and answer, the votes of everyone and then of each of the busiest, and who those are."""
     votes = ballots.matrix[rows].tocoo()
     annotator, answer = ballots.marks.annotator[votes.col], ballots.marks.answer[votes.col]
-    n_votes = np.bincount(annotator, weight[votes.row], max(ballots.n_annotators, _MAX_ANNOTATORS + 1))
-    busiest = np.flatnonzero(n_votes > np.sort(n_votes)[-_MAX_ANNOTATORS - 1])
+    busy = busiest(np.bincount(annotator, weight[votes.row], ballots.n_annotators), _MAX_ANNOTATORS)
     shape = (len(rows) * ballots.n_answers, ballots.n_annotators)
     voters = sparse.csr_array((worth[votes.row], (votes.row * ballots.n_answers + answer, annotator)), shape)
-    return sparse.hstack([sparse.csr_array(voters @ _traits(ballots)[:-1]), voters[:, busiest]]), busiest
+    return sparse.hstack([sparse.csr_array(voters @ _traits(ballots)[:-1]), voters[:, busy]]), busy
 
 
 def _regress(

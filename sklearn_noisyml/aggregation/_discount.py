@@ -11,13 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from .._rows import distinct_rows
-from ._ballots import Ballots, class_shares, count_marks, normalize, softmax, total
+from ._ballots import Ballots, answer_counts, class_shares, count_marks, normalize, softmax, total
 from ._confusions import PRIOR_VOTES
 from ._lures import Tables, group_claims
 
 _DISCOUNTS = np.linspace(0, 0.9, 19)
 _PRIOR = np.append(0.5, np.full(18, 0.5 / 18))  # even odds that the votes are independent
 _SHARPENINGS = np.exp(np.arange(0, 3.1, 0.3))
+_ADAPTIVE = 0.3  # a correlation. Real crowds that were asked evenly stay below it, and rounds reach 0.9.
 _MAX_VOTES = 20_000  # held out; ample for one number
 _MAX_CELLS = 8_000_000  # of the other votes of those, times the answers
 
@@ -44,7 +45,7 @@ def estimate_discount(
     """
     log_prior = np.broadcast_to(log_prior, ballots.shape).reshape(-1, ballots.n_answers)
     held = _hold_out(ballots, log_prior)
-    if not len(held.row):
+    if not len(held.row) or _follows_disagreement(ballots):
         return float(_PRIOR @ _DISCOUNTS)
     each = np.arange(len(held.row))
     own = sparse.csr_array((np.ones(len(each)), (each, held.mark)), (len(each), ballots.matrix.shape[1]))
@@ -59,6 +60,20 @@ def estimate_discount(
         chance = (odds * others[each, ballots.marks.answer[held.mark]] + guess) / (odds + 1)
         log_likelihood[index] = (np.log(chance) @ held.weight).max()
     return float(softmax(log_likelihood + np.log(_PRIOR)) @ _DISCOUNTS)
+
+
+def _follows_disagreement(ballots: Ballots) -> bool:
+    """Whether the items got more votes where their first ones disagreed.
+
+    Then agreeing votes foretell a dissenting one, and held-out votes would call for the highest δ.
+    """
+    weight = ballots.weight * (ballots.n_votes > 1)
+    if np.ptp(ballots.n_votes[weight > 0]) == 0:
+        return False
+    n_votes, counts = np.maximum(ballots.n_votes, 2), answer_counts(ballots)
+    agreement = total(counts * (counts - 1)).mean(axis=1) / (n_votes * (n_votes - 1))
+    covariance = np.cov(agreement, 1 / n_votes, aweights=weight, ddof=0)
+    return bool(covariance[0, 1] > _ADAPTIVE * np.sqrt(covariance[0, 0] * covariance[1, 1]) + 1e-12)
 
 
 def _hold_out(ballots: Ballots, log_prior: np.ndarray) -> _HeldOut:

@@ -11,17 +11,14 @@ from ._ballots import (
     class_shares,
     count_marks,
     impose_gold,
-    most_likely,
     normalize,
     softmax,
     vote_shares,
 )
 from ._confusions import Confusions, shrink_confusions
 from ._rules import find_rules, mark_chances
-from ._shares import checked_share, identified_shares, prior_from_shares
+from ._shares import checked_share, identified_shares, trust_in_shares
 from ._start import starting_belief, without_picked_gold
-
-__all__ = ["MAX_ITER", "TOL", "Ballots", "dawid_skene", "most_likely", "vote_shares"]
 
 MAX_ITER = 1000
 TOL = 1e-4
@@ -33,6 +30,7 @@ def dawid_skene(
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     verbose: bool | int = False,
+    warn: bool = True,
     as_format_1: bool = False,
 ) -> tuple[np.ndarray, Confusions, int]:
     """Returns the belief, the confusion matrices and the number of iterations.
@@ -45,7 +43,8 @@ def dawid_skene(
     else:
         ballots = without_picked_gold(ballots)
         belief, rules = starting_belief(ballots), find_rules(ballots)
-    evidence, checked = ballots.checked * ballots.weight[:, None], checked_share(ballots)
+    evidence = ballots.checked * ballots.weight[:, None]
+    trust = trust_in_shares(ballots, checked_share(ballots))
     threshold = tol * (ballots.n_votes @ evidence).sum()
     counts, voted = count_marks(ballots, belief, evidence), class_shares(ballots, belief)
     for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
@@ -55,14 +54,15 @@ def dawid_skene(
             shares = normalize(class_shares(ballots, belief) ** 0.7 * voted**0.3)
         logits = ballots.matrix @ np.log(mark_chances(ballots.marks, confusions, rules, shares))
         logits = logits.reshape(ballots.shape)
-        logits += prior_from_shares(ballots, shares, checked)
+        logits += trust * np.log(shares)
         belief = impose_gold(softmax(logits), ballots.gold)
         previous, counts = counts, count_marks(ballots, belief, evidence)
         if np.abs(counts - previous).sum() <= threshold:
             return impose_gold(belief, gold), confusions, n_iter
-    warnings.warn(
-        f"Dawid-Skene did not converge in {max_iter} iterations. Raise max_iter or tol of DawidSkene.",
-        ConvergenceWarning,
-        stacklevel=3,
-    )
+    if warn:
+        warnings.warn(
+            f"Dawid-Skene did not converge in {max_iter} iterations. Raise max_iter or tol of DawidSkene.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
     return impose_gold(belief, gold), confusions, max_iter

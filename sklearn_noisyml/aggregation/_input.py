@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._result import HoldsResult, Result
+from .._targets import check_same_order, gold_entries
 from ..votes import Votes
 from ..votes._encode import listing
 from ._ballots import Ballots, make_ballots, most_likely
 from ._confusions import measure_confusions
+from ._ratings import ordinal_moments
 
 _MANY_CELLS = 50_000_000  # of all confusion matrices together: 400 MB
 
@@ -96,6 +98,21 @@ def read_related(related: Iterable[Any] | None, annotators: np.ndarray) -> list[
     return [group for group in groups if len(group) > 1]
 
 
+def read_rating_gold(gold: Any, votes: Votes) -> np.ndarray:
+    """The true numbers, NaN where unknown."""
+    values = np.full(len(votes), np.nan)
+    if gold is not None:
+        entries, known = gold_entries(gold, len(votes))
+        check_same_order(gold=gold, votes=votes)
+        try:
+            values[known.reshape(len(votes))] = entries[known]
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"gold for an interval scale must hold one number per item: {error}") from error
+        if np.isinf(values).any():
+            raise ValueError("gold holds an infinite number. Write NaN or None where the truth is unknown.")
+    return values
+
+
 def remember_votes(model: Any, votes: Votes, ballots: Ballots, proba: np.ndarray, **facts: Any) -> None:
     """Keep on a fitted model what the reports need. `facts` are further fields of its result."""
     model.classes_, model.annotators_ = votes.classes.copy(), votes.annotators.copy()
@@ -130,9 +147,34 @@ class HoldsConsensus(HoldsResult):
     annotators_: np.ndarray
 
     def _store_consensus(self, votes: Votes, ballots: Ballots, belief: np.ndarray, **facts: Any) -> None:
-        vars(self).pop("confusion_matrices_", None)
+        self._forget()
         self.labels_, self.label_proba_ = labels_and_proba(votes.classes, belief, is_tags=votes.ndim == 2)
         remember_votes(self, votes, ballots, self.label_proba_, **facts)
+        if votes.scale == "ordinal":
+            self.label_std_ = ordinal_moments(votes.classes, self.label_proba_)[1]
+
+    def _store_ratings(
+        self, votes: Votes, gold: np.ndarray, estimate: np.ndarray, std: np.ndarray, **facts: Any
+    ) -> None:
+        self._forget()
+        self.labels_, self.label_std_, self.annotators_ = estimate, std, votes.annotators.copy()
+        self._result = Result(
+            items=votes.items,
+            classes=votes.classes,
+            is_tags=False,
+            proba=np.empty((len(votes), 0)),
+            gold=np.where(np.isnan(gold), -1, 0)[:, None],
+            counted=np.ones(len(votes), dtype=bool),
+            votes=votes,
+            estimate=estimate,
+            std=std,
+            **facts,
+        )
+
+    def _forget(self) -> None:
+        """Drop what an earlier fit, perhaps on another scale, left behind."""
+        for name in ("confusion_matrices_", "label_proba_", "label_std_", "classes_"):
+            vars(self).pop(name, None)
 
     @cached_property
     def confusion_matrices_(self) -> np.ndarray:

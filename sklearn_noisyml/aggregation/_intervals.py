@@ -7,11 +7,12 @@ from scipy import sparse
 from scipy.special import betaincinv
 
 from .._result import Result
-from ._ballots import Ballots, count_marks
+from ._ballots import Ballots, busiest, count_marks
 from ._confusions import PRIOR_VOTES
 from ._em import dawid_skene
 from ._input import ballots_of
-from ._model import fit_consensus
+from ._model import belief_and_dependence
+from ._ratings import bias_and_error, ordinal_moments, to_ratings
 
 _MAX_COUPLED = 200  # annotators whose estimates are treated jointly
 _BLOCK = 1 << 17  # votes
@@ -32,15 +33,17 @@ class _Tally(NamedTuple):
     n_effective_right: np.ndarray
 
 
-def annotator_accuracy(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give each annotator's accuracy and its 95% limits; NaN for someone whose votes nothing checks.
+def annotator_figures(result: Result) -> dict[str, np.ndarray]:
+    """The columns of the report on classes or tags; NaN for someone whose votes nothing checks.
 
     Where the truth is known, the limits are Jeffreys's for a proportion. A model that does not measure how
     far votes err together cannot give honest limits, so those come from the model of `Consensus`.
     """
-    ballots, counted = ballots_of(result), (result.checked & result.counted[:, None]).astype(float)
+    assert result.votes is not None
+    ballots, counted = ballots_of(result), result.checked & result.counted[:, None]
     if result.is_format_1:
-        tally = _tally(ballots, result.belief if result.is_posterior else _format_1_belief(ballots), counted)
+        belief = result.belief if result.is_posterior else dawid_skene(ballots, as_format_1=True)[0]
+        tally = _tally(ballots, belief, counted)
         accuracy, n_votes, n_right = tally.accuracy, tally.n_effective, tally.n_effective_right
     else:
         belief, dependence = belief_and_dependence(result, ballots)
@@ -48,28 +51,23 @@ def annotator_accuracy(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarr
         accuracy, n_votes = tally.accuracy, _allow_for_dependence(tally, dependence)
         n_right = accuracy * n_votes
         if result.is_posterior and result.dependence is None:
-            accuracy = _sum_over_votes(ballots, result.belief, counted) / _count_votes(
-                ballots, counted, np.nan
-            )
+            accuracy = _sum_over_votes(ballots, result.belief, counted) / tally.n_votes
     low, high = (betaincinv(n_right + 0.5, n_votes - n_right + 0.5, level) for level in (0.025, 0.975))
-    return accuracy, np.minimum(low, accuracy), np.maximum(high, accuracy)
+    figures = {
+        "accuracy": accuracy,
+        "accuracy_low": np.minimum(low, accuracy),
+        "accuracy_high": np.maximum(high, accuracy),
+    }
+    if ballots.is_ordinal:
+        ratings, (mean, std) = to_ratings(result.votes), ordinal_moments(result.classes, belief[:, 0])
+        figures["bias"], figures["error"] = bias_and_error(
+            ratings, mean, std**2, std[ratings.item] ** 2, counted[:, 0], ballots.n_annotators
+        )
+    return figures
 
 
-def belief_and_dependence(result: Result, ballots: Ballots) -> tuple[np.ndarray, float]:
-    """The result's own if they come from the model of `Consensus`, and otherwise that model's."""
-    if result.dependence is not None:
-        return result.belief, result.dependence
-    fit = fit_consensus(ballots)
-    return fit.belief, fit.model.dependence
-
-
-def _format_1_belief(ballots: Ballots) -> np.ndarray:
-    return dawid_skene(ballots, as_format_1=True)[0]
-
-
-def _count_votes(ballots: Ballots, counted: np.ndarray, if_none: float = 0) -> np.ndarray:
-    n_votes = np.bincount(ballots.marks.annotator, ballots.matrix.T @ counted.ravel(), ballots.n_annotators)
-    return np.where(n_votes, n_votes, if_none)
+def _count_votes(ballots: Ballots, counted: np.ndarray) -> np.ndarray:
+    return np.bincount(ballots.marks.annotator, ballots.matrix.T @ counted.ravel(), ballots.n_annotators)
 
 
 def _sum_over_votes(ballots: Ballots, values: np.ndarray, counted: np.ndarray) -> np.ndarray:
@@ -129,8 +127,7 @@ def _variance_inflation(
     `own` is the diagonal of the information matrix. Off it stands minus the covariance of two people
     being right. That matters only among a few who share many items, so only the busiest are coupled.
     """
-    inflation, n_votes = np.ones(len(own)), _count_votes(ballots, counted)
-    busy = np.flatnonzero(n_votes > (np.sort(n_votes)[-_MAX_COUPLED - 1] if len(own) > _MAX_COUPLED else 0))
+    inflation, busy = np.ones(len(own)), busiest(_count_votes(ballots, counted), _MAX_COUPLED)
     if len(busy):
         information = -_covariance(ballots, belief, counted, busy) / np.sqrt(np.outer(own[busy], own[busy]))
         np.fill_diagonal(information, 1)

@@ -14,15 +14,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
+from .._result import Result
 from .._stored import part
 from ._accelerate import fixed_point
 from ._ballots import (
     Ballots,
     Marks,
+    class_shares,
     count_marks,
     impose_gold,
+    panels,
     softmax,
     total,
+    vote_shares,
 )
 from ._confusions import PRIOR_VOTES, Confusions, measure_confusions, shrink_confusions
 from ._correction import Correction, Terms, fit_correction, no_correction
@@ -31,7 +35,7 @@ from ._em import TOL, dawid_skene
 from ._lures import Tables, claims_in_blocks, lure_chances, make_tables
 from ._rules import find_rules, mark_chances
 from ._scores import improve_prior, prior_from_scores, standardize
-from ._shares import checked_share, identified_shares, prior_from_shares
+from ._shares import checked_share, identified_shares, trust_in_shares
 from ._start import without_picked_gold
 
 _MAX_CYCLES = 100  # of three EM steps each
@@ -51,6 +55,7 @@ class CrowdModel:
     """All that it takes to judge votes. Arrays by annotator end in one more, of whom nothing is known."""
 
     shares: np.ndarray  # (n_questions, n_answers)
+    voted: np.ndarray  # the shares of the votes, likewise
     checked: np.ndarray  # (n_questions,): the share of the items whose votes could be checked
     confusions: Confusions  # of the votes that follow no lure
     rules: np.ndarray
@@ -81,10 +86,12 @@ class CrowdModel:
         return np.concatenate(blocks).reshape(ballots.shape)
 
     def terms(self, ballots: Ballots, evidence: np.ndarray, log_prior: np.ndarray | None = None) -> Terms:
+        """Discount the votes, and with them what they taught about the class shares."""
+        each = worth(ballots.n_votes, self.discount)[:, None, None]
         if log_prior is None:
-            log_prior = prior_from_shares(ballots, self.shares, self.checked)
-        each = worth(ballots.n_votes, self.discount)
-        return Terms(evidence * each[:, None, None], log_prior, each)
+            log_prior = each * np.log(self.shares) + (1 - each) * np.log(self.voted)
+            log_prior *= trust_in_shares(ballots, self.checked)
+        return Terms(evidence * each, log_prior, each.ravel())
 
     def belief(self, ballots: Ballots, terms: Terms | None = None) -> np.ndarray:
         """The belief about any votes, whose annotators are numbered as in the fit."""
@@ -119,11 +126,19 @@ def fit_consensus(
     belief = impose_gold(softmax(evidence + log_prior), ballots.gold)
     discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
     model = replace(model, discount=discount)
-    terms = model.terms(ballots, evidence, log_prior)
+    terms = model.terms(ballots, evidence, log_prior if scores else None)
     model = replace(model, correction=fit_correction(ballots, terms))
     belief = impose_gold(model.belief(ballots, terms), gold)
     likelihood = _log_likelihood(ballots, evidence, log_prior) if scores else np.nan
     return ConsensusFit(model, replace(ballots, gold=gold), belief, likelihood, n_iter)
+
+
+def belief_and_dependence(result: Result, ballots: Ballots) -> tuple[np.ndarray, float]:
+    """The result's own if they come from this model, and otherwise this model's on the same votes."""
+    if result.dependence is not None:
+        return result.belief, result.dependence
+    fit = fit_consensus(ballots)
+    return fit.belief, fit.model.dependence
 
 
 def _log_likelihood(ballots: Ballots, evidence: np.ndarray, log_prior: np.ndarray) -> float:
@@ -150,13 +165,13 @@ class _Estimation:
     def __init__(self, ballots: Ballots, related: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> None:
         self.ballots, self.scores = ballots, standardize(ballots, scores)
         self.rules, self.checked = find_rules(ballots), checked_share(ballots)
-        self.panel = np.zeros(ballots.n_annotators + 1, dtype=np.intp)
-        for index, group in enumerate(related, start=1):
-            self.panel[group] = index
+        self.voted = class_shares(ballots, vote_shares(ballots))
+        self.panel = panels(related, ballots.n_annotators)
         self.is_related = np.minimum(self.panel, 1)
         self.blocks = list(claims_in_blocks(ballots, self.panel))
-        # Scores can check even a lone vote.
-        self.weight = ballots.informed_weight if scores else ballots.checked * ballots.weight[:, None]
+        # Lone votes count too. Further votes are often bought where the first one is doubtful, so the items
+        # with several are no fair sample.
+        self.weight = ballots.informed_weight
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
 
     def run(self) -> tuple[CrowdModel, np.ndarray, np.ndarray, int]:
@@ -171,7 +186,10 @@ class _Estimation:
 
     def _start(self) -> _State:
         # From the vote shares, lures would capture a rare class before the class itself could.
-        ballots, belief = self.ballots, dawid_skene(self.ballots, tol=10 * TOL)[0]
+        ballots, belief = (
+            self.ballots,
+            dawid_skene(self.ballots, max_iter=_MAX_CYCLES, tol=10 * TOL, warn=False)[0],
+        )
         shares, met = identified_shares(ballots, belief), _HARDNESS * self.n_votes
         slopes, base = np.zeros((len(shares), len(self.scores))), shares
         for _ in range(10 * bool(len(self.scores))):
@@ -190,7 +208,7 @@ class _Estimation:
     def _log_prior(self, state: _State) -> np.ndarray:
         if len(self.scores):
             return prior_from_scores(self.scores, state.slopes, state.base)
-        return prior_from_shares(self.ballots, state.shares, self.checked)
+        return np.log(state.shares)
 
     def _maximize(self, state: _State) -> CrowdModel:
         ballots, panel = self.ballots, self.panel
@@ -200,6 +218,7 @@ class _Estimation:
         gullibility = np.minimum(gullibility, np.take(_MOST_GULLIBLE, self.is_related)) * (self.rules < 0)
         return CrowdModel(
             shares=state.shares,
+            voted=self.voted,
             checked=self.checked,
             confusions=shrink_confusions(ballots, state.counts, pools=True),
             rules=self.rules,

@@ -35,13 +35,13 @@ def checked_share(ballots: Ballots) -> np.ndarray:
     return (ballots.weight @ ballots.checked) / ballots.informed_weight.sum(axis=0)
 
 
-def prior_from_shares(ballots: Ballots, shares: np.ndarray, checked: np.ndarray) -> np.ndarray:
-    """The log-prior of the items, in a shape that broadcasts against a belief.
+def trust_in_shares(ballots: Ballots, checked: np.ndarray) -> np.ndarray:
+    """The power to which the class shares are raised as each item's prior; it broadcasts against a belief.
 
     Unless overlapping votes have measured the error rates, class frequencies must not overrule lone
     votes: an assumed error rate would explain away every vote for a rare class. So for a lone vote the
     shares count only as far as the votes were `checked`.
     """
     if (checked == 1).all():
-        return np.log(shares)
-    return np.where(ballots.informed & ~ballots.checked, checked, 1)[..., None] * np.log(shares)
+        return np.ones(1)
+    return np.where(ballots.informed & ~ballots.checked, checked, 1)[..., None]

@@ -14,16 +14,22 @@ if TYPE_CHECKING:
 _COLUMNS = {
     "accuracy": ["n_votes", "accuracy", "accuracy_low", "accuracy_high"],
     "penalty": ["n_votes", "penalty"],
+    "bias": ["n_votes", "bias", "error"],
 }
-_AXIS_LABELS = {"accuracy": "Estimated accuracy, with 95% interval", "penalty": "Penalty (lower is better)"}
+_AXIS_LABELS = {
+    "accuracy": "Estimated accuracy, with 95% interval",
+    "penalty": "Penalty (lower is better)",
+    "bias": "Bias, with the error on either side",
+}
+_WORST = {"penalty": "Highest penalty", "bias": "Furthest from the truth"}
 _MOST_ROWS = 60  # above this, names no longer fit beside their rows
-_INCHES_A_ROW = 0.18
+_INCHES_PER_ROW = 0.18
 _LONGEST_NAME = 32
 _N_LISTED = 10
 
 
 class AnnotatorDisplay:
-    """Each annotator's accuracy with its interval, or their penalty, with the worst at the top.
+    """Each annotator's accuracy with its interval, their bias and error, or their penalty, with the worst at the top.
 
     Up to 60 annotators get a row each, with their name and number of votes. A larger crowd is drawn by
     rank, and the ten whose intervals end lowest are named. Annotators about whom the votes say nothing
@@ -45,7 +51,7 @@ class AnnotatorDisplay:
     points_ : matplotlib Line2D
         The estimates, worst first.
     intervals_ : matplotlib LineCollection or None
-        The intervals, or None for penalties.
+        The intervals or the errors, or None for penalties.
 
     See Also
     --------
@@ -53,11 +59,11 @@ class AnnotatorDisplay:
 
     Examples
     --------
-    >>> from sklearn_noisyml import DawidSkene
+    >>> from sklearn_noisyml import Consensus
     >>> from sklearn_noisyml.datasets import make_votes
     >>> from sklearn_noisyml.inspection import AnnotatorDisplay
     >>> votes = make_votes([0, 1, 2] * 100, error_rates=[0.05, 0.5, 0.15, 0.3], random_state=0)
-    >>> display = AnnotatorDisplay.from_estimator(DawidSkene().fit(votes))
+    >>> display = AnnotatorDisplay.from_estimator(Consensus().fit(votes))
     >>> [name.get_text() for name in display.ax_.get_yticklabels()]
     ['1 (300)', '3 (300)', '2 (300)', '0 (300)']
     """
@@ -67,7 +73,7 @@ class AnnotatorDisplay:
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, kind: str = "accuracy", ax: "Axes | None" = None, **kwargs: Any
+        cls, estimator: Any, *, kind: str = "auto", ax: "Axes | None" = None, **kwargs: Any
     ) -> Self:
         """Plot the annotators of a fitted crowd model.
 
@@ -75,8 +81,9 @@ class AnnotatorDisplay:
         ----------
         estimator : estimator
             A fitted model that :func:`annotator_report` takes, or a pipeline or search that ends in one.
-        kind : {"accuracy", "penalty"}, default="accuracy"
-            What to draw. Only :class:`~sklearn_noisyml.MultiLabelerOvASVC` has penalties.
+        kind : {"auto", "accuracy", "bias", "penalty"}, default="auto"
+            What to draw; by default the accuracy or, on an interval scale, the bias. Only ratings have a
+            bias, and only :class:`~sklearn_noisyml.MultiLabelerOvASVC` has penalties.
         ax : matplotlib Axes, default=None
             Where to draw. By default on a new figure that is high enough for the names.
         **kwargs : dict
@@ -90,15 +97,16 @@ class AnnotatorDisplay:
         check_matplotlib(cls.__name__)
         return cls(annotator_report(estimator)).plot(ax, kind=kind, **kwargs)
 
-    def plot(self, ax: "Axes | None" = None, *, kind: str = "accuracy", **kwargs: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "auto", **kwargs: Any) -> Self:
         """Draw the report.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. By default on a new figure that is high enough for the names.
-        kind : {"accuracy", "penalty"}, default="accuracy"
-            What to draw. Only :class:`~sklearn_noisyml.MultiLabelerOvASVC` has penalties.
+        kind : {"auto", "accuracy", "bias", "penalty"}, default="auto"
+            What to draw; by default the accuracy or, on an interval scale, the bias. Only ratings have a
+            bias, and only :class:`~sklearn_noisyml.MultiLabelerOvASVC` has penalties.
         **kwargs : dict
             Properties of the points, such as ``color``, passed to :meth:`matplotlib.axes.Axes.plot`.
 
@@ -107,10 +115,13 @@ class AnnotatorDisplay:
         display : AnnotatorDisplay
             This display.
         """
+        if kind == "auto":
+            columns = getattr(self.report, "columns", ())
+            kind = "bias" if "bias" in columns and "accuracy" not in columns else "accuracy"
         shown = self._worst_first(kind)
         is_crowd = len(shown) > _MOST_ROWS
         if ax is None:
-            height = None if is_crowd else max(2.4, 1 + _INCHES_A_ROW * len(shown))
+            height = None if is_crowd else max(2.4, 1 + _INCHES_PER_ROW * len(shown))
             ax = new_axes(type(self).__name__, height=height)
         self.ax_, self.figure_ = ax, ax.figure
 
@@ -120,11 +131,10 @@ class AnnotatorDisplay:
         )
         self.points_.set(**kwargs)
         self.intervals_ = None
-        if kind == "accuracy":
+        if kind != "penalty":
             self.intervals_ = ax.hlines(
                 ranks,
-                shown["accuracy_low"].to_numpy(),
-                shown["accuracy_high"].to_numpy(),
+                *_limits(shown, kind),
                 color=self.points_.get_color(),
                 linewidth=float(np.clip(200 / len(shown), 0.1, 1.5)),
                 alpha=0.4 if is_crowd else 0.7,
@@ -145,19 +155,27 @@ class AnnotatorDisplay:
 
     def _worst_first(self, kind: str) -> pd.DataFrame:
         if kind not in _COLUMNS:
-            raise ValueError(f"kind must be 'accuracy' or 'penalty', not {kind!r}.")
+            raise ValueError(f"kind must be 'auto', 'accuracy', 'bias' or 'penalty', not {kind!r}.")
         if absent := [name for name in _COLUMNS[kind] if name not in getattr(self.report, "columns", ())]:
             raise ValueError(
-                f"The report lacks the columns {absent}. It must come from annotator_report, and "
-                "kind='penalty' needs a MultiLabelerOvASVC."
+                f"The report lacks the columns {absent}. It must come from annotator_report. "
+                "kind='bias' needs ratings, and kind='penalty' needs a MultiLabelerOvASVC."
             )
-        shown = self.report.dropna(subset=kind).sort_values(kind, ascending=kind == "accuracy", kind="stable")
+        shown = self.report.dropna(subset=kind)
+        size = np.hypot(shown["bias"], shown["error"]) if kind == "bias" else shown[kind]
+        shown = shown.iloc[np.argsort(size.to_numpy() * (1 if kind == "accuracy" else -1), kind="stable")]
         if shown.empty:
             raise ValueError(
                 f"No annotator has a known {kind}, because no vote can be checked against another vote or "
                 "gold. CrowdClassifier checks lone votes against the features."
             )
         return shown
+
+
+def _limits(shown: pd.DataFrame, kind: str) -> np.ndarray:
+    if kind == "bias":
+        return np.array([shown["bias"] - shown["error"], shown["bias"] + shown["error"]])
+    return shown[["accuracy_low", "accuracy_high"]].to_numpy().T
 
 
 def _name_all(ax: "Axes", shown: pd.DataFrame) -> None:
@@ -176,7 +194,7 @@ def _name_the_worst(ax: "Axes", shown: pd.DataFrame, kind: str) -> None:
         rows = np.sort(np.argsort(shown["accuracy_high"].to_numpy(), kind="stable")[:_N_LISTED])
         title, corner = "Lowest upper limits", "lower left"
     else:
-        rows, title, corner = np.arange(_N_LISTED), "Highest penalty", "lower right"
+        rows, title, corner = np.arange(_N_LISTED), _WORST[kind], "lower right"
     worst = shown.iloc[rows]
     (rings,) = ax.plot(
         worst[kind].to_numpy(), rows + 1, "o", markersize=5, fillstyle="none", color="C3", zorder=4

@@ -7,68 +7,81 @@ import numpy as np
 import pandas as pd
 
 from .._result import result_of
-from ..aggregation._intervals import annotator_accuracy
+from ..aggregation._intervals import annotator_figures
+from ..aggregation._ratings import rating_result
 from ._final_model import final_model
 
 
 def annotator_report(fitted: Any) -> pd.DataFrame:
-    """Estimate each annotator's accuracy, with a 95% interval, worst first.
+    """Estimate each annotator's accuracy, with a 95% interval, or their bias and error; worst first.
 
     The accuracy is the expected share of right votes under the model's probabilities of the true
-    classes. The interval allows for the number of votes, and for the doubt about those classes.
-    Agreement with a majority flatters everyone, so for :class:`~sklearn_noisyml.MajorityVote` and
-    :class:`~sklearn_noisyml.MultiLabelerOvASVC` the probabilities are Dawid-Skene's on the same votes.
+    classes. The interval allows for the number of votes, for the doubt about those classes, and for errors
+    that the annotators share. Only gold narrows that last part.
 
-    An item's only vote proves nothing, and counts only if the item has gold or the model is a
-    :class:`~sklearn_noisyml.CrowdClassifier`. Annotators without evidence get NaN and come last.
+    Agreement with a majority flatters everyone, so for :class:`~sklearn_noisyml.MajorityVote` and
+    :class:`~sklearn_noisyml.MultiLabelerOvASVC` the figures are those of :class:`~sklearn_noisyml.Consensus`
+    on the same votes. So are the intervals for :class:`~sklearn_noisyml.DawidSkene`.
+
+    An item's only vote proves nothing, and counts only if the item has gold, or the model had features or
+    `proba`. Annotators without evidence get NaN and come last.
 
     Parameters
     ----------
     fitted : estimator
-        A fitted ``MajorityVote``, ``DawidSkene``, ``MultiLabelerOvASVC`` or ``CrowdClassifier``, or a
-        pipeline or search that ends in one.
+        A fitted ``Consensus``, ``MajorityVote``, ``DawidSkene``, ``MultiLabelerOvASVC`` or
+        ``CrowdClassifier``, or a pipeline or search that ends in one.
 
     Returns
     -------
-    DataFrame of shape (n_annotators, 4) or (n_annotators, 5)
-        Indexed by annotator, with the columns ``n_votes``, ``accuracy``, ``accuracy_low``,
-        ``accuracy_high`` and, for the SVM, ``penalty``. For multi-label votes, the accuracy is the share
-        of right decisions about single tags.
+    DataFrame of shape (n_annotators, n_columns)
+        Indexed by annotator, with these columns.
+
+        n_votes
+            All their votes.
+        accuracy, accuracy_low, accuracy_high
+            Not on an interval scale. For multi-label votes, the share of right decisions about single tags.
+        bias, error
+            Only for ratings: the mean and the standard deviation of rating less truth. Ordered classes that
+            are no numbers count by their positions.
+        penalty
+            Only for the SVM.
 
     Examples
     --------
-    >>> from sklearn_noisyml import DawidSkene
+    >>> from sklearn_noisyml import Consensus
     >>> from sklearn_noisyml.datasets import make_votes
     >>> from sklearn_noisyml.inspection import annotator_report
     >>> votes = make_votes([0, 1, 2] * 100, error_rates=[0.05, 0.5, 0.15, 0.3], random_state=0)
-    >>> annotator_report(DawidSkene().fit(votes)).index.tolist()
+    >>> annotator_report(Consensus().fit(votes)).index.tolist()
     [1, 3, 2, 0]
     """
     model = final_model(fitted)
     result = result_of(model)
     if result is None or result.votes is None:
         raise ValueError(
-            f"{type(model).__name__} knows no annotators. Pass a fitted MajorityVote, DawidSkene, "
+            f"{type(model).__name__} knows no annotators. Pass a fitted Consensus, MajorityVote, DawidSkene, "
             "MultiLabelerOvASVC or CrowdClassifier."
         )
     votes = result.votes
-    accuracy, low, high = annotator_accuracy(result)
-    if np.isnan(accuracy).all():
+    report = pd.DataFrame(
+        {"n_votes": np.bincount(votes.codes.annotator, minlength=len(votes.annotators))},
+        index=pd.Index(votes.annotators, name="annotator", tupleize_cols=False),
+    )
+    if votes.scale == "interval":
+        result = rating_result(result)
+        report = report.assign(bias=result.bias, error=result.error)
+        merit = -np.hypot(report["bias"], report["error"])
+    else:
+        report = report.assign(**annotator_figures(result))
+        merit = report["accuracy"]
+    if merit.isna().all():
         warnings.warn(
-            "No vote can be checked against another vote or gold, so every accuracy is NaN. "
+            "No vote can be checked against another vote or gold, so every figure is NaN. "
             "CrowdClassifier checks lone votes against the features.",
             UserWarning,
             stacklevel=2,
         )
-    report = pd.DataFrame(
-        {
-            "n_votes": np.bincount(votes.codes.annotator, minlength=len(votes.annotators)),
-            "accuracy": accuracy,
-            "accuracy_low": low,
-            "accuracy_high": high,
-        },
-        index=pd.Index(votes.annotators, name="annotator", tupleize_cols=False),
-    )
     if result.penalties is not None:
         report["penalty"] = result.penalties
-    return report.iloc[np.argsort(accuracy, kind="stable")]
+    return report.iloc[np.argsort(merit.to_numpy(), kind="stable")]

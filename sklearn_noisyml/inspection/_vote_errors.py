@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from .._result import Result
+from ..aggregation._ratings import rating_result, to_ratings
 from ..votes import Votes
 
 
@@ -14,6 +16,8 @@ def vote_errors(result: Result, votes: Votes) -> pd.DataFrame:
     row for each vote and tag: label is the tag, and given and suggested are 0 or 1. Otherwise label
     repeats the class that was given. The probability is NaN where nothing can check the vote.
     """
+    if votes.scale == "interval":
+        return _rating_errors(rating_result(result), votes)
     belief, (item, annotator, given) = result.belief, votes.codes
     n_questions = given.shape[1]
     probability = 1 - belief[item[:, None], np.arange(n_questions), given]
@@ -35,3 +39,26 @@ def vote_errors(result: Result, votes: Votes) -> pd.DataFrame:
             "probability": probability[vote, question],
         }
     )
+
+
+def _rating_errors(result: Result, votes: Votes) -> pd.DataFrame:
+    """A number counts as wrong if it is further from the truth than the crowd's votes typically are."""
+    assert result.estimate is not None and result.std is not None
+    item, annotator, given, _ = to_ratings(votes)
+    suggested, std = result.estimate[item], result.std[item] + 1e-12
+    distance, is_checked = np.abs(given - suggested), result.checked[item, 0]
+    typical = np.sqrt(np.mean((distance**2 + std**2)[is_checked])) + 1e-9 if is_checked.any() else np.nan
+    probability = ndtr((distance - typical) / std) + ndtr((-distance - typical) / std)
+    probability[~is_checked] = np.nan
+    report = pd.DataFrame(
+        {
+            "item": votes.items[item],
+            "annotator": votes.annotators[annotator],
+            "label": given,
+            "given": given,
+            "suggested": suggested,
+            "probability": probability,
+        }
+    )
+    order = np.lexsort((-distance, -probability))
+    return report.iloc[order[result.gold[item[order], 0] < 0]].reset_index(drop=True)

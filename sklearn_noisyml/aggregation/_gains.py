@@ -1,0 +1,92 @@
+"""What one more vote on an item is expected to put right."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .._result import Result
+from ._ballots import most_likely, total
+from ._confusions import PRIOR_VOTES, Expectation, even_spread, measure_confusions
+from ._input import ballots_of
+from ._model import belief_and_dependence
+from ._ratings import rating_result
+
+_HORIZON = 4  # votes looked ahead
+_BLOCK = 1 << 18
+
+
+class Outlook(NamedTuple):
+    """Arrays by annotator end in one more, of whom nothing is known."""
+
+    merit: np.ndarray  # higher is better
+    merit_std: np.ndarray
+    gains: Callable[[np.ndarray], np.ndarray]  # from each item's next annotator to the item's gain
+
+
+def outlook_of(result: Result) -> Outlook:
+    if result.votes is None:
+        return _from_given_labels(result)
+    if result.estimate is not None:
+        return _from_ratings(rating_result(result))
+    ballots = ballots_of(result)
+    belief, _ = belief_and_dependence(result, ballots)
+    confusions = measure_confusions(ballots, belief, result.checked)
+    merit = confusions.expected.accuracy.mean(axis=1)
+    n_votes = confusions.totals.sum(axis=(1, 2)) / ballots.shape[1] + PRIOR_VOTES
+    return Outlook(
+        merit, np.sqrt(merit * (1 - merit) / n_votes), partial(_gains, belief, confusions.expected)
+    )
+
+
+def _from_given_labels(result: Result) -> Outlook:
+    """A new vote is taken to be as good as the given labels are, and to err independently of them."""
+    assert result.given is not None
+    belief = result.belief
+    item, question = np.nonzero((result.given >= 0) & result.counted[:, None])
+    given, n_answers = result.given[item, question], belief.shape[-1]
+    right = np.bincount(given, belief[item, question, given], n_answers)
+    accuracy = ((right + 1) / (belief[item, question].sum(axis=0) + 2))[None]
+    expected = Expectation(accuracy, even_spread(n_answers), np.ones_like(accuracy))
+    return Outlook(np.zeros(1), np.ones(1), partial(_gains, belief, expected))
+
+
+def _gains(belief: np.ndarray, expected: Expectation, annotator: np.ndarray) -> np.ndarray:
+    """The best rate among these plans: ask until m votes in a row name one rival class, or one does not.
+
+    Such a run puts the label right if the rival is true, and spoils it if the present answer is. The run
+    starts only if the first vote names the rival, so longer plans cost little more than one vote.
+    """
+    gains, (n_items, n_questions, n_answers) = np.empty(len(belief)), belief.shape
+    step = max(1, _BLOCK // (n_questions * n_answers))
+    for start in range(0, n_items, step):
+        block, accuracy = (
+            belief[start : start + step],
+            expected.accuracy[annotator[start : start + step], None],
+        )
+        best = most_likely(block)[..., None]
+        is_rival = np.arange(n_answers) != best
+        misled = (1 - np.take_along_axis(accuracy, best, axis=-1)) * expected.spread[best[..., 0]]
+        if_rival, if_best = block * is_rival, np.take_along_axis(block, best, axis=-1)
+        cost, rate = np.ones(block.shape[:2]), np.zeros(block.shape[:2])
+        for _ in range(_HORIZON):
+            if_rival, if_best = if_rival * accuracy, if_best * misled
+            rate = np.maximum(rate, total(np.maximum(if_rival - if_best, 0)) / cost)
+            cost += total(if_rival + if_best)
+        gains[start : start + step] = total(rate)
+    return gains
+
+
+def _from_ratings(result: Result) -> Outlook:
+    assert result.votes is not None and result.error is not None and result.std is not None
+    std, is_known = result.std, ~np.isnan(result.error)
+    n_votes = np.append(np.bincount(result.votes.codes.annotator, minlength=len(is_known)) * is_known, 0)
+    squares = n_votes * np.append(np.nan_to_num(result.error) ** 2, 0)
+    typical = squares.sum() / n_votes.sum() if is_known.any() else np.mean(std**2)
+    error = np.sqrt((squares + PRIOR_VOTES * typical) / (n_votes + PRIOR_VOTES)) + 1e-12
+    return Outlook(
+        -error,
+        error / np.sqrt(2 * (n_votes + PRIOR_VOTES)),
+        lambda annotator: std - std * error[annotator] / np.hypot(std, error[annotator]),
+    )
