@@ -104,7 +104,7 @@ def summing(group: np.ndarray, n_groups: int) -> sparse.csr_array:
 
 
 def busiest(n_votes: np.ndarray, n_most: int) -> np.ndarray:
-    """At most `n_most` of those with the most votes. A tie at the limit is left out, so order plays no part."""
+    """At most `n_most` of those with the most votes. A tie at the limit is left out, in any order."""
     return np.flatnonzero(n_votes > (np.sort(n_votes)[-n_most - 1] if len(n_votes) > n_most else 0))
 
 

@@ -145,7 +145,7 @@ def even_spread(n_answers: int) -> np.ndarray:
 def _pooled_errors(ballots: Ballots, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where the crowd's errors go, and by what factor each class changes the odds of an error.
 
-    Errors between ordered classes are pooled by their distance.
+    Where errors are few, they are expected to spread evenly or, for ordered classes, by their distance.
     """
     n_answers = ballots.n_answers
     errors = (summing(ballots.marks.answer, n_answers) @ counts).T
@@ -153,7 +153,11 @@ def _pooled_errors(ballots: Ballots, counts: np.ndarray) -> tuple[np.ndarray, np
     np.fill_diagonal(errors, 0)
     typical = (right.sum() + 1) / (right.sum() + errors.sum() + 2)
     odds = (total(errors) / (1 - typical) + PRIOR_VOTES) / (right / typical + PRIOR_VOTES)
+    expected = np.ones_like(errors)
     if ballots.is_ordinal:
         distance = np.abs(np.subtract.outer(*[np.arange(n_answers)] * 2))
-        errors = (np.bincount(distance.ravel(), errors.ravel()) / np.bincount(distance.ravel()))[distance]
-    return normalize(errors + 1 - np.eye(n_answers)), odds
+        expected = (np.bincount(distance.ravel(), errors.ravel() + 1) / np.bincount(distance.ravel()))[
+            distance
+        ]
+    np.fill_diagonal(expected, 0)
+    return normalize(errors + (n_answers - 1) * normalize(expected)), odds

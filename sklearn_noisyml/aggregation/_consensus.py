@@ -95,7 +95,7 @@ class MajorityVote(_FromVotes):
         The share of each item's votes that each class or tag got.
     label_std_ : ndarray of shape (n_items,)
         Only for ratings. On an ordinal scale, the standard deviation of the votes. On an interval scale, the
-        standard error of the mean; ``label_proba_``, ``confusion_matrices_`` and ``classes_`` are then absent.
+        standard error of the mean; ``label_proba_``, ``confusion_matrices_`` and ``classes_`` are absent.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
         The chance of each vote (column) given the consensus (row), shrunk as in :class:`DawidSkene`.
         For multi-label votes the shape is (n_annotators, n_tags, 2, 2).
@@ -302,7 +302,7 @@ class Consensus(_FromVotes):
         if voted.scale == "interval":
             if proba is not None:
                 raise ValueError(
-                    "proba is for classes and tags. Add a model's numbers to the votes, as one more annotator."
+                    "proba is for classes and tags. Add a model's numbers as one more annotator."
                 )
             return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
         votes, ballots = _read(voted, gold)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp
+from scipy.special import chdtrc, logsumexp
 
 from .._rows import distinct_rows
 from .._stored import part
@@ -20,6 +20,8 @@ _MAX_ANNOTATORS = 50  # the busiest on the gold get a weight of their own
 _MAX_CELLS = 400_000  # gold rows times answers: far more than its few coefficients need
 _DEVIATIONS = (0.3, 0.5, 0.5, 1, 0.5)  # of the prior: the slopes, the biases, the two traits, each annotator
 _SCALES = np.array([0.25, 0.5, 1, 2])  # of those; the fits are averaged by their evidence
+_FREE = 20  # a deviation that does not shrink
+_BY_CHANCE = 0.001  # the risk that random gold is taken for picked
 _MAX_STEPS = 50
 
 
@@ -56,7 +58,10 @@ def no_correction(ballots: Ballots) -> Correction:
 
 def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     gold, n_answers = ballots.gold.ravel(), ballots.n_answers
-    rows = np.flatnonzero((gold >= 0) & np.repeat(ballots.weight > 0, ballots.shape[1]))
+    is_voted = (
+        np.bincount(ballots.marks.answer, ballots.matrix.T @ ballots.informed_weight.ravel(), n_answers) > 0
+    )
+    rows = np.flatnonzero((gold >= 0) & is_voted[gold] & (ballots.informed_weight.ravel() > 0))
     if not len(rows):
         return no_correction(ballots)
     item, question = np.divmod(rows, ballots.shape[1])
@@ -72,6 +77,8 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T
     design = sparse.csr_array(sparse.hstack([sparse.csr_array(parts.reshape(-1, 2)), classes, voters]))
     deviation = np.repeat(_DEVIATIONS, [2, n_answers, 1, 1, len(busy)])
+    if is_picked := _is_picked_by_class(ballots, terms, rows):
+        deviation[2 : 2 + n_answers] = _FREE
 
     fits = [
         _regress(design, parts.sum(axis=-1), gold[rows[kept]], weight, scale * deviation) for scale in _SCALES
@@ -80,7 +87,20 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     slopes, bias, shared, own = np.split(coefficients, [2, 2 + n_answers, 4 + n_answers])
     weights = _traits(ballots) @ shared
     weights[busy] += own
-    return Correction(np.maximum(1 + slopes, 0), bias, weights)
+    return Correction(np.maximum(1 + slopes, 0), bias * (not is_picked), weights)
+
+
+def _is_picked_by_class(ballots: Ballots, terms: Terms, rows: np.ndarray) -> bool:
+    """Whether the model expects another mix of classes in `rows` than in all, by Pearson's test.
+
+    Gold may hold one class only, or as many of each. As in a case-control study, that leaves every
+    coefficient valid but the biases, which then tell of the picking alone.
+    """
+    belief = softmax(terms.evidence + terms.log_prior).reshape(-1, ballots.n_answers)
+    weight = ballots.informed_weight.ravel()
+    found, expected = weight[rows] @ belief[rows], weight @ belief * weight[rows].sum() / weight.sum()
+    statistic = np.sum((found - expected) ** 2 / (expected + 0.5))
+    return bool(chdtrc(ballots.n_answers - 1, statistic) < _BY_CHANCE)
 
 
 def _traits(ballots: Ballots) -> np.ndarray:

@@ -45,7 +45,10 @@ def estimate_discount(
     """
     log_prior = np.broadcast_to(log_prior, ballots.shape).reshape(-1, ballots.n_answers)
     held = _hold_out(ballots, log_prior)
-    if not len(held.row) or _follows_disagreement(ballots):
+    # Related annotators are known to stray from the belief together, and between ordered classes a near
+    # miss is to be expected of anyone. Neither says how clear the items are.
+    held = _HeldOut(*(field[panel[ballots.marks.annotator[held.mark]] == 0] for field in held))
+    if not len(held.row) or ballots.is_ordinal or _follows_disagreement(ballots):
         return float(_PRIOR @ _DISCOUNTS)
     each = np.arange(len(held.row))
     own = sparse.csr_array((np.ones(len(each)), (each, held.mark)), (len(each), ballots.matrix.shape[1]))

@@ -34,10 +34,11 @@ from ._discount import estimate_discount, worth
 from ._em import TOL, dawid_skene
 from ._lures import Tables, claims_in_blocks, lure_chances, make_tables
 from ._rules import find_rules, mark_chances
-from ._scores import improve_prior, prior_from_scores, standardize
+from ._scores import clarity, improve_prior, prior_from_scores, standardize
 from ._shares import checked_share, identified_shares, trust_in_shares
 from ._start import without_picked_gold
 
+_WARM_UP = 10  # steps on the scores' slopes alone
 _MAX_CYCLES = 100  # of three EM steps each
 # Where EM starts, and the means of weak priors. Pairs are for the crowd at large and for related annotators.
 _HARDNESS = 0.3
@@ -148,6 +149,18 @@ def _log_likelihood(ballots: Ballots, evidence: np.ndarray, log_prior: np.ndarra
     return float(np.average(by_question, weights=ballots.informed_weight))
 
 
+def _weights(ballots: Ballots, clarity: np.ndarray | float) -> np.ndarray:
+    """How much each item teaches about the annotators.
+
+    Lone votes must count: further votes are often bought where the first is doubtful, so the items with
+    several are no fair sample. But they fit any error rate, and if they prevailed nothing would hold the
+    estimate. So together they count for no more than the others, or else by the `clarity` of their scores.
+    """
+    checked = checked_share(ballots)
+    lone = checked / np.maximum(1 - checked, np.maximum(checked, 1e-12))
+    return ballots.informed_weight * np.where(ballots.checked, 1, np.maximum(lone, clarity))
+
+
 class _State(NamedTuple):
     """The expected counts, and the prior of the items."""
 
@@ -169,33 +182,27 @@ class _Estimation:
         self.panel = panels(related, ballots.n_annotators)
         self.is_related = np.minimum(self.panel, 1)
         self.blocks = list(claims_in_blocks(ballots, self.panel))
-        # Lone votes count too. Further votes are often bought where the first one is doubtful, so the items
-        # with several are no fair sample.
-        self.weight = ballots.informed_weight
+        # From the vote shares, lures would capture a rare class before the class itself could.
+        belief = dawid_skene(ballots, max_iter=_MAX_CYCLES, tol=10 * TOL, warn=False)[0]
+        shares = identified_shares(ballots, belief)
+        slopes, base = np.zeros((len(shares), len(scores))), shares
+        for _ in range(_WARM_UP if scores else 0):
+            slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
+        self.weight = _weights(ballots, clarity(self.scores, slopes, base, shares) if scores else 0)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
+        met = _HARDNESS * self.n_votes
+        fell = np.take(_GULLIBILITY, self.is_related) * met
+        self.start = _State(count_marks(ballots, belief, self.weight), fell, met, shares, slopes, base)
 
     def run(self) -> tuple[CrowdModel, np.ndarray, np.ndarray, int]:
         """The model, the log-prior of the items, the evidence of their votes, and the number of steps."""
         state, n_iter = fixed_point(
-            self._step, self._start(), tol=TOL * self.n_votes.sum(), max_cycles=_MAX_CYCLES
+            self._step, self.start, tol=TOL * self.n_votes.sum(), max_cycles=_MAX_CYCLES
         )
         model = self._maximize(state)
         tables = model.tables(self.ballots.marks)
         evidence = np.concatenate([claims.weigh(tables).evidence for _, claims in self.blocks])
         return model, self._log_prior(state), evidence.reshape(self.ballots.shape), n_iter
-
-    def _start(self) -> _State:
-        # From the vote shares, lures would capture a rare class before the class itself could.
-        ballots, belief = (
-            self.ballots,
-            dawid_skene(self.ballots, max_iter=_MAX_CYCLES, tol=10 * TOL, warn=False)[0],
-        )
-        shares, met = identified_shares(ballots, belief), _HARDNESS * self.n_votes
-        slopes, base = np.zeros((len(shares), len(self.scores))), shares
-        for _ in range(10 * bool(len(self.scores))):
-            slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
-        fell = np.take(_GULLIBILITY, self.is_related) * met
-        return _State(count_marks(ballots, belief, self.weight), fell, met, shares, slopes, base)
 
     def _step(self, state: _State) -> _State:
         belief, counts, fell, met = self._expect(self._maximize(state), self._log_prior(state))

@@ -83,25 +83,32 @@ class RatingModel:
     coefficients: np.ndarray | None = None
     inflation: float = 1.0
 
-    def shares(self, ratings: Ratings) -> np.ndarray:
-        """Each vote's part in its item's mean. A group of related annotators counts as one."""
-        weight, panel = self.variance[ratings.annotator] ** -0.5, self.panel[ratings.annotator]
-        if panel.any():
-            _, sitting, size = np.unique(
-                ratings.item * len(self.panel) + panel, return_inverse=True, return_counts=True
-            )
-            weight /= np.where(panel, size[sitting], 1)
-        return weight / ratings.by_item(weight)[ratings.item]
+    def weigh(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        """Each vote's part in its item's mean, and the covariance of its noise with that mean's.
 
-    def estimate(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
-        """Each item's consensus and its variance. An item without votes is like any other."""
-        shares, has_votes = self.shares(ratings), np.bincount(ratings.item, minlength=ratings.n_items) > 0
+        Related annotators are taken to err as one, and count as one.
+        """
+        error, panel = np.sqrt(self.variance)[ratings.annotator], self.panel[ratings.annotator]
+        sitting = np.arange(len(error))
+        if panel.any():
+            keys = np.where(panel, ratings.item * len(self.panel) + panel, -1 - sitting)
+            sitting = np.unique(keys, return_inverse=True)[1]
+        weight = 1 / (error * np.bincount(sitting)[sitting])
+        shares = weight / ratings.by_item(weight)[ratings.item]
+        return shares, self.inflation * error * np.bincount(sitting, shares * error)[sitting]
+
+    def estimate(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each item's consensus and its variance, and each vote's covariance with it.
+
+        An item without votes is like any other.
+        """
+        shares, covariance = self.weigh(ratings)
+        has_votes = np.bincount(ratings.item, minlength=ratings.n_items) > 0
         mean = ratings.by_item(shares * (ratings.value - self.bias[ratings.annotator]))
-        variance = self.inflation * ratings.by_item(shares**2 * self.variance[ratings.annotator])
         mean = np.where(has_votes, mean, self.mean)
         if self.coefficients is not None:
             mean += self._features(ratings, mean) @ self.coefficients
-        return mean, np.where(has_votes, variance, self.spread**2)
+        return mean, np.where(has_votes, ratings.by_item(shares * covariance), self.spread**2), covariance
 
     def _features(self, ratings: Ratings, mean: np.ndarray) -> sparse.csr_array:
         """A constant, the consensus, and how far each of the `weighed` annotators departs from it."""
@@ -128,14 +135,12 @@ def fit_ratings(
     """`gold` has one entry per item, NaN where unknown."""
     model, n_iter = _fit_to_votes(ratings, panels(related, n_annotators))
     model = _learn_from_gold(model, ratings, gold)
-    estimate, variance = model.estimate(ratings)
+    estimate, variance, covariance = model.estimate(ratings)
     is_gold = ~np.isnan(gold)
     estimate, variance = np.where(is_gold, gold, estimate), np.where(is_gold, 0, variance)
 
     is_checked = (np.bincount(ratings.item, minlength=ratings.n_items) > 1) | is_gold
-    covariance = (
-        model.inflation * model.shares(ratings) * model.variance[ratings.annotator] * ~is_gold[ratings.item]
-    )
+    covariance *= ~is_gold[ratings.item]
     bias, error = bias_and_error(ratings, estimate, variance, covariance, is_checked, n_annotators)
     return RatingFit(model, estimate, np.sqrt(variance), bias, error, n_iter)
 
@@ -193,16 +198,14 @@ def _fit_to_votes(ratings: Ratings, panel: np.ndarray) -> tuple[RatingModel, int
     who, tiny = ratings.annotator, (_TOL * unit) ** 2
     n_votes, bias_variance = np.bincount(who, minlength=n_annotators), unit**2 / 10
     for n_iter in range(1, _MAX_ITER + 1):  # noqa: B007
-        mean, variance = model.estimate(ratings)
+        mean, variance, covariance = model.estimate(ratings)
         residual = ratings.value - mean[ratings.item]
         precision = n_votes / model.variance + 1 / bias_variance
         bias = np.bincount(who, residual, n_annotators) / model.variance / precision
         bias -= (n_votes > 0) * np.average(bias, weights=n_votes)  # votes cannot reveal a bias that all share
         bias_variance = np.mean((bias**2 + 1 / precision)[n_votes > 0]) + tiny
 
-        squares = _squared_noise(
-            residual - bias[who], model.shares(ratings) * model.variance[who], variance[ratings.item]
-        )
+        squares = _squared_noise(residual - bias[who], covariance, variance[ratings.item])
         sums = np.maximum(np.bincount(who, squares, n_annotators), 0)
         noise = (sums + PRIOR_VOTES * sums.sum() / n_votes.sum()) / (n_votes + PRIOR_VOTES) + tiny
         change = np.abs(bias - model.bias) + np.abs(np.sqrt(noise) - np.sqrt(model.variance))
@@ -217,7 +220,7 @@ def _learn_from_gold(model: RatingModel, ratings: Ratings, gold: np.ndarray) -> 
     is_used = is_rated & ~np.isnan(gold)
     if is_used.sum() < 2 or not model.spread:
         return model
-    mean, variance = model.estimate(ratings)
+    mean, variance, _ = model.estimate(ratings)
     n_votes = np.bincount(ratings.annotator, is_used[ratings.item], len(model.bias))
     model = replace(model, weighed=busiest(n_votes, _MAX_ANNOTATORS))
     rows = np.flatnonzero(is_used)

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._ballots import Ballots, class_shares, normalize, softmax
+from ._ballots import Ballots, class_shares, normalize, softmax, total
 
 _RIDGE = 0.1  # only keeps a slope finite where the scores separate the classes
+_CLEAR = 1 / 3  # of the way from chance to certainty; slopes that are fitted to noisy votes stay modest
 _LONGEST_STEP = 0.5  # Newton's method overshoots there
 
 
@@ -28,6 +29,15 @@ def standardize(ballots: Ballots, scores: Sequence[np.ndarray]) -> np.ndarray:
 def prior_from_scores(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray) -> np.ndarray:
     """The log-prior, up to a constant per row. `slopes` has shape (n_questions, n_scores)."""
     return np.einsum("miqk,qm->iqk", scores, slopes) + np.log(base)
+
+
+def clarity(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """From 0 where the scores know no more than the class shares, to 1 where they can judge a vote.
+
+    It is squared, because with enough items even scores of no use would add up to a judge.
+    """
+    sure, by_chance = total(softmax(prior_from_scores(scores, slopes, base)) ** 2), total(shares**2)
+    return np.clip((sure - by_chance) / np.maximum(1 - by_chance, 1e-12) / _CLEAR, 0, 1) ** 2
 
 
 def improve_prior(

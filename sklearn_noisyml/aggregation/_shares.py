@@ -18,16 +18,15 @@ def identified_shares(ballots: Ballots, belief: np.ndarray, *, has_scores: bool 
     belief, has_gold = belief[:, 0], ballots.gold[:, 0] >= 0
     say = np.where((ballots.n_votes > 2) | has_gold, 1, total(belief**2) if has_scores else 0)
     weight = ballots.informed_weight[:, 0]
-    counts = (weight * say) @ belief + _voted(ballots, weight * (1 - say))
+    counts = (weight * say) @ belief + _voted(ballots, weight * (1 - say) / np.maximum(ballots.n_votes, 1))
     # Someone who merely guessed would name a class on one in n_answers of its items.
     most = ballots.n_answers * _voted(ballots, weight) + weight[has_gold] @ belief[has_gold]
     return normalize(np.minimum(counts, most) + 1)[None]
 
 
 def _voted(ballots: Ballots, weight: np.ndarray) -> np.ndarray:
-    """The items' vote shares, added up."""
-    by_mark = ballots.matrix.T @ (weight / np.maximum(ballots.n_votes, 1))
-    return np.bincount(ballots.marks.answer, by_mark, ballots.n_answers)
+    """The weighted number of votes for each class."""
+    return np.bincount(ballots.marks.answer, ballots.matrix.T @ weight, ballots.n_answers)
 
 
 def checked_share(ballots: Ballots) -> np.ndarray:

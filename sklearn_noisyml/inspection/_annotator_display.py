@@ -29,7 +29,7 @@ _N_LISTED = 10
 
 
 class AnnotatorDisplay:
-    """Each annotator's accuracy with its interval, their bias and error, or their penalty, with the worst at the top.
+    """Each annotator's accuracy with its interval, their bias and error, or their penalty; the worst on top.
 
     Up to 60 annotators get a row each, with their name and number of votes. A larger crowd is drawn by
     rank, and the ten whose intervals end lowest are named. Annotators about whom the votes say nothing

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_noisyml import DawidSkene
+from sklearn_noisyml import DawidSkene, MajorityVote
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import AnnotatorDisplay
 
@@ -98,3 +98,13 @@ def test_missing_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
         AnnotatorDisplay.from_estimator(DawidSkene())
+
+
+def test_ratings_are_drawn_as_bias_and_error():
+    votes = make_votes(
+        np.arange(200.0), error_rates=[1, 2, 9], bias=[5, -5, 0], scale="interval", random_state=0
+    )
+    display = AnnotatorDisplay.from_estimator(MajorityVote().fit(votes))
+    bias, error = display.report["bias"].to_numpy(), display.report["error"].to_numpy()
+    assert_allclose(display.points_.get_xdata(), bias)
+    assert_allclose(np.array(display.intervals_.get_segments())[:, :, 0].T, [bias - error, bias + error])

@@ -1,0 +1,232 @@
+"""What Consensus adds to the classic models."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+
+from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
+from sklearn_noisyml._targets import encode_gold
+from sklearn_noisyml.aggregation._input import to_ballots
+from sklearn_noisyml.aggregation._lures import group_claims, make_tables
+from sklearn_noisyml.aggregation._model import fit_consensus
+from sklearn_noisyml.datasets import make_votes
+from sklearn_noisyml.inspection import annotator_report
+
+pytestmark = pytest.mark.filterwarnings("error")
+by_em = pytest.mark.parametrize("Model", [DawidSkene, Consensus])
+Y = np.arange(300) % 3
+VOTES = make_votes(Y, error_rates=np.linspace(0.05, 0.6, 8), votes_per_item=4, random_state=0)
+
+
+def spoil(y, rate, rng):
+    n_classes = y.max() + 1
+    return np.where(rng.random(len(y)) < rate, (y + rng.integers(1, n_classes, len(y))) % n_classes, y)
+
+
+def first(y, n):
+    return np.where(np.arange(len(y)) < n, y, np.nan)
+
+
+def overconfidence(model, y):
+    return model.label_proba_.max(axis=1).mean() - np.mean(model.labels_ == y)
+
+
+def test_the_evidence_matches_a_sum_over_all_lures():
+    rng = np.random.default_rng(0)
+    table = rng.integers(3, size=(20, 5))
+    ballots = to_ballots(*encode_gold(Votes(table), None), np.ones(20))
+    marks, panel = ballots.marks, np.array([0, 0, 0, 1, 1])
+    confusion, gullibility = rng.dirichlet([1, 1, 1], size=(5, 3)), rng.uniform(0.1, 0.9, 5)
+    lure = rng.uniform(0.05, 0.3, (2, 1, 3))
+    tables = make_tables(
+        marks, confusion[marks.annotator, :, marks.answer], gullibility[marks.annotator], lure
+    )
+
+    expected = np.ones((20, 3))
+    for item, truth, group in itertools.product(range(20), range(3), range(2)):
+        who = np.flatnonzero(panel == group)
+        own, falls, chance = confusion[who, truth, table[item, who]], gullibility[who], lure[group, 0]
+        wrong = [answer for answer in range(3) if answer != truth]
+        lured = sum(chance[d] * np.prod((1 - falls) * own + falls * (table[item, who] == d)) for d in wrong)
+        expected[item, truth] *= lured + (1 - chance[wrong].sum()) * own.prod()
+    assert_allclose(np.exp(group_claims(ballots.matrix, ballots, panel).weigh(tables).evidence), expected)
+
+
+def test_whole_weights_equal_repeats_with_gold_and_scores():
+    rng = np.random.default_rng(0)
+    weight, scores = rng.integers(4, size=300), np.eye(3)[Y, None] + rng.normal(size=(300, 1, 3))
+    rows, (_, gold) = np.repeat(np.arange(300), weight), encode_gold(VOTES, first(Y, 30))
+    weighted = fit_consensus(to_ballots(VOTES, gold, weight.astype(float)), scores=[scores])
+    repeated = fit_consensus(to_ballots(VOTES[rows], gold[rows], np.ones(len(rows))), scores=[scores[rows]])
+    assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-7)
+    assert_allclose(weighted.confusion, repeated.confusion, atol=1e-7)
+
+
+def test_independent_errors_are_not_discounted():
+    y = np.arange(2000) % 4
+    votes = make_votes(y, error_rates=np.linspace(0.1, 0.6, 15), votes_per_item=5, random_state=0)
+    assert abs(overconfidence(Consensus().fit(votes), y)) < 0.015
+
+
+def test_items_that_mislead_everyone_lower_the_confidence():
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 2
+    looks = 2 * y - 1 + 0.9 * rng.normal(size=2000)
+    table = (looks[:, None] + rng.normal(size=(2000, 7)) > 0).astype(int)
+    classic, ours = (overconfidence(Model().fit(table), y) for Model in (DawidSkene, Consensus))
+    assert classic > 0.1 and abs(ours) < 0.6 * classic
+
+
+@pytest.fixture(scope="module")
+def copycats():
+    """Three people see some items each. Three models see all, and copy one source that is 25% wrong."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=1500)
+    source = spoil(y, 0.25, rng)
+    people = {name: np.where(rng.random(1500) < 0.6, spoil(y, 0.1, rng), np.nan) for name in "abc"}
+    return pd.DataFrame(people | {name: spoil(source, 0.02, rng) for name in "xyz"}), y
+
+
+@pytest.mark.parametrize(("related", "n_gold"), [([["x", "y", "z"]], 0), (None, 150)])
+def test_a_hint_or_gold_unmasks_annotators_who_copy_each_other(copycats, related, n_gold):
+    table, y = copycats
+    model = Consensus(related).fit(table, gold=first(y, n_gold))
+    assert np.mean(model.labels_ == y) > np.mean(DawidSkene().fit_predict(table) == y) + 0.1
+    error = annotator_report(model)["accuracy"] - table.eq(y, axis=0).sum() / table.count()
+    assert error.abs().max() < 0.06
+
+
+@by_em
+def test_a_rare_class_is_not_explained_away(Model):
+    y = (np.arange(5000) < 50).astype(int)
+    votes = make_votes(y, error_rates=np.linspace(0.05, 0.25, 20), votes_per_item=5, random_state=0)
+    assert np.sum(Model().fit_predict(votes) != y) < 25
+
+
+@by_em
+def test_rules_that_vote_one_class_and_annotators_who_always_say_the_same(Model):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=900)
+    rules = [np.where(rng.random(900) < np.where(y == k, 0.5, 0.03), k, np.nan) for k in [0, 1, 2] * 3]
+    fired = np.isfinite(rules).any(axis=0)
+    assert np.mean(Model().fit_predict(np.column_stack(rules)[fired]) == y[fired]) > 0.88
+    honest = [spoil(y, 0.1, rng) for _ in range(3)]
+    assert np.mean(Model().fit_predict(np.column_stack(honest + [0 * y] * 8)) == y) > 0.96
+
+
+@by_em
+def test_a_little_gold_sides_with_an_honest_minority(Model):
+    y = np.arange(800) % 2
+    votes = make_votes(y, error_rates=[0.1, 0.1, 0.9, 0.9, 0.9], random_state=0)
+    assert np.mean(Model().fit_predict(votes, gold=first(y, 40)) == y) > 0.97
+
+
+@by_em
+@pytest.mark.parametrize("n_annotators", [1, 3])
+def test_gold_that_was_picked_for_its_errors_does_not_turn_the_right_votes(Model, n_annotators):
+    y = np.arange(1000) % 2
+    votes = make_votes(y, error_rates=[0.25] * n_annotators, random_state=0)
+    is_wrong = votes != y
+    labels = Model().fit_predict(votes, gold=np.where(is_wrong & (np.cumsum(is_wrong) <= 100), y, np.nan))
+    assert np.sum(labels != y) <= is_wrong.sum() - 100
+
+
+@pytest.mark.parametrize("gold", [np.where(Y == 0, 0, np.nan), first(Y, 3), Y, [7] + [None] * 299])
+def test_gold_of_one_class_on_three_items_on_all_or_of_a_new_class(gold):
+    labels, known = Consensus().fit_predict(VOTES, gold=gold), pd.notna(gold)
+    assert_array_equal(labels[known], np.asarray(gold)[known])
+    assert np.mean(labels == Y) > np.mean(Consensus().fit_predict(VOTES) == Y) - 0.03
+
+
+def test_proba_gets_the_say_that_it_earns():
+    rng = np.random.default_rng(0)
+    votes = make_votes(Y, error_rates=[0.3] * 5, votes_per_item=2, random_state=0)
+    good = np.exp(3 * np.eye(3)[Y] + rng.normal(size=(300, 3))) ** 5  # far too sure
+    good, useless = good / good.sum(axis=1, keepdims=True), rng.dirichlet([0.1] * 3, size=300)
+    alone, helped, hindered = (
+        np.mean(Consensus().fit_predict(votes, proba=p) == Y) for p in (None, good, useless)
+    )
+    assert helped > 0.95 > 0.8 > alone and hindered > alone - 0.05
+    by_name = pd.DataFrame(good)[[2, 0, 1]]
+    assert np.mean(Consensus().fit_predict(votes, proba=by_name, gold=[7] + [None] * 299) == Y) > 0.95
+
+
+@pytest.mark.parametrize(
+    "y", [Y, np.column_stack([Y == 0, Y > 0, Y == 2]).astype(int)], ids=["classes", "tags"]
+)
+def test_predict_repeats_the_fit_on_any_part_of_its_votes(y):
+    votes = make_votes(y, error_rates=np.linspace(0.05, 0.4, 6), votes_per_item=3, random_state=0)
+    model = Consensus([[0, 1]]).fit(votes, gold=[*y[:30], *[y[0] * np.nan] * 270])
+    frame = votes[40:43].to_frame()  # fewer annotators, and perhaps fewer classes
+    part = Votes.from_long(frame, item="item", annotator="annotator", label="label")
+    assert_allclose(model.predict_proba(part), model.label_proba_[40:43])
+    assert_array_equal(model.predict(votes)[30:], model.labels_[30:])
+
+
+def test_a_new_annotator_counts_between_the_best_and_the_worst():
+    model = Consensus().fit(VOTES)
+    best, new, worst = model.predict_proba(pd.DataFrame(np.where(np.eye(3), 1, np.nan), columns=[0, 99, 7]))[
+        :, 1
+    ]
+    assert best > new > worst
+    assert model.predict(pd.DataFrame({7: [0], 98: [2], 99: [2]})) == 2
+
+
+def test_refitting_refreshes_the_confusion_matrices():
+    model = Consensus()
+    assert not hasattr(model, "confusion_matrices_")
+    assert model.fit(VOTES).confusion_matrices_.shape == (8, 3, 3)
+    assert model.fit([[0, 1], [1, 1]]).confusion_matrices_.shape == (2, 2, 2)
+
+
+@pytest.mark.parametrize("Model", [MajorityVote, DawidSkene, Consensus])
+def test_thousands_of_annotators_with_a_hundred_classes(Model):
+    y = np.arange(500) % 100
+    votes = make_votes(y, error_rates=np.full(5100, 0.05), votes_per_item=3, random_state=0)
+    assert np.mean(Model().fit_predict(votes) == y) > 0.98
+
+
+def test_an_item_with_thousands_of_votes():
+    table = np.full((3, 3000), np.nan)
+    table[0], table[1:, :3] = np.arange(3000) % 10 > 0, [[0], [1]]
+    model = Consensus().fit(table)
+    assert model.labels_.tolist() == [1, 0, 1] and np.isfinite(model.label_proba_).all()
+
+
+@pytest.mark.parametrize(
+    ("related", "message"),
+    [([[0, "gpt"]], "'gpt'.*not among"), ([0, 1], "list of groups"), ([[0, 1], [1, 2]], "in two groups")],
+)
+def test_bad_groups_are_named(related, message):
+    with pytest.raises(ValueError, match=message):
+        Consensus(related).fit(VOTES)
+
+
+def test_predict_names_what_it_cannot_take():
+    with pytest.raises(NotFittedError):
+        Consensus().predict(VOTES)
+    model = Consensus().fit(VOTES)
+    with pytest.raises(ValueError, match="5, which is not among the classes"):
+        model.predict([[0, 5]])
+    with pytest.raises(ValueError, match="single classes"):
+        model.predict([[{0}, {1}]])
+
+
+@pytest.mark.parametrize(("name", "floor"), [("bird", 0.92), ("ZC_us", 0.9), ("web", 0.83)])
+def test_real_crowds(data_dir, name, floor):
+    answers, truth = (pd.read_csv(data_dir / "real" / name / f"{part}.csv") for part in ("votes", "truth"))
+    votes = Votes.from_long(answers, item="item", annotator="annotator", label="label")
+    labels = pd.Series(Consensus().fit_predict(votes), votes.items)
+    assert np.mean(labels[truth["item"]].to_numpy() == truth["label"]) > floor
+
+
+@pytest.mark.parametrize("has_proba", [False, True])
+def test_lone_votes_stand_when_nothing_can_judge_them(has_proba):
+    y = np.arange(1000) % 10
+    votes = make_votes(y, error_rates=[0.25] * 20, votes_per_item=1, random_state=0)
+    proba = np.random.default_rng(0).dirichlet(np.ones(10), size=1000) if has_proba else None
+    assert_array_equal(Consensus().fit_predict(votes, proba=proba), votes)

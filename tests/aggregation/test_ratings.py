@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC, Votes
+from sklearn_noisyml.datasets import make_votes
+from sklearn_noisyml.inspection import annotator_report, label_error_report
+
+pytestmark = pytest.mark.filterwarnings("error")
+both = pytest.mark.parametrize("Model", [MajorityVote, Consensus])
+Y = np.random.default_rng(0).normal(50, 15, 1500)
+ERROR, BIAS = np.array([4, 6, 8, 10, 12, 16]), np.array([8, -8, 4, -4, 0, 0])
+VOTES = make_votes(Y, error_rates=ERROR, bias=BIAS, votes_per_item=3, scale="interval", random_state=0)
+GOLD = np.where(np.arange(1500) < 100, Y, np.nan)
+
+
+def rmse(estimate):
+    return np.sqrt(np.mean((estimate - Y)[100:] ** 2))
+
+
+def test_the_majority_of_numbers_is_their_mean_with_its_standard_error():
+    model = MajorityVote().fit(
+        Votes([[1, 3, None], [2, 2, 5], [7, None, None]], scale="interval"), gold=[None, None, 6]
+    )
+    assert_allclose(model.labels_, [2, 3, 6])
+    assert_allclose(model.label_std_**2, [8 / 3 / 2, 8 / 3 / 3, 0])
+
+
+def test_the_consensus_beats_the_mean_and_knows_its_error():
+    model = Consensus().fit(VOTES)
+    assert rmse(model.labels_) < 0.85 * rmse(np.asarray(VOTES))
+    assert 0.93 < np.mean(np.abs(model.labels_ - Y) < 1.96 * model.label_std_) < 0.97
+    assert_allclose(model.predict(VOTES[:5]), model.labels_[:5])
+
+
+@both
+def test_the_report_recovers_bias_and_error(Model):
+    report = annotator_report(Model().fit(VOTES))
+    assert report.columns.tolist() == ["n_votes", "bias", "error"] and report.index[0] == 5
+    assert_allclose(report.sort_index()[["bias", "error"]].T, [BIAS, ERROR], atol=1.2)
+
+
+def test_gold_reveals_a_bias_that_all_share():
+    votes = make_votes(Y, error_rates=[5] * 3, bias=[10] * 3, scale="interval", random_state=0)
+    model = Consensus().fit(votes, gold=GOLD)
+    assert_array_equal(model.labels_[:100], Y[:100])
+    assert rmse(model.labels_) < 3.2
+    assert_allclose(annotator_report(model)["bias"], 10, atol=1)
+
+
+def test_related_raters_count_as_one():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(0, 10, (3, 1500))
+    copies = [noise[2] + rng.normal(size=1500) for _ in range(4)]
+    votes = Votes((Y + np.array([*noise[:2], *copies])).T, scale="interval")
+    assert rmse(Consensus([[2, 3, 4, 5]]).fit_predict(votes)) < 0.9 * rmse(np.asarray(votes))
+
+
+def test_the_unit_of_the_ratings_changes_nothing():
+    frame = VOTES.to_frame().assign(label=lambda f: 1e6 + f["label"] / 1000)
+    scaled = Votes.from_long(frame, item="item", annotator="annotator", label="label", scale="interval")
+    expected = 1e6 + Consensus().fit_predict(VOTES, gold=GOLD) / 1000
+    assert_allclose(Consensus().fit_predict(scaled, gold=1e6 + GOLD / 1000), expected, rtol=0, atol=1e-5)
+
+
+@both
+@pytest.mark.parametrize("table", [[[2.5, 2.5], [2.5, 2.5]], [[1.5, 1.5], [4, 4]], [[1.5, None], [None, 4]]])
+def test_unanimous_and_lone_ratings_stand(Model, table):
+    votes = Votes(table, scale="interval")
+    assert_allclose(Model().fit_predict(votes), np.asarray(votes))
+
+
+@both
+def test_a_slip_tops_the_list_of_errors(Model):
+    table = Y[:50, None] + np.random.default_rng(0).normal(size=(50, 4))
+    table[7, 2] += 30
+    top = label_error_report(Model().fit(Votes(table, scale="interval"))).iloc[0]
+    assert (top["item"], top["annotator"]) == (7, 2) and top["probability"] > 0.99
+    assert abs(top["suggested"] - Y[7]) < 10
+
+
+def test_ordered_classes():
+    scale = ["poor", "fair", "good", "great"]
+    votes = Votes([["poor", "fair", "great"], ["poor", "poor", "good"]], scale="ordinal", classes=scale)
+    assert MajorityVote().fit_predict(votes).tolist() == ["fair", "poor"]
+    y = np.arange(600) % 5 + 1
+    votes = make_votes(y, error_rates=[0.3] * 5, bias=[0, 0, 0, 0, 1], scale="ordinal", random_state=0)
+    model = Consensus().fit(votes)
+    assert np.mean(model.labels_ == y) > np.mean(votes == y)
+    assert_allclose(
+        np.mean(model.label_std_**2), np.mean((model.label_proba_ @ model.classes_ - y) ** 2), atol=0.03
+    )
+    frame = votes.to_frame()
+    distance = (frame["label"] - y[frame["item"]]).groupby(frame["annotator"]).agg(["mean", "std"])
+    assert_allclose(annotator_report(model).sort_index()[["bias", "error"]], distance, atol=0.1)
+
+
+def test_a_refit_on_another_scale_leaves_nothing_behind():
+    model = Consensus().fit([[0, 1], [1, 1]])
+    assert model.confusion_matrices_.shape == (2, 2, 2)
+    assert not any(hasattr(model.fit(VOTES), name) for name in ("label_proba_", "confusion_matrices_"))
+    assert not hasattr(model.fit([[0, 1], [1, 1]]), "label_std_")
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (lambda: DawidSkene().fit(VOTES), "Consensus and MajorityVote take numbers"),
+        (lambda: CrowdClassifier().fit(Y[:, None], VOTES), "Consensus and MajorityVote take numbers"),
+        (lambda: MultiLabelerOvASVC().fit(Y[:, None], VOTES), "Consensus"),
+        (lambda: Consensus().fit(VOTES, gold=["high"] * 1500), "one number per item"),
+        (lambda: Consensus().fit(VOTES, gold=GOLD * np.inf), "infinite"),
+        (lambda: Consensus().fit(VOTES, proba=Y), "one more annotator"),
+        (lambda: Consensus().fit(VOTES).predict_proba(VOTES), "Use predict"),
+        (lambda: Consensus().fit(VOTES).predict(Votes(pd.DataFrame([[1, 2]]))), "scale='interval'"),
+    ],
+)
+def test_what_cannot_take_numbers_says_so(fit, message):
+    with pytest.raises(ValueError, match=message):
+        fit()
