@@ -19,7 +19,7 @@ SHORT = {"max_iter": 4, "learning_rate_init": 0.03, "hidden_layer_sizes": (32,)}
     [
         NoisyLabelTransformer(),
         NoisyLabelClassifier(LogisticRegression(), NoisyLabelTransformer(0.02, random_state=0)),
-        RobustMultiLabelNet(),
+        RobustMultiLabelNet(max_iter=20),
         RobustMultiLabelNet("gce", batch_norm=True, **SHORT),
         RobustMultiLabelNet("corrected", **SHORT),
         DenoisedClassifierCV(cv=2),
