@@ -1,12 +1,14 @@
 """What every benchmark needs: the data folder, timing, and tables."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -36,3 +38,13 @@ def mean_and_error(values: Sequence[float]) -> str:
 
 def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
+
+
+def run_parts(parts: Sequence[Callable[[], None]]) -> None:
+    """Run the parts that the command line names, or else all, on one thread per process."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        raise SystemExit(f"There is no part {sorted(unknown)}. The parts are {', '.join(by_name)}.")
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or by_name:
+            by_name[name]()

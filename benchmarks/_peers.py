@@ -17,16 +17,17 @@ from sklearn.svm import SVC
 PENALTIES = [0.001, 0.01, 0.1, 1.0]
 
 
+def clean_learning(estimator: Any, seed: int) -> Any:
+    from cleanlab.classification import CleanLearning
+
+    return CleanLearning(clone(estimator), seed=seed, find_label_issues_kwargs={"n_jobs": 1})
+
+
 class CleanLearningPerLabel(OneVsRestClassifier):
     """cleanlab's `CleanLearning` around `estimator`, once for each label."""
 
     def fit(self, X: Any, Y: np.ndarray) -> "CleanLearningPerLabel":
-        from cleanlab.classification import CleanLearning
-
-        self.models_ = [
-            CleanLearning(clone(self.estimator), seed=0, find_label_issues_kwargs={"n_jobs": 1}).fit(X, y)
-            for y in Y.T
-        ]
+        self.models_ = [clean_learning(self.estimator, 0).fit(X, y) for y in Y.T]
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ _SLOPE_PRECISION, _OFFSET_PRECISION = 1 / 10**2, 1.0  # of their weak normal pri
 # The slopes are also drawn toward each other, by this much per row. Left free, they put all weight on the
 # source that has best learnt the labels' own errors, and find no noise.
 _ALIKE = 0.003
-_MAX_ENTRIES, _MIN_ROWS = 100_000, 1000  # a fit of so few parameters needs no more
+_MAX_ENTRIES, _MIN_ROWS = 100_000, 400  # a fit of so few parameters needs no more
 
 
 @dataclass(frozen=True)

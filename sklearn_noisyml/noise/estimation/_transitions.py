@@ -17,7 +17,7 @@ from ._softmax import Softmax, fit_softmax, sample_rows, standardize
 _MAX_STEPS = 200
 _RATE_STRENGTH = 30.0  # the pooled error rate counts as this many items of each class
 _CONCENTRATIONS = np.geomspace(0.02, 200, 13)
-_BLOCK = 1 << 17  # entries worked on at once, so that they stay in the processor's cache
+_BLOCK = 1 << 15  # entries worked on at once, so that they stay in the processor's cache
 
 
 @part("transitions")
@@ -73,14 +73,18 @@ def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str |
 
 def _posterior(model: Transitions, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
     _, n_rows, n_classes = scores.shape
-    log_chance = np.log(np.column_stack([model.matrix, np.ones(n_classes)]) + 1e-300)
+    # By given class, and last for an unknown one.
+    by_given = np.log(np.vstack([model.matrix.T, np.ones(n_classes)]) + 1e-300) + model.offsets
     belief, step = np.empty((n_rows, n_classes)), max(1, _BLOCK // n_classes)
     for start in range(0, n_rows, step):
         rows = slice(start, start + step)
-        # Classes along the first axis: NumPy is slow along a short last one.
-        belief[rows] = softmax(
-            model.logits(scores[:, rows]).T + log_chance.take(given[rows], axis=1), axis=0
-        ).T
+        logits = by_given.take(given[rows], axis=0, out=belief[rows], mode="wrap")
+        for slope, source in zip(model.slopes, scores[:, rows], strict=True):
+            logits += slope * source
+        # argmax and products are several times faster along a short axis than max and sum.
+        logits -= np.take_along_axis(logits, logits.argmax(axis=1)[:, None], axis=1)
+        np.exp(logits, out=logits)
+        logits /= (logits @ np.ones(n_classes))[:, None]
     return belief
 
 

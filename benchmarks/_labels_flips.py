@@ -1,6 +1,5 @@
 """DenoisedClassifierCV(threshold="f1") beside tuned peers: predictions, rates, and finding wrong tags."""
 
-import argparse
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn_noisyml import DenoisedClassifierCV
 
 from ._cells import run_cells, summary
 from ._common import show
-from ._multilabel import DENSE_SETS, NOISE, RARE, SETS, corrupt, load
+from ._multilabel import DENSE_SETS, NOISE, RARE, corrupt, load
 from ._peers import scores, tuned_peers
 
 BINS = [0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 1.000001]
@@ -86,25 +85,16 @@ def reliability(results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, axis=1).rename_axis("up to")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", nargs="+", default=[*SETS, RARE], choices=[*SETS, RARE])
-    parser.add_argument("--no-peers", action="store_true")
-    arguments = parser.parse_args()
+def flips(sets: list[str] = DENSE_SETS, name: str = "labels_flips") -> None:
     cells = [
         {"data": data, "condition": condition, "seed": seed}
-        for data in arguments.data
+        for data in sets
         for seed in range(5 if data in DENSE_SETS else 2)
-        for condition in (NOISE if data in DENSE_SETS else ["clean", "20% flipped", "half missing"])
+        for condition in (["clean", "20% flipped", *["30% flipped"] * (data in DENSE_SETS), "half missing"])
     ]
-    results = ours = run_cells("denoised_ours", cells, run_ours).assign(model="ours")
-    if not arguments.no_peers:
-        cells = [
-            c
-            for c in cells
-            if c["condition"] != "10% flipped" and (c["data"] in DENSE_SETS or c["seed"] == 0)
-        ]
-        results = pd.concat([ours, peer_rows(run_cells("denoised_peers", cells, run_peers))])
+    ours = run_cells(name, cells, run_ours).assign(model="ours")
+    cells = [c for c in cells if c["data"] in DENSE_SETS or c["seed"] == 0]
+    results = pd.concat([ours, peer_rows(run_cells(f"{name}_peers", cells, run_peers))])
     results = results.sort_values("condition", key=lambda names: names.map(list(NOISE).index), kind="stable")
     print("5 seeds. On tmc2007-500 and the simulated set we have 2, and the peers 1.")
     for title, value in [
@@ -118,5 +108,5 @@ def main() -> None:
     show("label_error_proba_ against the share that is wrong, over all noisy conditions", reliability(ours))
 
 
-if __name__ == "__main__":
-    main()
+def sparse_flips() -> None:
+    flips(["tmc2007-500", RARE], "labels_sparse_flips")

@@ -1,0 +1,16 @@
+"""One label per item: ``python -m benchmarks.labels [PART ...]``."""
+
+from ._common import run_parts
+from ._labels_flips import flips, sparse_flips
+from ._labels_real import checks, real, real_tags
+from ._labels_wrapped import clean, cost, digits, ready_made
+
+PARTS = [real, checks, real_tags, digits, clean, flips, sparse_flips, cost, ready_made]
+
+
+def main() -> None:
+    run_parts(PARTS)
+
+
+if __name__ == "__main__":
+    main()
