@@ -74,7 +74,7 @@ def _fit(scores: np.ndarray, given: np.ndarray, weight: np.ndarray, noise: str |
 def _posterior(model: Transitions, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
     _, n_rows, n_classes = scores.shape
     # By given class, and last for an unknown one.
-    by_given = np.log(np.vstack([model.matrix.T, np.ones(n_classes)]) + 1e-300) + model.offsets
+    by_given = np.log(np.vstack([model.matrix.T, np.ones(n_classes)]) + 1e-300, order="C") + model.offsets
     belief, step = np.empty((n_rows, n_classes)), max(1, _BLOCK // n_classes)
     for start in range(0, n_rows, step):
         rows = slice(start, start + step)
