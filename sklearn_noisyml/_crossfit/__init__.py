@@ -18,7 +18,7 @@ from ._folds import (
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
-from ._nesting import tags_of
+from ._nesting import CLASSIFIER, tags_of
 from ._panel import Panel, fit_panel
 from ._per_label import PerLabelClassifier, as_classifier
 from ._scaling import Scaling, fit_scaling
@@ -27,6 +27,7 @@ from ._smoother import fit_smoother
 from ._trainer import Trainer
 
 __all__ = [
+    "CLASSIFIER",
     "Folding",
     "Folds",
     "Panel",

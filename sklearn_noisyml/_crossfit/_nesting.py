@@ -8,7 +8,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
 from .._random import draw_seed
-from .._sklearn import BaseSearchCV
+from .._sklearn import BaseSearchCV, HasMethods
+
+# The constraint on a wrapper's `estimator`. Some classifiers gain their scores only when they are fitted.
+CLASSIFIER = [
+    *(HasMethods(["fit", name]) for name in ("predict", "predict_proba", "decision_function")),
+    None,
+]
 
 
 class _Plain(ClassifierMixin, BaseEstimator):

@@ -46,7 +46,14 @@ class Scorer:
         return np.hstack([1 - proba, proba]) if self.kind == "binary" else proba
 
     def _proba(self, X: Any) -> np.ndarray:
-        return self._gather("predict_proba", X, self.constant > 0)
+        """A model without probabilities is taken to be sure of its predictions."""
+        if all(hasattr(model, "predict_proba") for model in self.models):
+            return self._gather("predict_proba", X, self.constant > 0)
+        if self.kind == "multiclass" and len(self.models) == 1:
+            return np.eye(len(self.constant))[self.predict(X, np.arange(len(self.constant)))]
+        if self.kind == "binary":
+            return self.predict(X, np.arange(2.0))[:, None]
+        return self._gather("predict", X, self.constant > 0)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The models' own decision values. A class that they never saw comes below all others."""

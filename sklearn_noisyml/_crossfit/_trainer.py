@@ -38,6 +38,10 @@ class Trainer:
         """
         tags, rng = tags_of(self.estimator), make_rng(seed)
         last = last_step(self.estimator)[1]
+        if tags_of(last).estimator_type not in ("classifier", None):
+            raise ValueError(
+                f"estimator must be a classifier, but {type(last).__name__} is a {tags_of(last).estimator_type}."
+            )
         abilities, Y = tags_of(last).classifier_tags, belief[rows]
         if tags.input_tags.pairwise and np.isnan(Y).any():
             raise ValueError("Unknown (NaN) labels do not work with a precomputed kernel. Pass the features.")

@@ -18,6 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._crossfit import (
+    CLASSIFIER,
     Trainer,
     as_classifier,
     check_features,
@@ -34,7 +35,7 @@ from .._crossfit import (
 )
 from .._fit import fit_context
 from .._random import draw_seed, make_rng
-from .._sklearn import HasMethods, Interval
+from .._sklearn import Interval
 from .._stored import Stored
 from .._targets import Kind, check_same_order, encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._ballots import most_likely
@@ -46,7 +47,7 @@ from ._tag_names import TagNames
 
 
 def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
-    return lambda self: self.estimator is None or hasattr(self.estimator, method)
+    return lambda self: self.estimator is None or hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
 class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Stored):
@@ -117,7 +118,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     """
 
     _parameter_constraints: dict = {
-        "estimator": [HasMethods(["fit", "predict_proba"]), HasMethods(["fit", "decision_function"]), None],
+        "estimator": CLASSIFIER,
         "related": ["array-like", None],
         "cv": ["cv_object"],
         "max_iter": [Interval(Integral, 1, None, closed="left")],

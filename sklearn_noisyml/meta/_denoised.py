@@ -17,6 +17,7 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from .._crossfit import (
+    CLASSIFIER,
     Folding,
     Trainer,
     as_classifier,
@@ -61,7 +62,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
     Parameters
     ----------
     estimator : classifier, default=None
-        Anything with `decision_function` or `predict_proba`; it is fitted once per tag if need be. A
+        Any classifier or pipeline, best one with scores; it is fitted once per tag if need be. A
         :class:`~sklearn.frozen.FrozenEstimator` that was trained on other rows judges alone and is only
         recalibrated. None is a blend of :class:`RobustMultiLabelNet` with the corrected loss and a few
         simple models, on features that it scales itself.
@@ -137,7 +138,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
 
     _parameter_constraints: dict = {
         **Denoiser._parameter_constraints,
-        "estimator": [HasMethods(["fit", "decision_function"]), HasMethods(["fit", "predict_proba"]), None],
+        "estimator": CLASSIFIER,
         "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__"), None],
         "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1", "macro_f1"})],
         "refit": ["boolean"],

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.datasets import make_blobs
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import GroupKFold, RepeatedKFold, ShuffleSplit
 from sklearn.multioutput import MultiOutputClassifier
@@ -15,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer, Votes
 from sklearn_noisyml.inspection import label_error_report
@@ -27,6 +29,7 @@ BLOBS, CLASSES = make_blobs(900, centers=[(0, 4), (4, 0), (-4, 0)], random_state
 
 
 def denoised(estimator=LogisticRegression(), **settings):  # noqa: B008
+    settings.setdefault("cv", 2 if estimator is None else 3)
     return DenoisedClassifierCV(estimator, random_state=0, **settings)
 
 
@@ -207,9 +210,85 @@ def test_report_keeps_a_frames_names():
         ({"noise": {"transition_matrix": np.ones((3, 3)) / 3}}, Y.argmax(axis=1), "singular"),
         ({"threshold": 0.3}, Y.argmax(axis=1), "no meaning"),
         ({"cv": ShuffleSplit(2, random_state=0)}, Y, "never holds out"),
+        ({"threshold": "macro_f1"}, Y.argmax(axis=1), "no meaning"),
+        ({"noise": "missing"}, Y.argmax(axis=1), "tags or two classes"),
+        ({"estimator": Ridge()}, Y, "is a regressor"),
+        ({}, [[0, 2], [1]] * 600, "MultiLabelBinarizer"),
+        ({}, sparse.csr_array((1200, 100_000)), "keeps the tags sparse"),
         ({"estimator": StandardScaler()}, Y, "'estimator' parameter"),
     ],
 )
 def test_bad_input_names_the_cause(settings, labels, message):
     with pytest.raises(ValueError, match=message):
         denoised(**settings).fit(X, labels)
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), DecisionTreeClassifier()], ids=str)
+def test_a_judge_that_memorises_is_refitted_on_good_labels(estimator):
+    noisy = NoisyLabelTransformer(0.3, random_state=1).fit_transform(CLASSES)
+    frame = pd.DataFrame(BLOBS * [1, 1e6], columns=["small", "huge"]).assign(word="x")
+    pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["small", "huge"])), estimator)
+    model = denoised(pipeline).fit(frame, noisy)
+    assert (
+        model.estimator_.score(frame, CLASSES)
+        > 0.97
+        > 0.75
+        > pipeline.fit(frame, noisy).score(frame, CLASSES)
+    )
+    assert_array_equal(model.predict(frame), model.estimator_.predict(frame))
+    assert model.label_error_proba_.mean() == pytest.approx(np.mean(noisy != CLASSES), abs=0.02)
+
+
+def test_a_weak_judge_invents_no_noise():
+    images, digits = (part[:700] for part in load_digits(return_X_y=True))
+    assert np.sum(denoised(DecisionTreeClassifier()).fit(images, digits).label_error_proba_ > 0.9) < 8
+    with pytest.warns(UserWarning, match="as sure where they are wrong"):
+        alone = denoised(DecisionTreeClassifier(), refit=False).fit(images, digits)
+    assert alone.label_error_proba_.max() < 0.01
+    assert not hasattr(alone, "estimator_")
+
+
+def test_the_refitted_probabilities_are_calibrated():
+    features, y = make_blobs(3000, n_features=4, cluster_std=6, random_state=0)
+    model = denoised(DecisionTreeClassifier()).fit(features[:1500], y[:1500])
+    sureness = model.predict_proba(features[1500:]).max(axis=1).mean()
+    assert sureness == pytest.approx(model.score(features[1500:], y[1500:]), abs=0.05)
+
+
+def test_tags_get_one_refitted_copy_each():
+    refitted = denoised().fit(X, MISSING).estimator_
+    assert [type(model) for model in refitted.estimators_] == [LogisticRegression] * 3
+    assert f1_score(Y, refitted.predict(X), average="micro") > 0.93
+
+
+def test_macro_f1_gives_a_rare_tag_a_lower_threshold():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(6000, 2))
+    tags = (features + rng.logistic(0, 0.6, features.shape) > [0, 3]).astype(int)
+    model = denoised(threshold="macro_f1", noise="missing").fit(features, tags)
+    proba = model.predict_proba(features)
+    assert_array_equal(model.predict(features), proba > model.threshold_)
+    assert_array_equal(model.false_positive_rate_, 0)
+    best = np.max([f1_score(tags, proba > cut, average=None) for cut in np.linspace(0.05, 0.6, 12)], axis=0)
+    assert_allclose(f1_score(tags, model.predict(features), average=None), best, atol=0.02)
+    assert model.threshold_[1] < 0.25 < model.threshold_[0]
+
+
+def test_the_f1_threshold_is_half_the_best_f1_however_high():
+    model = denoised(threshold="f1").fit(X, Y)
+    assert 0.45 < model.threshold_ < 0.5
+
+
+def test_flips_that_outnumber_rare_tags():
+    rng = np.random.default_rng(1)
+    share = 1 / np.arange(1, 31)
+    tags = np.eye(30, dtype=int)[rng.choice(30, 350, p=share / share.sum())]
+    words = np.hstack([tags.repeat(3, axis=1) * (rng.random((350, 90)) < 0.7), rng.random((350, 600)) < 0.01])
+    model = denoised(None, cv=3, threshold="f1").fit(words, tags ^ (rng.random(tags.shape) < 0.2))
+    assert model.false_positive_rate_.mean() == pytest.approx(0.2, abs=0.04)
+    assert model.predict(words).mean() < 3 * tags.mean()
+
+
+def test_several_votes_are_said_to_count_as_their_majority():
+    with pytest.warns(UserWarning, match="only the majority"):
+        denoised().fit(BLOBS, Votes(np.column_stack([CLASSES] * 3)))
