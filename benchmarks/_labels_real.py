@@ -7,9 +7,9 @@ from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
-from sklearn_noisyml.labeling import suggest_checks
 
 from sklearn_noisyml import DenoisedClassifierCV
+from sklearn_noisyml.labeling import suggest_checks
 
 from ._cells import run_cells
 from ._common import show

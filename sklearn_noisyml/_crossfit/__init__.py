@@ -18,8 +18,8 @@ from ._folds import (
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
-from ._nesting import CLASSIFIER, tags_of
-from ._panel import Panel, fit_panel
+from ._nesting import tags_of
+from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
 from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_scorer, logit_of
@@ -27,10 +27,8 @@ from ._smoother import fit_smoother
 from ._trainer import Trainer
 
 __all__ = [
-    "CLASSIFIER",
     "Folding",
     "Folds",
-    "Panel",
     "PerLabelClassifier",
     "Scaling",
     "Scorer",
@@ -54,6 +52,7 @@ __all__ = [
     "mean_scores",
     "numbers",
     "route_fit",
+    "scaled_features",
     "suits_discriminant",
     "tags_of",
 ]

@@ -8,13 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
 from .._random import draw_seed
-from .._sklearn import BaseSearchCV, HasMethods
+from .._sklearn import BaseSearchCV
 
-# The constraint on a wrapper's `estimator`. Some classifiers gain their scores only when they are fitted.
-CLASSIFIER = [
-    *(HasMethods(["fit", name]) for name in ("predict", "predict_proba", "decision_function")),
-    None,
-]
+_RESPONSES = ("predict", "predict_proba", "decision_function")
 
 
 class _Plain(ClassifierMixin, BaseEstimator):
@@ -23,6 +19,17 @@ class _Plain(ClassifierMixin, BaseEstimator):
 
 def tags_of(estimator: Any) -> Tags:
     return get_tags(estimator if hasattr(estimator, "__sklearn_tags__") else _Plain())
+
+
+def check_classifier(estimator: Any) -> None:
+    """Its methods alone do not tell: some classifiers gain them only when they are fitted."""
+    kind = tags_of(last_step(estimator)[1]).estimator_type
+    if kind != "classifier" and (
+        kind is not None or not any(hasattr(estimator, name) for name in _RESPONSES)
+    ):
+        raise ValueError(
+            f"The 'estimator' parameter must be a classifier or end in one. Got {estimator!r} instead."
+        )
 
 
 def last_step(estimator: Any) -> tuple[str, Any]:

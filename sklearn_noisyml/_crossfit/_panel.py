@@ -27,13 +27,10 @@ class Panel:
     def scores(self, X: Any) -> np.ndarray:
         """Scores of shape (n_samples, 3, n_outputs). An opinion that cannot be had is 0 throughout."""
         own = self.scorer.scores(X)
-        features = self.features(X)
-        others = [opinion.scores(features) for opinion in self.opinions] or [np.zeros_like(own)] * 2
-        return np.stack([own, *others], axis=1)
-
-    def features(self, X: Any) -> Any:
-        """X as numbers on one scale, or None."""
-        return None if self.scaling is None else self.scaling.transform(_numbers_seen(self.scorer, X))
+        if self.scaling is None:
+            return np.stack([own, np.zeros_like(own), np.zeros_like(own)], axis=1)
+        features = self.scaling.transform(_numbers_seen(self.scorer, X))
+        return np.stack([own, *(opinion.scores(features) for opinion in self.opinions)], axis=1)
 
 
 def fit_panel(trainer: Trainer, belief: np.ndarray, rows: np.ndarray, seed: int) -> Panel:
@@ -48,6 +45,12 @@ def fit_panel(trainer: Trainer, belief: np.ndarray, rows: np.ndarray, seed: int)
     data = scaling.transform(X), belief[rows], trainer.weight[rows], np.arange(len(rows)), seed
     opinions = [fit_smoother(*data, quick=True), fit_neighbours(*data, n_scored=n_scored)]
     return Panel(scorer, opinions, scaling)
+
+
+def scaled_features(scorer: Scorer, X: Any, weight: np.ndarray) -> Any:
+    """The numbers that the classifier's last step sees, on one scale; None if there are none."""
+    X = _numbers_seen(scorer, X)
+    return None if X is None else fit_scaling(X, weight).transform(X)
 
 
 def _numbers_seen(scorer: Scorer, X: Any) -> Any:

@@ -10,7 +10,7 @@ from .._rows import distinct_rows
 from .._sklearn import _check_method_params, _safe_indexing
 from .._targets import Kind
 from ._metadata import Params, declares_weights, takes_weights, weighted
-from ._nesting import last_step, seeded, settings, tags_of
+from ._nesting import check_classifier, last_step, seeded, settings, tags_of
 from ._scorer import Scorer
 
 _NEGLIGIBLE = 0.05  # an answer this unlikely is not worth a training row
@@ -38,10 +38,7 @@ class Trainer:
         """
         tags, rng = tags_of(self.estimator), make_rng(seed)
         last = last_step(self.estimator)[1]
-        if tags_of(last).estimator_type not in ("classifier", None):
-            raise ValueError(
-                f"estimator must be a classifier, but {type(last).__name__} is a {tags_of(last).estimator_type}."
-            )
+        check_classifier(self.estimator)
         abilities, Y = tags_of(last).classifier_tags, belief[rows]
         if tags.input_tags.pairwise and np.isnan(Y).any():
             raise ValueError("Unknown (NaN) labels do not work with a precomputed kernel. Pass the features.")

@@ -2,7 +2,16 @@
 
 from ._annotator_display import AnnotatorDisplay
 from ._annotator_report import annotator_report
+from ._consensus_report import consensus_report
 from ._label_error_report import label_error_report
+from ._remaining_errors_display import RemainingErrorsDisplay
 from ._robustness_display import RobustnessCurveDisplay
 
-__all__ = ["AnnotatorDisplay", "RobustnessCurveDisplay", "annotator_report", "label_error_report"]
+__all__ = [
+    "AnnotatorDisplay",
+    "RemainingErrorsDisplay",
+    "RobustnessCurveDisplay",
+    "annotator_report",
+    "consensus_report",
+    "label_error_report",
+]

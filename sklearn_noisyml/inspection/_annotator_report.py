@@ -9,7 +9,7 @@ import pandas as pd
 from .._result import result_of
 from ..aggregation._intervals import annotator_figures
 from ..aggregation._ratings import rating_result
-from ._final_model import final_model
+from ..meta._final_model import final_model
 
 
 def annotator_report(fitted: Any) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._result import Result
-from ._final_model import final_result
+from ..meta._final_model import final_result
 from ._vote_errors import vote_errors
 
 WITHOUT_GOLD = (

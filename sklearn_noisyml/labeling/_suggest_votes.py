@@ -12,7 +12,7 @@ from .._result import Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._gains import Outlook, outlook_of
 from ..aggregation._input import positions_among
-from ..inspection._final_model import final_result
+from ..meta._final_model import final_result
 
 _N_RANKINGS = 64  # plausible orders of the annotators, among which each item draws one
 

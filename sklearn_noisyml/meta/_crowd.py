@@ -18,7 +18,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._crossfit import (
-    CLASSIFIER,
     Trainer,
     as_classifier,
     check_features,
@@ -35,7 +34,7 @@ from .._crossfit import (
 )
 from .._fit import fit_context
 from .._random import draw_seed, make_rng
-from .._sklearn import Interval
+from .._sklearn import HasMethods, Interval
 from .._stored import Stored
 from .._targets import Kind, check_same_order, encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._ballots import most_likely
@@ -118,7 +117,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     """
 
     _parameter_constraints: dict = {
-        "estimator": CLASSIFIER,
+        "estimator": [HasMethods("fit"), None],
         "related": ["array-like", None],
         "cv": ["cv_object"],
         "max_iter": [Interval(Integral, 1, None, closed="left")],

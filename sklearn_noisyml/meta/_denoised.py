@@ -17,7 +17,6 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from .._crossfit import (
-    CLASSIFIER,
     Folding,
     Trainer,
     as_classifier,
@@ -138,7 +137,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
 
     _parameter_constraints: dict = {
         **Denoiser._parameter_constraints,
-        "estimator": CLASSIFIER,
+        "estimator": [HasMethods("fit"), None],
         "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__"), None],
         "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1", "macro_f1"})],
         "refit": ["boolean"],
@@ -214,7 +213,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         folding = self._make_folding(X, target, weight, split_params)
 
         jury, judged = self._judge(trainer, labels, noise, folding)
-        estimate = denoise(jury.scores, judged, jury.features, labels, weight, noise)
+        features = jury.features(trainer) if labels.has_gold else None
+        estimate = denoise(jury.scores, judged, features, labels, weight, noise)
         self._store_estimate(estimate, labels, weight)
         calibrated = self._refit(trainer, estimate.posterior, folding) or calibrate_jury(
             jury, trainer, estimate, folding, has_gold=labels.has_gold

@@ -20,6 +20,7 @@ from .._crossfit import (
     fit_scaling,
     fit_smoother,
     frozen_scorer,
+    scaled_features,
     suits_discriminant,
 )
 from .._targets import Target
@@ -36,14 +37,20 @@ class Jury:
     models: list[list[Any]]  # each source's; empty where they are not kept
     scores: np.ndarray  # (n_sources, n_samples, n_outputs)
     limits: np.ndarray  # each source's range of scores
-    features: Any = None  # the items as numbers on one scale, if they can be had
-    scaling: Scaling | None = None  # what X passes before the models see it
+    scaling: Scaling | None = None  # what X passes before the default models see it
+    reader: Scorer | None = None  # a copy of the user's estimator, which may turn X into numbers
 
     @classmethod
     def of(cls, sources: list[Source], weight: np.ndarray, **facts: Any) -> Self:
         limits = np.array([finite_range(scores[weight > 0]) for _, scores in sources])
         scores = np.array([fill(scores, limit) for (_, scores), limit in zip(sources, limits, strict=True)])
         return cls([models for models, _ in sources], scores, limits, **facts)
+
+    def features(self, trainer: Trainer) -> Any:
+        """The items as numbers on one scale, or None."""
+        if self.reader is not None:
+            return scaled_features(self.reader, trainer.X, trainer.weight)
+        return self.scaling and self.scaling.transform(trainer.X)
 
     @property
     def sources(self) -> list[Source]:
@@ -52,17 +59,17 @@ class Jury:
 
 def frozen_jury(trainer: Trainer) -> Jury:
     scorer = frozen_scorer(trainer.estimator, trainer.classes, trainer.kind)
-    return Jury.of([([scorer], scorer.scores(trainer.X))], trainer.weight)
+    return Jury.of([([scorer], scorer.scores(trainer.X))], trainer.weight, reader=scorer)
 
 
 def own_jury(trainer: Trainer, target: Target, folding: Folding, *, alone: bool) -> Jury:
     """The user's estimator, with second opinions unless it is to judge `alone`."""
     if alone:
-        return Jury.of([folding.run(partial(trainer.fit, target.matrix), trainer.X, "Folds")], trainer.weight)
+        scorers, scores = folding.run(partial(trainer.fit, target.matrix), trainer.X, "Folds")
+        return Jury.of([(scorers, scores)], trainer.weight, reader=scorers[0])
     panels, scores = folding.run(partial(fit_panel, trainer, target.matrix), trainer.X, "Folds")
-    features = panels[0].features(trainer.X)
-    heard = scores.swapaxes(0, 1)[: 1 if features is None else None]
-    return Jury.of([([], part) for part in heard], trainer.weight, features=features)
+    heard = scores.swapaxes(0, 1)[: 1 + max(len(panel.opinions) for panel in panels)]
+    return Jury.of([([], part) for part in heard], trainer.weight, reader=panels[0].scorer)
 
 
 def default_jury(
@@ -74,7 +81,7 @@ def default_jury(
     simple = simple_sources(trainer, target.matrix, folding)
     estimate = estimate_from(Jury.of(simple, trainer.weight).scores)
     nets = folding.run(partial(_fit_corrected_net, trainer, target.matrix, estimate), trainer.X, "Folds")
-    return Jury.of([nets, *simple], trainer.weight, features=trainer.X, scaling=scaling)
+    return Jury.of([nets, *simple], trainer.weight, scaling=scaling)
 
 
 def simple_sources(trainer: Trainer, belief: np.ndarray, folding: Folding) -> list[Source]:

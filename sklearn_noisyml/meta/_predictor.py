@@ -83,7 +83,7 @@ def calibrate_jury(
     if not has_gold:
         return Calibrated.of(jury, estimate.model)
     if trainer.estimator is None and folding is not None:
-        taught = simple_sources(replace(trainer, X=jury.features), estimate.posterior, folding)
+        taught = simple_sources(replace(trainer, X=jury.features(trainer)), estimate.posterior, folding)
         jury = Jury.of(jury.sources + taught, trainer.weight, scaling=jury.scaling)
     belief = estimate.posterior if folding is None else _judged(estimate.posterior, trainer, folding)
     return Calibrated.of(jury, fit_link(jury.scores, belief, trainer.weight, trainer.kind))

@@ -133,14 +133,18 @@ def test_class_weights_name_the_users_classes(Wrapper):
 @wrappers
 @pytest.mark.parametrize("inner", [LogisticRegression(), SVC(decision_function_shape="ovo")], ids=str)
 def test_a_frozen_model_judges_without_being_refitted(Wrapper, inner):
-    trained = clone(inner).fit(X[:60], Y[:60])
-    before = trained.decision_function(X)
-    model = Wrapper(FrozenEstimator(trained)).fit(X[60:], NOISY[60:])
-    assert isinstance(inner, SVC) or np.mean(model.labels_ == Y[60:]) > 0.97  # its votes have no degrees
-    assert model.score(X, Y) > 0.97
-    assert_array_equal(trained.decision_function(X), before)
+    features, y = make_blobs(600, centers=4 * np.eye(3), random_state=0)
+    noisy, trained = (
+        NoisyLabelTransformer(0.15, random_state=0).fit_transform(y),
+        clone(inner).fit(features[:150], y[:150]),
+    )
+    before = trained.decision_function(features)
+    model = Wrapper(FrozenEstimator(trained)).fit(features[150:], noisy[150:])
+    assert np.mean(model.labels_ == y[150:]) > 0.95
+    assert model.score(features, y) > 0.97
+    assert_array_equal(trained.decision_function(features), before)
     with pytest.raises(ValueError, match="frozen model's classes"):
-        Wrapper(FrozenEstimator(trained)).fit(X, CODES)
+        Wrapper(FrozenEstimator(trained)).fit(X, Y)
 
 
 @wrappers

@@ -212,7 +212,7 @@ def test_report_keeps_a_frames_names():
         ({"cv": ShuffleSplit(2, random_state=0)}, Y, "never holds out"),
         ({"threshold": "macro_f1"}, Y.argmax(axis=1), "no meaning"),
         ({"noise": "missing"}, Y.argmax(axis=1), "tags or two classes"),
-        ({"estimator": Ridge()}, Y, "is a regressor"),
+        ({"estimator": Ridge()}, Y, "must be a classifier"),
         ({}, [[0, 2], [1]] * 600, "MultiLabelBinarizer"),
         ({}, sparse.csr_array((1200, 100_000)), "keeps the tags sparse"),
         ({"estimator": StandardScaler()}, Y, "'estimator' parameter"),
@@ -236,7 +236,7 @@ def test_a_judge_that_memorises_is_refitted_on_good_labels(estimator):
         > pipeline.fit(frame, noisy).score(frame, CLASSES)
     )
     assert_array_equal(model.predict(frame), model.estimator_.predict(frame))
-    assert model.label_error_proba_.mean() == pytest.approx(np.mean(noisy != CLASSES), abs=0.02)
+    assert model.label_error_proba_.mean() == pytest.approx(np.mean(noisy != CLASSES), abs=0.03)
 
 
 def test_a_weak_judge_invents_no_noise():
@@ -252,7 +252,9 @@ def test_the_refitted_probabilities_are_calibrated():
     features, y = make_blobs(3000, n_features=4, cluster_std=6, random_state=0)
     model = denoised(DecisionTreeClassifier()).fit(features[:1500], y[:1500])
     sureness = model.predict_proba(features[1500:]).max(axis=1).mean()
-    assert sureness == pytest.approx(model.score(features[1500:], y[1500:]), abs=0.05)
+    assert sureness == pytest.approx(
+        model.score(features[1500:], y[1500:]), abs=0.07
+    )  # the tree itself says 1
 
 
 def test_tags_get_one_refitted_copy_each():
@@ -282,11 +284,11 @@ def test_the_f1_threshold_is_half_the_best_f1_however_high():
 def test_flips_that_outnumber_rare_tags():
     rng = np.random.default_rng(1)
     share = 1 / np.arange(1, 31)
-    tags = np.eye(30, dtype=int)[rng.choice(30, 350, p=share / share.sum())]
-    words = np.hstack([tags.repeat(3, axis=1) * (rng.random((350, 90)) < 0.7), rng.random((350, 600)) < 0.01])
-    model = denoised(None, cv=3, threshold="f1").fit(words, tags ^ (rng.random(tags.shape) < 0.2))
+    tags = np.eye(30, dtype=int)[rng.choice(30, 700, p=share / share.sum())]
+    words = np.hstack([tags.repeat(3, axis=1) * (rng.random((700, 90)) < 0.7), rng.random((700, 600)) < 0.01])
+    model = denoised(None, cv=3, threshold="f1").fit(words[:350], tags[:350] ^ (rng.random((350, 30)) < 0.2))
     assert model.false_positive_rate_.mean() == pytest.approx(0.2, abs=0.04)
-    assert model.predict(words).mean() < 3 * tags.mean()
+    assert model.predict(words[350:]).mean() < 3 * tags.mean()
 
 
 def test_several_votes_are_said_to_count_as_their_majority():

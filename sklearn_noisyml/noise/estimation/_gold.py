@@ -63,10 +63,8 @@ def learn_from_gold(
 def _can_teach(labels: Labels, posterior: np.ndarray, weight: np.ndarray) -> bool:
     """Whether the gold holds no sign of having been picked by its own value, which would mislead the fit."""
     known = (labels.gold >= 0) & (weight > 0)[:, None]
-    if len(np.unique(labels.gold[known])) < 2:
-        return False
     if (labels.gold == labels.given.answers)[known].any():
-        return True
+        return len(np.unique(labels.gold[known])) > 1
     gaps = np.abs(labels.given.matrix - posterior)[known.any(axis=1)]
     # Many corrections in a row are no surprise at the top of a report.
     if np.nansum(1 - gaps.max(axis=1)) > 5:

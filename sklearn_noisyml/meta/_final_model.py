@@ -8,7 +8,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from sklearn.utils.validation import check_is_fitted
 
 from .._result import Result, result_of
-from ..meta import NoisyLabelClassifier
+from ._noisy_label import NoisyLabelClassifier
 
 
 def final_model(fitted: Any) -> Any:

@@ -1,0 +1,156 @@
+"""Which labels an expert should check next."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._random import RandomState, make_rng
+from .._result import Result
+from .._sklearn import Interval, validate_params
+from ..aggregation._input import ballots_of
+from ..aggregation._model import belief_and_dependence
+from ..aggregation._ratings import rating_result
+from ..meta._final_model import final_result
+from ..votes._encode import positions_in
+
+# An item's chance to be drawn is its risk to this power. Lower powers leave more labels wrong; at higher
+# ones the checks are too alike to measure the noise among the other items.
+_FOCUS = 4
+
+
+@validate_params(
+    {"n": [Interval(Integral, 0, None, closed="left")], "random_state": ["random_state"]},
+    prefer_skip_nested_validation=True,
+)
+def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> pd.DataFrame:
+    """Choose the items on which an expert's time is best spent.
+
+    Those are the items whose likeliest label is most likely to be wrong. A label that is surely wrong is not
+    among them if the right one is plain, as the model has corrected it already; to list such labels, use
+    :func:`~sklearn_noisyml.inspection.label_error_report`. The choice is partly random, so that the checks
+    also teach the model about items unlike the most doubtful ones.
+
+    Pass the answers as `gold`, the confirmed labels too, fit again, and repeat. They are no random sample, so
+    they do not serve :func:`~sklearn_noisyml.metrics.audited_score`.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
+        crowd model, or a pipeline or search that ends in one.
+    n : int
+        The most items to suggest. Those with gold are never suggested.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the choice.
+
+    Returns
+    -------
+    DataFrame of shape (n_suggested, 4)
+        One row per item, best first, with these columns.
+
+        item
+            Its id.
+        given
+            Its label, or what most of its votes say; missing if it has none. Tags are a frozenset.
+        suggested
+            The likeliest label other than `given`. On an interval scale, the consensus.
+        probability
+            The chance that `given` is wrong, for tags in any of them. NaN without `given`, and for numbers.
+
+    See Also
+    --------
+    suggest_votes : Which items should get one more vote.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn_noisyml import DenoisedClassifierCV
+    >>> from sklearn_noisyml.labeling import suggest_checks
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = DenoisedClassifierCV(LogisticRegression(max_iter=500), random_state=0).fit(X, y)
+    >>> todo = suggest_checks(model, 5, random_state=0)
+    >>> sorted(set(todo["given"]))  # the first species is never in doubt
+    [1, 2]
+    """
+    result = best_belief(final_result(fitted))
+    rows = order_of_checks(result, make_rng(random_state))[:n]
+    given, suggested, probability = (_describe_numbers if result.std is not None else _describe)(result, rows)
+    return pd.DataFrame(
+        {"item": result.items[rows], "given": given, "suggested": suggested, "probability": probability}
+    )
+
+
+def best_belief(result: Result) -> Result:
+    """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
+    if result.votes is None:
+        return result
+    if result.std is not None:
+        return rating_result(result)
+    belief = belief_and_dependence(result, ballots_of(result))[0]
+    return replace(result, proba=belief[..., 1] if result.is_tags else belief[:, 0])
+
+
+def risk(result: Result) -> np.ndarray:
+    """The expected number of wrong answers among each item's likeliest ones; for numbers, their error."""
+    return (1 - result.belief.max(axis=-1)).sum(axis=1) if result.std is None else result.std
+
+
+def order_of_checks(result: Result, rng: np.random.Generator) -> np.ndarray:
+    """The items that lack gold, drawn without replacement (Gumbel's trick)."""
+    rows = np.flatnonzero((result.gold < 0).any(axis=1))
+    keys = _FOCUS * np.log(risk(result)[rows] + 1e-300) + rng.gumbel(size=len(rows))
+    return rows[np.argsort(-keys)]
+
+
+def _given_answers(result: Result, rows: np.ndarray) -> np.ndarray:
+    """The answers of these items, or of the majority of their votes; -1 where there is none."""
+    if result.votes is None:
+        assert result.given is not None
+        return result.given[rows]
+    votes = result.votes[rows]
+    given = np.full((len(rows), result.gold.shape[1]), -1)
+    if votes.answered.any():
+        majority = np.asarray(votes[votes.answered])
+        given[votes.answered] = majority if result.is_tags else positions_in(votes.classes, majority)[:, None]
+    return given
+
+
+def _describe(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    given = _given_answers(result, rows)
+    is_given, chosen = (
+        (given >= 0).any(axis=1),
+        replace(result, proba=result.proba[rows], given=given, is_format_1=False),
+    )
+    doubt = np.nan_to_num(chosen.doubt)
+    probability = np.where(is_given, 1 - np.prod(1 - doubt, axis=1), np.nan)
+    position = np.arange(len(rows))
+    if not result.is_tags:
+        suggested = result.classes[chosen.rival(position, 0 * position, given[:, 0])]
+        labels = pd.Series(result.classes[given[:, 0]])
+        return (
+            labels if is_given.all() else labels.astype(object).where(is_given, None),
+            suggested,
+            probability,
+        )
+    likeliest = chosen.proba > 0.5
+    # Where that is what was given, the next likeliest set differs in the least sure of the unchecked tags.
+    same = np.flatnonzero(is_given & (likeliest == (given == 1)).all(axis=1))
+    likeliest[same, (np.abs(chosen.proba - 0.5) + (result.gold[rows] >= 0)).argmin(axis=1)[same]] ^= True
+    as_sets = [[frozenset(result.classes[row].tolist()) for row in tags] for tags in (given == 1, likeliest)]
+    return (
+        pd.Series(as_sets[0], dtype=object).where(is_given, None),
+        pd.Series(as_sets[1], dtype=object),
+        probability,
+    )
+
+
+def _describe_numbers(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    assert result.votes is not None and result.estimate is not None
+    votes, mean = result.votes[rows], np.full(len(rows), np.nan)
+    if votes.answered.any():
+        mean[votes.answered] = np.asarray(votes[votes.answered])
+    return mean, result.estimate[rows], np.full(len(rows), np.nan)
