@@ -14,8 +14,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from .._fit import fit_context
 from .._random import RandomState, make_rng
-from .._sklearn import HasMethods, Interval, StrOptions, _fit_context
+from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
 from .._targets import decisions, known_accuracy, probabilities, read_target, read_weight
 from ._data import Sample
@@ -248,7 +249,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
             self.__dict__.update(params)
             self._keywords = tuple(sorted({*self._keywords, *params}))
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train the network.
 

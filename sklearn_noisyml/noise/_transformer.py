@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from .._fit import fit_context
 from .._random import RandomState, make_rng
-from .._sklearn import _fit_context
 from .._targets import tidy_csr
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
@@ -90,7 +90,7 @@ class NoisyLabelTransformer(
         self.transition_matrix = transition_matrix
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the classes.
 

@@ -11,9 +11,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._fit import fit_context
 from .._result import HoldsResult
 from .._rows import distinct_rows
-from .._sklearn import Interval, StrOptions, _fit_context
+from .._sklearn import Interval, StrOptions
 from .._stored import Stored
 from .._targets import encode_gold, require_two_classes, votes_for_rows
 from ..aggregation._ballots import Ballots, most_likely
@@ -189,7 +190,7 @@ default="linear"
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(
         self,
         X: Any,
