@@ -1,5 +1,6 @@
 """scikit-learn estimators for flipped labels, missing tags and annotators who disagree."""
 
+from ._stored import publish as _publish
 from .aggregation import Consensus, DawidSkene, MajorityVote
 from .meta import CrowdClassifier, DenoisedClassifierCV, LabelDenoiser, NoisyLabelClassifier
 from .neural_network import RobustMultiLabelNet
@@ -25,3 +26,5 @@ __all__ = [
     "Votes",
     "make_pipeline",
 ]
+
+_publish(__name__)

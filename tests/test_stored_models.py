@@ -1,13 +1,14 @@
 """What a release stored opens, whole, in every later one.
 
-Never rewrite a folder under stored/. When the fitted state changes, migrate the old one in __setstate__ and
-add a folder, with the oldest supported dependencies installed:
+Never rewrite a folder under stored/. When the fitted state changes, raise FORMAT, upgrade the old state in
+sklearn_noisyml/_stored, and add a folder, with the oldest supported dependencies installed:
 
     python tests/test_stored_models.py write tests/stored/format-N
 """
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -54,6 +55,7 @@ def fit_all():
         hidden_layer_sizes=(4,), max_iter=9, learning_rate_init=0.05, random_state=0
     )
     noise = noisyml.NoisyLabelTransformer(random_state=0)
+    gold = np.where(np.arange(60) < 12, CLASSES, None)
     return {
         "votes": votes,
         "tag votes": tag_votes,
@@ -65,10 +67,15 @@ def fit_all():
         "denoised classes": noisyml.DenoisedClassifierCV(LogisticRegression(), cv=2, random_state=0).fit(
             X, CLASSES
         ),
+        "denoised with gold": noisyml.DenoisedClassifierCV(cv=2, random_state=0).fit(X, CLASSES, gold=gold),
+        "refitted tags": noisyml.DenoisedClassifierCV(
+            LogisticRegression(), cv=2, threshold="macro_f1", random_state=0
+        ).fit(X, TAGS),
+        "ratings": noisyml.Votes(X, scale="interval"),
         "label denoiser": noisyml.LabelDenoiser().fit(CLASSES, softmax(2 * X + X[::-1], axis=1)),
         "majority": noisyml.MajorityVote().fit(votes),
         "dawid-skene": noisyml.DawidSkene().fit(tag_votes),
-        "consensus": noisyml.Consensus([[0, 1]]).fit(votes, gold=np.where(np.arange(60) < 9, CLASSES, None)),
+        "consensus": noisyml.Consensus([[0, 1]]).fit(votes, gold=gold),
         "svm": noisyml.MultiLabelerOvASVC().fit(X, votes),
         "kernel svm": noisyml.MultiLabelerOvASVC(kernel="rbf").fit(X, votes),
         "crowd": noisyml.CrowdClassifier(LogisticRegression(), cv=2).fit(X, votes),
@@ -136,6 +143,10 @@ def check(folder):
 def test_every_public_class_opens_in_a_fresh_process(tmp_path):
     stored = {type(model).__name__ for model in write(tmp_path).values()}
     assert stored == set(noisyml.__all__) - {"make_pipeline"}
+    named = skops.io.get_untrusted_types(file=tmp_path / "models.skops")
+    assert "sklearn_noisyml.Votes" in named
+    assert [name for name in named if name.startswith("sklearn_noisyml") and "._" in name] == []
+    assert not re.search(rb"sklearn_noisyml[a-z_.]*\._", (tmp_path / "models.pickle").read_bytes())
     subprocess.run([sys.executable, __file__, "check", tmp_path], check=True)
 
 

@@ -1,6 +1,6 @@
 """How fitted estimators are stored, and how those of earlier releases are opened."""
 
 from ._format_1 import register_moved_classes
-from ._state import Stored, part
+from ._state import Stored, part, publish
 
-__all__ = ["Stored", "part", "register_moved_classes"]
+__all__ = ["Stored", "part", "publish", "register_moved_classes"]

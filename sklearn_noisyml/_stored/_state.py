@@ -1,5 +1,6 @@
 """The stored state of an estimator holds no private class, so that private code is free to move."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -22,6 +23,13 @@ def part(name: str) -> Callable[[_Class], _Class]:
         return cls
 
     return register
+
+
+def publish(module: str) -> None:
+    """Let the classes that `module` exports be stored under its name, not that of the file they stand in."""
+    for value in map(vars(sys.modules[module]).get, sys.modules[module].__all__):
+        if isinstance(value, type) and "._" in value.__module__:
+            value.__module__ = module
 
 
 def _pack(value: Any) -> Any:

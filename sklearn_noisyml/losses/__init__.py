@@ -3,6 +3,7 @@
 The losses for tags take probabilities and a 0/1 matrix. The Softmax losses take logits and integer classes.
 """
 
+from .._stored import publish as _publish
 from ._losses import BCELoss, CorrectedLoss, GCELoss, MAELoss, MSELoss
 from ._softmax import SoftmaxCorrectedLoss, SoftmaxGCELoss, SoftmaxMAELoss, SoftmaxMSELoss
 
@@ -17,3 +18,5 @@ __all__ = [
     "SoftmaxMAELoss",
     "SoftmaxMSELoss",
 ]
+
+_publish(__name__)
