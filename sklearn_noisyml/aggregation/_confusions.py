@@ -88,7 +88,7 @@ def shrink_confusions(
     keys, accuracy = np.ravel_multi_index(marks, totals.shape), _shrunk_accuracy(marks, counts, totals)
     spread = even_spread(n_answers)
     if pools and n_answers > 2:
-        spread, odds = _pooled_errors(ballots, counts)
+        spread, odds = _pooled_errors(ballots, counts, accuracy[:, 0])
         accuracy = accuracy / (accuracy + odds * (1 - accuracy))
     expected = Expectation(accuracy, spread, np.ones_like(accuracy))
     if n_answers == 1:
@@ -142,13 +142,18 @@ def even_spread(n_answers: int) -> np.ndarray:
     return (1 - np.eye(n_answers)) / max(n_answers - 1, 1)
 
 
-def _pooled_errors(ballots: Ballots, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pooled_errors(
+    ballots: Ballots, counts: np.ndarray, accuracy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Where the crowd's errors go, and by what factor each class changes the odds of an error.
 
+    Annotators count by their skill, as those who guess say nothing of which classes look alike.
     Where errors are few, they are expected to spread evenly or, for ordered classes, by their distance.
     """
     n_answers = ballots.n_answers
-    errors = (summing(ballots.marks.answer, n_answers) @ counts).T
+    skill = np.maximum(accuracy - 1 / n_answers, 0.01)[ballots.marks.annotator]
+    skill /= np.average(skill, weights=total(counts) + 1e-12)
+    errors = ((summing(ballots.marks.answer, n_answers) * skill) @ counts).T
     right = errors.diagonal().copy()
     np.fill_diagonal(errors, 0)
     typical = (right.sum() + 1) / (right.sum() + errors.sum() + 2)

@@ -1,0 +1,338 @@
+"""Every figure of doc/benchmarks/crowds.rst: python -m benchmarks.crowds [PART ...]."""
+
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, Votes
+from sklearn_noisyml.datasets import make_votes
+from sklearn_noisyml.inspection import annotator_report
+from sklearn_noisyml.labeling import suggest_votes
+
+from . import _crowd_peers as peers
+from ._common import show
+from ._real import CROWDS, load_featured, read
+from ._replay import Replay
+
+FEATURED = ["labelme", "music", "polarity"]
+N_GOLD, N_DRAWS, BUSY = 100, 5, 20
+
+
+def load(name, scale="nominal"):
+    """The votes, and the truth by item, NaN where unknown."""
+    answers, truth = read(name)
+    votes = Votes.from_long(answers, item="item", annotator="annotator", label="label", scale=scale)
+    return votes, truth["label"].reindex(votes.items)
+
+
+def draw_gold(truth, seed):
+    """100 items, or half of those with a truth if that is fewer."""
+    known = truth.dropna()
+    return known.sample(min(N_GOLD, len(known) // 2), random_state=seed).reindex(truth.index)
+
+
+def score_proba(proba, classes, truth):
+    known = truth.notna().to_numpy()
+    proba, code = proba[known], pd.Index(classes).get_indexer(truth[known])
+    confidence, is_right = proba.max(axis=1), proba.argmax(axis=1) == code
+    bins = np.array_split(np.argsort(confidence, kind="stable"), 10)
+    return {
+        "accuracy": is_right.mean(),
+        "calibration error": np.mean([abs(confidence[rows].mean() - is_right[rows].mean()) for rows in bins]),
+        "log loss": -np.log(np.maximum(proba[np.arange(len(code)), code], 1e-6)).mean(),
+    }
+
+
+def true_accuracy(votes, truth, n_least=BUSY):
+    frame = votes.to_frame().assign(truth=lambda frame: frame["item"].map(truth)).dropna()
+    is_right = (frame["label"] == frame["truth"]).groupby(frame["annotator"])
+    return is_right.mean()[is_right.size() >= n_least]
+
+
+def score_fit(model, votes, truth, gold=None):
+    """The consensus is scored on the items without gold."""
+    model = clone(model).fit(votes, gold=gold)
+    true = true_accuracy(votes, truth)
+    report = annotator_report(model).loc[true.index]
+    return score_proba(
+        model.label_proba_, model.classes_, truth if gold is None else truth.mask(gold.notna())
+    ) | {
+        "coverage": true.between(report["accuracy_low"], report["accuracy_high"]).mean(),
+        "width": (report["accuracy_high"] - report["accuracy_low"]).mean(),
+        "accuracies off by": (report["accuracy"] - true).abs().mean(),
+    }
+
+
+def score_with_gold(model, votes, truth):
+    return pd.DataFrame(
+        [score_fit(model, votes, truth, draw_gold(truth, seed)) for seed in range(N_DRAWS)]
+    ).mean()
+
+
+def show_by_set(title, scores):
+    """`scores` maps a method and a set to some figures."""
+    table = pd.DataFrame(scores).T
+    show(f"{title}: accuracy", table["accuracy"].unstack(sort=False))
+    show(f"{title}: means", table.groupby(level=0, sort=False).mean())
+
+
+def alone():
+    scores = {}
+    for name in CROWDS:
+        votes, truth = load(name)
+        scores["majority", name] = score_proba(MajorityVote().fit(votes).label_proba_, votes.classes, truth)
+        scores["crowd-kit Dawid-Skene", name] = score_proba(
+            peers.crowd_kit("DawidSkene", votes), votes.classes, truth
+        )
+        scores["DawidSkene", name] = score_fit(DawidSkene(), votes, truth)
+        scores["Consensus", name] = score_fit(Consensus(), votes, truth)
+        scores["Consensus, 100 gold", name] = score_with_gold(Consensus(), votes, truth)
+    show_by_set("Votes alone", scores)
+
+
+def slow_peers():
+    scores = {}
+    for name in CROWDS:
+        votes, truth = load(name)
+        for peer in ("GLAD", "MACE"):
+            scores[f"crowd-kit {peer}", name] = score_proba(
+                peers.crowd_kit(peer, votes), votes.classes, truth
+            )
+    show_by_set("Votes alone", scores)
+
+
+def language_models():
+    scores = {}
+    for name in ("aspects", "framing"):
+        votes, truth = load(name)
+        hinted = Consensus([[who for who in votes.annotators if not who.startswith("human")]])
+        scores[name, "majority"] = {"accuracy": np.mean((votes == truth.to_numpy())[truth.notna()])}
+        for method, model in {"Consensus": Consensus(), "with related": hinted}.items():
+            scores[name, method] = score_fit(model, votes, truth)
+            scores[name, f"{method}, 100 gold"] = score_with_gold(model, votes, truth)
+    show("Six language models and one person", pd.DataFrame(scores).T)
+
+
+def features():
+    """The peers get the classifier that CrowdClassifier chose from the votes."""
+    scores = {}
+    for name in FEATURED:
+        data = load_featured(name)
+        votes, X = data.votes, data.X
+        ours = CrowdClassifier(random_state=0).fit(X, votes)
+        found = {"majority": (np.asarray(votes), None)}
+        labels = np.asarray(votes)
+        for _ in range(2):  # cleanlab's recipe: a better consensus trains a better classifier
+            labels, quality = peers.crowdlab(
+                votes, peers.held_out_proba(ours.estimator_, X, labels), rank=True
+            )
+        found |= {
+            "CROWDLAB": (labels, quality),
+            "CrowdClassifier": (ours.labels_, annotator_report(ours)["accuracy"]),
+        }
+        for method, (labels, quality) in found.items():
+            model = ours if method == "CrowdClassifier" else clone(ours.estimator_).fit(X, labels)
+            row = {
+                "consensus": np.mean(labels == data.truth),
+                "new items": model.score(data.X_test, data.y_test),
+            }
+            for column, n_least in {} if quality is None else {"rank, 20+": BUSY, "rank, all": 1}.items():
+                true = true_accuracy(votes, data.truth, n_least)
+                row[column] = spearmanr(quality[true.index], true)[0]
+            scores[name, method] = row
+        clean = clone(ours.estimator_).fit(X, data.truth)
+        scores[name, "true labels"] = {"new items": clean.score(data.X_test, data.y_test)}
+    show("Votes and features", pd.DataFrame(scores).T)
+
+
+def replay_once(name, seed):
+    answers, truth = read(name)
+    market = Replay(answers, seed)
+    truth = truth["label"].reindex(market.items)
+
+    def accuracy(model):
+        return np.mean((model.labels_ == truth)[truth.notna()])
+
+    model, promised = Consensus().fit(market.votes), 0
+    start = accuracy(model)
+    for _ in range(20):
+        todo = suggest_votes(model, len(market.items), random_state=seed)
+        promised += todo["gain"].iloc[market.buy(market.items.get_indexer(todo["item"]))].sum()
+        model = Consensus().fit(market.votes)
+    evenly = {f"{n} evenly": accuracy(Consensus().fit(market.evenly(n))) for n in (3, 4, 5)}
+    put_right = (accuracy(model) - start) * len(truth)
+    return evenly | {"3 by suggest_votes": accuracy(model), "summed gain": promised, "put right": put_right}
+
+
+def replay():
+    names = ["SP", "rte", "dog", "web", "CF"]
+    table = pd.DataFrame(
+        {name: pd.DataFrame([replay_once(name, seed) for seed in range(3)]).mean() for name in names}
+    )
+    show("Accuracy by votes per item", table.assign(mean=table.mean(axis=1)))
+
+
+def activelab():
+    """From one vote per item to two. Each method trains the same classifier on its own consensus."""
+
+    def ours(votes, proba):
+        model = Consensus().fit(votes, proba=proba)
+        return model.labels_, pd.Index(votes.items).get_indexer(
+            suggest_votes(model, len(votes), random_state=0)["item"]
+        )
+
+    def theirs(votes, proba):
+        return peers.crowdlab(votes, proba)[0], peers.activelab(votes, proba)
+
+    table = {}
+    for name in FEATURED:
+        data = load_featured(name)
+        classifier = LogisticRegression(
+            C=0.01 if name != "music" else 0.03, max_iter=1000
+        )  # as the votes choose
+        for method, step in {"suggest_votes": ours, "ActiveLab": theirs}.items():
+            market = Replay(data.answers, 0, data.truth.index)
+            labels = np.asarray(market.votes)
+            for _ in range(11):
+                labels, order = step(market.votes, peers.held_out_proba(classifier, data.X, labels))
+                market.buy(order)
+            table[method, name] = np.mean(labels == data.truth)
+    show("Accuracy of the consensus at two votes per item", pd.Series(table).unstack(sort=False))
+
+
+def ratings():
+    rng = np.random.default_rng(0)
+    y = pd.Series(rng.normal(50, 15, 1000))
+    biased = make_votes(
+        y,
+        error_rates=rng.uniform(5, 20, 20),
+        bias=rng.normal(0, 8, 20),
+        votes_per_item=3,
+        scale="interval",
+        random_state=0,
+    )
+    sets = {
+        "affect": load("affect", "interval"),
+        "stars": load("stars", "interval"),
+        "simulated": (biased, y),
+    }
+
+    def score(votes, truth, gold):
+        model, is_open = Consensus().fit(votes, gold=gold), gold.isna()
+        error, plain = (model.labels_ - truth)[is_open], (np.asarray(votes) - truth)[is_open]
+        ratio = np.sqrt(np.mean(error**2) / np.mean(plain**2))
+        return {
+            "RMSE over the mean's": ratio,
+            "coverage": np.mean(error.abs() < 1.96 * model.label_std_[is_open]),
+        }
+
+    table = {}
+    for name, (votes, truth) in sets.items():
+        table[name, "no gold"] = score(votes, truth, truth * np.nan)
+        table[name, "100 gold"] = pd.DataFrame(
+            [score(votes, truth, draw_gold(truth, seed)) for seed in range(N_DRAWS)]
+        ).mean()
+    show("Numbers", pd.DataFrame(table).T)
+    table = {}
+    for scale in ("nominal", "ordinal"):
+        votes, truth = load("web", scale)
+        table[scale] = score_proba(Consensus().fit(votes).label_proba_, votes.classes, truth)
+    show("web", pd.DataFrame(table).T)
+
+
+def simulated():
+    """Independent errors, where the discount should stay away and the intervals hold the true rates."""
+    table = {}
+    for n_classes, per_item in ((2, 3), (2, 5), (5, 3), (5, 5)):
+        rows = []
+        for seed in range(10):
+            rng = np.random.default_rng(seed)
+            y, rates = pd.Series(rng.integers(n_classes, size=1000)), rng.uniform(0.05, 0.45, 30)
+            model = Consensus().fit(
+                make_votes(y, error_rates=rates, votes_per_item=per_item, random_state=seed)
+            )
+            report = annotator_report(model).sort_index()
+            covered = (report["accuracy_low"] <= 1 - rates) & (1 - rates <= report["accuracy_high"])
+            rows.append(score_proba(model.label_proba_, model.classes_, y) | {"coverage": covered.mean()})
+        table[f"{n_classes} classes, {per_item} votes"] = pd.DataFrame(rows).mean()
+    show("Simulated, independent errors", pd.DataFrame(table).T)
+
+
+def timed(run, *arguments):
+    start = time.process_time()
+    return run(*arguments), time.process_time() - start
+
+
+def speed():
+    from crowdkit.aggregation import DawidSkene as PeerDawidSkene
+
+    table = {}
+    for name in CROWDS:
+        votes, _ = load(name)
+        theirs = timed(PeerDawidSkene().fit, peers.crowd_kit_frame(votes))[1]
+        table[name] = {
+            Model.__name__: theirs / timed(Model().fit, votes)[1] for Model in (DawidSkene, Consensus)
+        }
+    show("Times as fast as crowd-kit's Dawid-Skene", pd.DataFrame(table).T.agg(["min", "median", "max"]))
+
+
+def measure_scale(n_items, n_annotators, n_classes):
+    rng = np.random.default_rng(0)
+    y, rates = rng.integers(n_classes, size=n_items), rng.uniform(0.05, 0.5, n_annotators)
+    votes = make_votes(y, error_rates=rates, votes_per_item=5, random_state=0)
+    with threadpool_limits(1):
+        model, fit = timed(Consensus().fit, votes)
+        row = {
+            "fit, s": fit,
+            "report, s": timed(annotator_report, model)[1],
+            "suggest, s": timed(suggest_votes, model, 1000)[1],
+        }
+    return row | {
+        "peak, GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    }  # Linux counts kilobytes
+
+
+def scale():
+    table = {}
+    for size in ((100_000, 1000, 5), (1_000_000, 10_000, 5), (20_000, 10_000, 100)):
+        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
+            table[size] = fresh.submit(measure_scale, *size).result()
+    show("Consensus by items, annotators and classes, at five votes per item", pd.DataFrame(table).T)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        alone,
+        language_models,
+        features,
+        replay,
+        activelab,
+        ratings,
+        simulated,
+        speed,
+        scale,
+        slow_peers,
+    )
+}
+
+
+def main():
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        raise SystemExit(f"Unknown parts {sorted(unknown)}. Choose from {list(PARTS)}.")
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()
