@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, Votes
+from sklearn_noisyml.aggregation import _confusions, _estimation
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report
 from sklearn_noisyml.labeling import suggest_votes
@@ -267,6 +269,23 @@ def simulated():
     show("Simulated, independent errors", pd.DataFrame(table).T)
 
 
+def constants():
+    """The nine crowds again, with each constant of the model set lower and higher."""
+    sets, table = [load(name) for name in CROWDS], {}
+    changes = [
+        (_estimation, "_HARDNESS", (0.15, 0.5)),
+        (_estimation, "_PRIOR_LURES", (5, 20)),
+        (_estimation, "_MOST_GULLIBLE", ((0.5, 0.99), (0.9, 0.99))),
+        (_confusions, "PRIOR_VOTES", (2.5, 10)),
+    ]
+    for module, name, values in changes:
+        for value in values:
+            with mock.patch.object(module, name, value):
+                rows = [score_proba(Consensus().fit(v).label_proba_, v.classes, truth) for v, truth in sets]
+            table[f"{name} = {value}"] = pd.DataFrame(rows).mean()
+    show("Other constants", pd.DataFrame(table).T)
+
+
 def timed(run, *arguments):
     start = time.process_time()
     return run(*arguments), time.process_time() - start
@@ -319,6 +338,7 @@ PARTS = {
         activelab,
         ratings,
         simulated,
+        constants,
         speed,
         scale,
         slow_peers,

@@ -16,6 +16,7 @@ from .._targets import as_votes, check_same_order, encode_gold, read_proba
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ._ballots import Ballots, vote_shares
+from ._crowd_model import CrowdModel
 from ._em import MAX_ITER, TOL, dawid_skene
 from ._input import (
     HoldsConsensus,
@@ -26,7 +27,7 @@ from ._input import (
     read_related,
     to_ballots,
 )
-from ._model import CrowdModel, fit_consensus
+from ._model import fit_consensus
 from ._ratings import RatingModel, fit_ratings, plain_mean, to_ratings
 
 _SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
@@ -207,7 +208,7 @@ class Consensus(_FromVotes):
     Each annotator has a confusion matrix, as in :class:`DawidSkene`. Besides, some items look like a class
     that they are not, and annotators fall for that together, each at their own rate. The votes on one item
     are also discounted for their correlation. All of that is estimated from the votes, so the probabilities
-    are far nearer the truth on real crowds, and are Dawid and Skene's where errors are independent.
+    are far nearer the truth on real crowds, and about Dawid and Skene's where errors are independent.
 
     Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
     believe on the others. They may be drawn at random, or picked from this model's reports.

@@ -31,12 +31,15 @@ def outlook_of(result: Result) -> Outlook:
     if result.estimate is not None:
         return _from_ratings(rating_result(result))
     ballots = ballots_of(result)
-    belief, _ = belief_and_dependence(result, ballots)
+    belief, dependence = belief_and_dependence(result, ballots)
     confusions = measure_confusions(ballots, belief, result.checked)
     merit = confusions.expected.accuracy.mean(axis=1)
     n_votes = confusions.totals.sum(axis=(1, 2)) / ballots.shape[1] + PRIOR_VOTES
+    # A new vote partly repeats the errors of the old ones.
     return Outlook(
-        merit, np.sqrt(merit * (1 - merit) / n_votes), partial(_gains, belief, confusions.expected)
+        merit,
+        np.sqrt(merit * (1 - merit) / n_votes),
+        lambda annotator: _gains(belief, confusions.expected, annotator) / (1 + dependence),
     )
 
 

@@ -52,11 +52,11 @@ def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
 class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Stored):
     """Learn the true classes, the annotators' errors and a classifier together.
 
-    This is the EM method of :class:`~sklearn_noisyml.DawidSkene` with the classifier's opinion as each
-    item's prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised,
-    and it is calibrated on the votes, so a poor classifier gets little say. The features thus act as
-    one more annotator, who can check even an item's only vote and reveal confusions that the whole crowd
-    shares. Votes on one item are taken to be slightly correlated. A last fit uses all items.
+    This is the model of :class:`~sklearn_noisyml.Consensus` with the classifier's opinion as each item's
+    prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised, and it is
+    calibrated on the votes, so a poor classifier gets little say. Where the features are numbers, a kernel
+    regression and the nearest neighbours give second opinions. The features thus act as one more annotator,
+    who can check even an item's only vote. A last fit uses all items.
 
     Parameters
     ----------
@@ -72,7 +72,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         The folds, which must hold out every item. An int gives folds that are stratified by the
         consensus, or :class:`~sklearn.model_selection.GroupKFold` if :meth:`fit` gets ``groups``.
     max_iter : int, default=10
-        The most rounds, each of one fit a fold. Reaching it gives a ``ConvergenceWarning``.
+        The most rounds, each of one fit per fold. Reaching it gives a ``ConvergenceWarning``.
     tol : float, default=0.005
         Stop when a round raises the log-likelihood of an item's votes by less than this, on average.
     n_jobs : int, default=None
@@ -80,7 +80,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, RandomState instance or None, default=None
-        Seeds every ``random_state`` of the estimator that is None. Nothing else is random.
+        Seeds every ``random_state`` of the estimator that is None, and the second opinions.
 
     Attributes
     ----------
@@ -103,6 +103,16 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         The number of features seen in :meth:`fit`.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had string column names.
+
+    See Also
+    --------
+    Consensus : The same model without features, or with ready-made probabilities.
+    MultiLabelerOvASVC : A faster linear or kernel classifier on votes.
+
+    References
+    ----------
+    V. C. Raykar, S. Yu, L. H. Zhao, G. H. Valadez, C. Florin, L. Bogoni and L. Moy, "Learning from crowds",
+    Journal of Machine Learning Research 11, 2010.
 
     Examples
     --------
@@ -171,7 +181,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             Whole numbers act as repeats of an item. Other weights are relative.
         gold : array-like of shape (n_items,), default=None
             The true class of each item, None or NaN where unknown. It is never overruled. For
-            multi-label votes, one set of tags an item, or a 0/1 matrix with NaN where unknown.
+            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
         groups : array-like of shape (n_items,), default=None
             Items of one group stay in one fold.
         **params : dict
@@ -221,28 +231,30 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         return check_features(self, X, reset=reset, dtype=np.float64)
 
     def _run_rounds(
-        self, trainer: Trainer, run: Callable, weigh: Callable, target: np.ndarray
+        self, trainer: Trainer, run: Callable, weigh: Callable, start: np.ndarray
     ) -> tuple[ConsensusFit, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
-        fits: list[ConsensusFit] = []
-        for n_iter in range(1, self.max_iter + 1):
-            _, scores = run(
-                partial(fit_panel, trainer, _as_columns(target, trainer.kind)), name=f"Round {n_iter}"
-            )
-            fits.append(weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)]))
-            gain = fits[-1].log_likelihood - fits[0].log_likelihood
-            fits = [max(fits, key=lambda fit: fit.log_likelihood)]
-            if n_iter > 1 and gain <= self.tol:
-                return fits[0], n_iter
+
+        def one_round(target: np.ndarray, number: int) -> ConsensusFit:
+            fit_judges = partial(fit_panel, trainer, _as_columns(target, trainer.kind))
+            _, scores = run(fit_judges, name=f"Round {number}")
+            return weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)])
+
+        best = one_round(start, 1)
+        for n_iter in range(2, self.max_iter + 1):
             # The folds learn from the votes alone. A belief that held other folds' opinions would hand
             # each fold its own labels back, and the folds would talk each other into any labelling.
-            target = fits[0].model.belief(fits[0].ballots)
+            fit = one_round(best.model.belief(best.ballots), n_iter)
+            gain = fit.log_likelihood - best.log_likelihood
+            best = fit if gain > 0 else best
+            if gain <= self.tol:
+                return best, n_iter
         warnings.warn(
             f"CrowdClassifier did not converge in max_iter={self.max_iter} rounds. Raise max_iter or tol.",
             ConvergenceWarning,
             stacklevel=4,
         )
-        return fits[0], self.max_iter
+        return best, self.max_iter
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the true classes.
