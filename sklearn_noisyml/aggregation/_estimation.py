@@ -24,7 +24,7 @@ from ._em import TOL, dawid_skene
 from ._lures import claims_in_blocks
 from ._rules import find_rules
 from ._scores import clarity, improve_prior, prior_from_scores, standardize
-from ._shares import checked_share, identified_shares
+from ._shares import checked_share, identified_shares, trust_in_shares
 
 _MOST_LONE = 10  # the total weight of the lone votes, over that of the other items
 _WARM_UP = 10  # steps on the scores' slopes alone
@@ -81,7 +81,8 @@ class Estimation:
         slopes, base = np.zeros((len(shares), len(scores))), shares
         for _ in range(_WARM_UP if scores else 0):
             slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
-        self.weight = _weights(ballots, clarity(self.scores, slopes, base, shares) if scores else None)
+        self.clarity = clarity(self.scores, slopes, base, shares) if scores else None
+        self.weight = _weights(ballots, self.clarity)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
         met = _HARDNESS * self.n_votes
         fell = np.take(_GULLIBILITY, self.is_related) * met
@@ -96,6 +97,14 @@ class Estimation:
         tables = model.tables(self.ballots.marks)
         evidence = np.concatenate([claims.weigh(tables).evidence for _, claims in self.blocks])
         return model, self._log_prior(state), evidence.reshape(self.ballots.shape), n_iter
+
+    def trusted(self, log_prior: np.ndarray, shares: np.ndarray) -> np.ndarray | None:
+        """The scores' prior, in which the class shares overrule a lone vote only if the scores are clear."""
+        if self.clarity is None:
+            return None
+        measured = np.average(self.clarity, axis=0, weights=self.ballots.informed_weight)
+        trust = trust_in_shares(self.ballots, np.maximum(self.checked, measured))
+        return log_prior - (1 - trust) * np.log(shares)
 
     def _step(self, state: _State) -> _State:
         belief, counts, fell, met = self._expect(self._maximize(state), self._log_prior(state))

@@ -50,11 +50,12 @@ def fit_consensus(
     """`related` holds disjoint groups of annotators' positions, and `scores` logits shaped as a belief."""
     gold = ballots.gold
     ballots = ballots if scores else without_picked_gold(ballots)
-    model, log_prior, evidence, n_iter = Estimation(ballots, related or [], scores or []).run()
+    estimation = Estimation(ballots, related or [], scores or [])
+    model, log_prior, evidence, n_iter = estimation.run()
     belief = impose_gold(softmax(evidence + log_prior), ballots.gold)
     discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
     model = replace(model, discount=discount)
-    terms = model.terms(ballots, evidence, log_prior if scores else None)
+    terms = model.terms(ballots, evidence, estimation.trusted(log_prior, model.shares))
     model = replace(model, correction=fit_correction(ballots, terms))
     belief = impose_gold(model.belief(ballots, terms), gold)
     likelihood = _log_likelihood(ballots, evidence, log_prior) if scores else np.nan

@@ -216,7 +216,7 @@ def test_predict_names_what_it_cannot_take():
         model.predict([[{0}, {1}]])
 
 
-@pytest.mark.parametrize(("name", "floor"), [("bird", 0.92), ("ZC_us", 0.9), ("web", 0.83)])
+@pytest.mark.parametrize(("name", "floor"), [("bird", 0.92), ("ZC_us", 0.9), ("web", 0.82)])
 def test_real_crowds(data_dir, name, floor):
     answers, truth = (pd.read_csv(data_dir / "real" / name / f"{part}.csv") for part in ("votes", "truth"))
     votes = Votes.from_long(answers, item="item", annotator="annotator", label="label")

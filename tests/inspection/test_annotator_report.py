@@ -3,13 +3,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.base import is_classifier
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sklearn_noisyml import CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC
+from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report, label_error_report
 
@@ -19,10 +20,10 @@ VOTES = make_votes(Y, error_rates=RATES, random_state=0)
 COLUMNS = ["n_votes", "accuracy", "accuracy_low", "accuracy_high"]
 
 
-@pytest.fixture(scope="module", params=[MajorityVote, DawidSkene, MultiLabelerOvASVC, CrowdClassifier])
+@pytest.fixture(scope="module", params=[Consensus, MajorityVote, DawidSkene, MultiLabelerOvASVC, CrowdClassifier])
 def fitted(request):
     model = request.param()
-    return model.fit(X, VOTES) if hasattr(model, "predict") else model.fit(VOTES)
+    return model.fit(X, VOTES) if is_classifier(model) else model.fit(VOTES)
 
 
 def test_lists_the_worst_first_with_accuracies_near_the_true_ones(fitted):
@@ -69,7 +70,7 @@ def test_intervals_cover_the_true_accuracy(n_classes, n_items, n_annotators, n_r
         rng = np.random.default_rng(seed)
         rates, y = rng.uniform(0.02, 0.48, n_annotators), rng.integers(n_classes, size=n_items)
         votes = make_votes(y, error_rates=rates, votes_per_item=5, random_state=seed)
-        report = annotator_report(DawidSkene().fit(votes)).sort_index().assign(true=1 - rates).dropna()
+        report = annotator_report(Consensus().fit(votes)).sort_index().assign(true=1 - rates).dropna()
         covered.extend(report["true"].between(report["accuracy_low"], report["accuracy_high"]))
     assert 0.90 <= np.mean(covered) <= 0.98
 

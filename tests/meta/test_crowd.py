@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.compose import make_column_transformer
@@ -84,7 +85,8 @@ def test_the_order_of_the_items_and_the_names_of_annotators_change_nothing():
 def test_a_seed_repeats_in_parallel_and_leaves_the_global_generator_alone():
     state = np.random.get_state()[1:3]  # noqa: NPY002
     forest = ExtraTreesClassifier(3, min_samples_leaf=10)
-    first, second = (CrowdClassifier(forest, random_state=0, n_jobs=n).fit(X, VOTES) for n in (1, 2))
+    with parallel_config(backend="threading"):  # starting processes takes seconds
+        first, second = (CrowdClassifier(forest, random_state=0, n_jobs=n).fit(X, VOTES) for n in (1, 2))
     assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     np.testing.assert_equal(np.random.get_state()[1:3], state)  # noqa: NPY002
 
