@@ -20,7 +20,9 @@ VOTES = make_votes(Y, error_rates=RATES, random_state=0)
 COLUMNS = ["n_votes", "accuracy", "accuracy_low", "accuracy_high"]
 
 
-@pytest.fixture(scope="module", params=[Consensus, MajorityVote, DawidSkene, MultiLabelerOvASVC, CrowdClassifier])
+@pytest.fixture(
+    scope="module", params=[Consensus, MajorityVote, DawidSkene, MultiLabelerOvASVC, CrowdClassifier]
+)
 def fitted(request):
     model = request.param()
     return model.fit(X, VOTES) if is_classifier(model) else model.fit(VOTES)
