@@ -359,7 +359,7 @@ class Consensus(_FromVotes):
         check_is_fitted(self)
         if isinstance(self._model, CrowdModel):
             return self._judge(self._model, votes)[0]
-        votes = as_votes(votes if isinstance(votes, Votes) else Votes(votes, scale="interval"))
+        votes = self._on_the_fitted_scale(votes)
         if votes.scale != "interval":
             raise ValueError("The model was fitted on numbers: build the votes with scale='interval'.")
         ratings, position = to_ratings(votes), positions_among(self.annotators_, votes.annotators.tolist())
@@ -383,8 +383,17 @@ class Consensus(_FromVotes):
             raise ValueError("Numbers on an interval scale have no probabilities. Use predict.")
         return self._judge(self._model, votes)[1]
 
+    def _on_the_fitted_scale(self, votes: Votes | ArrayLike) -> Votes:
+        fitted = self._result.votes
+        assert fitted is not None
+        if not isinstance(votes, Votes) and fitted.scale != "nominal":
+            votes = Votes(
+                votes, scale=fitted.scale, classes=fitted.classes if fitted.scale == "ordinal" else None
+            )
+        return as_votes(votes)
+
     def _judge(self, model: CrowdModel, votes: Votes | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        belief = model.belief(ballots_like(as_votes(votes), self._result))
+        belief = model.belief(ballots_like(self._on_the_fitted_scale(votes), self._result))
         return labels_and_proba(self.classes_, belief, is_tags=self._result.is_tags)
 
 

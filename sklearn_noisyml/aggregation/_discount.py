@@ -83,7 +83,8 @@ def _hold_out(ballots: Ballots, log_prior: np.ndarray) -> _HeldOut:
     """Each vote of a sample of the rows. Only three or more votes on an item show δ."""
     n_votes = np.repeat(ballots.n_votes, ballots.shape[1])
     cells = n_votes**2 * ballots.n_answers
-    weight = np.repeat(ballots.weight, ballots.shape[1]) * ((n_votes > 2) & (cells <= _MAX_CELLS))
+    can_show = (n_votes > 2) & (cells <= _MAX_CELLS) & (ballots.n_answers > 1)
+    weight = np.repeat(ballots.weight, ballots.shape[1]) * can_show
     rows, weight = distinct_rows(ballots.matrix, log_prior[:, :1].round(4), weight=weight)
     fits = (np.cumsum(n_votes[rows]) <= _MAX_VOTES) & (np.cumsum(cells[rows]) <= _MAX_CELLS)
     votes = ballots.matrix[rows[fits]].tocoo()

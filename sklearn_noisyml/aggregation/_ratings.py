@@ -88,11 +88,7 @@ class RatingModel:
 
         Related annotators are taken to err as one, and count as one.
         """
-        error, panel = np.sqrt(self.variance)[ratings.annotator], self.panel[ratings.annotator]
-        sitting = np.arange(len(error))
-        if panel.any():
-            keys = np.where(panel, ratings.item * len(self.panel) + panel, -1 - sitting)
-            sitting = np.unique(keys, return_inverse=True)[1]
+        error, sitting = np.sqrt(self.variance)[ratings.annotator], _sittings(ratings, self.panel)
         weight = 1 / (error * np.bincount(sitting)[sitting])
         shares = weight / ratings.by_item(weight)[ratings.item]
         return shares, self.inflation * error * np.bincount(sitting, shares * error)[sitting]
@@ -176,22 +172,31 @@ def rating_result(result: Result) -> Result:
     return replace(result, estimate=fit.estimate, std=fit.std, bias=fit.bias, error=fit.error)
 
 
+def _sittings(ratings: Ratings, panel: np.ndarray) -> np.ndarray:
+    """A number for each vote, which it shares only with those of related annotators on the same item."""
+    each, group = np.arange(len(ratings.item)), panel[ratings.annotator]
+    if not group.any():
+        return each
+    return np.unique(np.where(group, ratings.item * len(panel) + group, -1 - each), return_inverse=True)[1]
+
+
 def _squared_noise(residual: np.ndarray, covariance: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Estimate it from a vote's distance to a consensus of this `variance` and `covariance` with the vote."""
     return residual**2 + 2 * covariance - variance
 
 
 def _fit_to_votes(ratings: Ratings, panel: np.ndarray) -> tuple[RatingModel, int]:
-    """Alternate between the consensus and the annotators, on the items with several votes."""
+    """Alternate between the consensus and the annotators, on the items with several unrelated votes."""
     spread = float(ratings.value.std())
     unit, n_annotators = spread or 1.0, len(panel)
     variance = np.full(n_annotators, unit**2 / 2)
     model = RatingModel(
         float(ratings.value.mean()), spread, panel, np.zeros(n_annotators), variance, panel[:0]
     )
-    overlaps = np.bincount(ratings.item)[ratings.item] > 1
-    if not overlaps.any():
-        return model, 0
+    sitting = _sittings(ratings, panel)
+    overlaps = np.bincount(ratings.item)[ratings.item] > np.bincount(sitting)[sitting]
+    if not overlaps.any():  # then nobody can tell what a group's errors have in common
+        return _fit_to_votes(ratings, 0 * panel) if panel.any() else (model, 0)
     ratings = Ratings(
         ratings.item[overlaps], ratings.annotator[overlaps], ratings.value[overlaps], ratings.n_items
     )

@@ -75,9 +75,9 @@ def suggest_votes(
     >>> from sklearn_noisyml import Consensus
     >>> from sklearn_noisyml.labeling import suggest_votes
     >>> table = [["cat", "cat", None], ["dog", "cat", None], ["dog", "dog", "dog"]]
-    >>> suggest_votes(Consensus().fit(table), 1)[["item", "annotator"]]
-       item annotator
-    0     1         2
+    >>> todo = suggest_votes(Consensus().fit(table), 1)
+    >>> todo[["item", "annotator"]].to_numpy().tolist()
+    [[1, 2]]
     """
     result, rng = final_result(fitted), make_rng(random_state)
     known = np.array([]) if result.votes is None else result.votes.annotators
@@ -91,10 +91,10 @@ def suggest_votes(
         is_open &= choice < len(names)
     rows = rng.permutation(np.flatnonzero(is_open))
     rows = rows[np.argsort(-gain[rows].round(12), kind="stable")[:n]]
-    asked = pd.Series([*names, None], dtype=object).to_numpy()[choice[rows]]
-    return pd.DataFrame(
-        {"item": result.items[rows], "annotator": pd.Series(asked, dtype=object), "gain": gain[rows]}
-    )
+    asked = pd.Series([*names, None], dtype=object).iloc[choice[rows]].reset_index(drop=True)
+    if asked.notna().all():  # beside a missing value, whole numbers would turn into floats
+        asked = asked.infer_objects()
+    return pd.DataFrame({"item": result.items[rows], "annotator": asked, "gain": gain[rows]})
 
 
 def _read_names(annotators: Any) -> list[Any]:

@@ -24,7 +24,7 @@ VOTES = make_votes(Y, error_rates=np.linspace(0.05, 0.6, 8), votes_per_item=3, r
 
 
 def draw(confusion, y, rng, votes_per_item=None):
-    """A wide table from one confusion matrix an annotator."""
+    """A wide table from one confusion matrix per annotator."""
     table = (rng.random((len(confusion), len(y), 1)) > confusion[:, y].cumsum(axis=2)).sum(axis=2).T
     rank = rng.random(table.shape).argsort(axis=1)
     return np.where(rank < (votes_per_item or len(confusion)), table, np.nan)
@@ -137,7 +137,7 @@ def test_a_constant_annotator_an_idle_one_and_a_single_class(model):
     model = clone(model).fit(np.column_stack([Y, Y, Y * 0, Y * np.nan]))
     assert_array_equal(model.labels_, Y)
     assert_allclose(model.confusion_matrices_.sum(axis=2), 1)
-    assert clone(model).fit_predict([["a", "a"], ["a", None]]).tolist() == ["a", "a"]
+    assert clone(model).fit_predict([["a", "a", "a"], ["a", None, "a"]]).tolist() == ["a", "a"]
 
 
 def test_multi_label_votes_recover_tags_that_most_annotators_miss():

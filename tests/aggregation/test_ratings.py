@@ -119,3 +119,12 @@ def test_a_refit_on_another_scale_leaves_nothing_behind():
 def test_what_cannot_take_numbers_says_so(fit, message):
     with pytest.raises(ValueError, match=message):
         fit()
+
+
+def test_a_group_of_everyone_changes_nothing():
+    assert_allclose(Consensus([list(range(6))]).fit(VOTES).label_std_, Consensus().fit(VOTES).label_std_)
+
+
+def test_predict_reads_a_plain_table_on_the_fitted_scale():
+    model = Consensus().fit(Votes([[0.5, 0.5, 1], [2.5, 2.5, 2.5]], scale="ordinal"))
+    assert model.predict([[2.5, 2.5, None]]) == 2.5
