@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import IO, Any
@@ -15,10 +16,11 @@ Source = str | os.PathLike | IO[Any]
 
 # A few short cells are too little text to tell one legacy code page from another, so only one is offered.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_GARBLED = 0.2  # the share of mess at which charset-normalizer rejects an encoding by default
 _OTHER_ENCODING = (
-    "Save it as UTF-8, or name its encoding by passing open(path, encoding='cp1251') or the like."
+    "save it as UTF-8, or name its encoding by passing open(path, encoding='cp1251') or the like."
 )
+# Any bytes read as Windows-1252. Only an accent or two within a Latin word is plainly what was meant.
+_DOUBTFUL = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿ]|[À-ÿ]{3}|(?<![A-Za-zÀ-ÿ])[À-ÿ]+(?![A-Za-zÀ-ÿ])")
 
 
 def read_bytes(source: Source) -> bytes:
@@ -47,10 +49,15 @@ def decode(content: bytes) -> str:
     best = next((one for one in ranked if _is_text(one, content)), None)
     if best is None:
         raise ValueError(
-            f"The file is damaged, or is neither Unicode nor Windows-1252 text. {_OTHER_ENCODING}"
+            f"The file is neither Unicode nor Windows-1252 text. If it is not damaged, {_OTHER_ENCODING}"
         )
-    if best.encoding == "cp1252" and best.chaos > _GARBLED:
-        warnings.warn(f"Read as Windows-1252, the file looks garbled. {_OTHER_ENCODING}", stacklevel=2)
+    if best.encoding == "cp1252" and (odd := _DOUBTFUL.search(str(best))):
+        sample = odd.string[max(odd.start() - 10, 0) : odd.end() + 10]
+        warnings.warn(
+            f"The file is not UTF-8, so it is read as Windows-1252, in which it holds {sample!r}. If that is "
+            f"garbled, {_OTHER_ENCODING}",
+            stacklevel=2,
+        )
     # Files that were joined end to end have a mark at the start of each part. DOS ends a file with \x1a.
     text = str(best).replace("\ufeff", "").removesuffix("\x1a")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

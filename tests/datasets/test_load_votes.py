@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import zipfile
+import warnings
 
 import numpy as np
 import openpyxl
@@ -205,10 +206,24 @@ def test_numbered_annotators_may_vote_their_own_numbers():
     assert load(table.to_csv(), **WIDE).to_frame()["label"].tolist() == [0, 1, 1, 0, 0, 1]
 
 
-@pytest.mark.parametrize("encoding", ["cp1251", "gbk"])
-def test_another_alphabet_read_as_western_text_gets_a_warning(encoding):
-    with pytest.warns(UserWarning, match="garbled.*encoding="):
-        load((HEADER + "".join(f"{n},a,классика\n" for n in range(9))).encode(encoding))
+@pytest.mark.parametrize(
+    "label",
+    [
+        "классика".encode("cp1251"),
+        "да".encode("cp1251"),
+        "是".encode("gbk"),
+        "ロック".encode("shift_jis"),
+        "rené".encode("mac_roman"),
+        "sí".encode("mac_roman"),
+        "wé ".encode() + "wé".encode("cp1252"),
+    ],
+)
+def test_another_encoding_is_refused_or_gets_a_warning_even_in_one_short_cell(label):
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises((UserWarning, ValueError), match="1252.*UTF-8"),
+    ):
+        load(HEADER.encode() + b"1,a," + label + b"\n")
 
 
 @pytest.mark.parametrize("label", ["½ ° €", "→✓😀", "Ã©", "是"])
