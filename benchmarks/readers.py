@@ -1,6 +1,7 @@
-"""Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff.
+"""Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff, and of the command.
 
-Run with ``python -m benchmarks.readers [votes] [arff] [limits]``. The vote files are simulated.
+Run with ``python -m benchmarks.readers [votes] [arff] [limits] [loop] [music] [large]``.
+The vote files and the large tables are simulated.
 """
 
 import gc
@@ -27,6 +28,7 @@ from scipy.io import arff
 
 from sklearn_noisyml.datasets import load_arff, load_votes
 
+from ._command import large_tables, music_votes, review_loop
 from ._common import data_dir, show
 
 N_VOTES = 1_000_000
@@ -174,6 +176,9 @@ PARTS = {
     "votes": (f"load_votes on {N_VOTES:,} simulated votes", vote_files),
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
+    "loop": ("The command labels on real noise, by the number of checked rows", review_loop),
+    "music": ("The command votes on the music answers", music_votes),
+    "large": ("The command labels on simulated tables of 20 mixed columns", large_tables),
 }
 
 

@@ -1,50 +1,8 @@
-"""A tour on data that ship with scikit-learn: ``python -m sklearn_noisyml``."""
+"""``python -m sklearn_noisyml``, the same as the command ``sklearn-noisyml``."""
 
-import numpy as np
-import pandas as pd
-from sklearn.datasets import load_digits
-from sklearn.model_selection import GridSearchCV, KFold, train_test_split
-from sklearn.preprocessing import StandardScaler
+import sys
 
-from . import MultiLabelerOvASVC, NoisyLabelTransformer, Pipeline, RobustMultiLabelNet
-from .datasets import make_votes
-from .inspection import annotator_report
-
-
-def losses_under_noise(X: np.ndarray, digit: np.ndarray) -> None:
-    tags = np.column_stack([digit % 2 == 0, digit >= 5, np.isin(digit, [2, 3, 5, 7])]).astype(int)
-    pipe = Pipeline(
-        [
-            ("scale", StandardScaler()),
-            ("noise", NoisyLabelTransformer(random_state=0)),
-            ("net", RobustMultiLabelNet(random_state=0)),
-        ]
-    )
-    grid = {"noise__noise_rate": [0, 0.15, 0.3], "net__loss": ["mae", "mse", "bce"]}
-    folds = KFold(3, shuffle=True, random_state=0)
-    print(
-        "Digits tagged even, large and prime. Micro-F1 on clean folds, by the share of training tags flipped:"
-    )
-    results = GridSearchCV(pipe, grid, scoring="f1_micro", cv=folds, refit=False).fit(X, tags).cv_results_
-    table = pd.DataFrame(results).pivot(
-        index="param_net__loss", columns="param_noise__noise_rate", values="mean_test_score"
-    )
-    print(table.rename_axis(index="loss", columns="flipped").round(3), flush=True)
-
-
-def whom_to_trust(X: np.ndarray, digit: np.ndarray) -> None:
-    X, X_test, digit, digit_test = train_test_split(X / 16, digit, random_state=0)
-    error_rates = np.array([0.05, 0.2, 0.35, 0.5, 0.65, 0.8])
-    votes = make_votes(digit, error_rates=error_rates, votes_per_item=3, random_state=0)
-    svm = GridSearchCV(MultiLabelerOvASVC(), {"alpha": [0.001, 0.01, 0.1]}).fit(X, votes).best_estimator_
-    report = annotator_report(svm).join(pd.Series(1 - error_rates, votes.annotators, name="true_accuracy"))
-    print("\nDigits labelled by 3 of 6 simulated annotators each, as the SVM sees them:")
-    print(report.round(2).to_string())
-    print(f"\nRight labels: majority {np.mean(votes == digit):.3f}, SVM {np.mean(svm.labels_ == digit):.3f}.")
-    print(f"The SVM's accuracy on new digits is {svm.score(X_test, digit_test):.3f}.")
-
+from .cli import main
 
 if __name__ == "__main__":
-    digits = load_digits(return_X_y=True)
-    losses_under_noise(*digits)
-    whom_to_trust(*digits)
+    sys.exit(main())

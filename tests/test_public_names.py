@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 RECORD = Path(__file__).with_name("public_names.json")
-MODULES = ["", ".datasets", ".inspection", ".losses", ".metrics", ".model_selection", ".pipeline"]
+MODULES = ["", ".cli", ".datasets", ".inspection", ".losses", ".metrics", ".model_selection", ".pipeline"]
 # Defaults that changed on purpose: today's, and the released one, which is recorded and can still be passed.
 CHANGED_DEFAULTS = {
     "sklearn_noisyml.MultiLabelerOvASVC": {

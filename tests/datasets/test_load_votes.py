@@ -3,8 +3,8 @@ import gzip
 import io
 import json
 import sys
-import zipfile
 import warnings
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -221,7 +221,7 @@ def test_numbered_annotators_may_vote_their_own_numbers():
 def test_another_encoding_is_refused_or_gets_a_warning_even_in_one_short_cell(label):
     with (
         warnings.catch_warnings(action="error"),
-        pytest.raises((UserWarning, ValueError), match="1252.*UTF-8"),
+        pytest.raises((UserWarning, ValueError), match=r"1252.*UTF-8"),
     ):
         load(HEADER.encode() + b"1,a," + label + b"\n")
 

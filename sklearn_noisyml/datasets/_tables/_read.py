@@ -34,13 +34,14 @@ def place(table: pd.DataFrame, mask: np.ndarray) -> str:
     return f"{table.index.name} {table.index[int(mask.argmax())]}"
 
 
-def read_table(source: Source, required: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(source: Source, required: Sequence[str] = (), *, header: Sequence[str] = ()) -> pd.DataFrame:
     """Read a CSV, Excel or JSON file as text, with "" in empty cells and its own row numbers as the index.
 
-    The `required` columns are found however they are typed, and get the given spelling. Titles, empty rows,
-    repeated headers and empty columns without a name are left out.
+    The `required` columns are found however they are typed, and get the given spelling. Names in `header`
+    only help to find its row. Titles, empty rows, repeated headers and empty columns without a name are
+    left out.
     """
-    keys = set(map(name_key, required))
+    keys = set(map(name_key, [*required, *header]))
     table = open_table(
         source, partial(header_with, lambda row: len(keys & set(map(name_key, row))), len(keys))
     )

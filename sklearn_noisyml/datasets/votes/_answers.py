@@ -68,7 +68,7 @@ def _count_choices(cells: Cells, separator: str | None, scale: str) -> tuple[lis
     choices: list[list[str]] = []
     counts: Counter[str] = Counter()
     for text, count in zip(cells.texts, cells.counts().tolist(), strict=True):
-        choices.append(_choices(text, separator))
+        choices.append(split_choices(text, separator))
         for choice in choices[-1]:
             counts[choice] += count
         if scale != "interval":
@@ -77,7 +77,7 @@ def _count_choices(cells: Cells, separator: str | None, scale: str) -> tuple[lis
     return choices, counts
 
 
-def _choices(text: str, separator: str | None) -> list[str]:
+def split_choices(text: str, separator: str | None) -> list[str]:
     chosen = _listed_choices(text) if text[0] in "[{" else None
     if chosen is None:
         chosen = [text]

@@ -37,7 +37,7 @@ def long_entries(
     annotator = columns["annotator"][0][1] if columns["annotator"] else _file_as_annotator(item, request)
     if isinstance(request.label, list):
         names = [(name, cells) for name, (_, cells) in zip(request.label, columns["label"], strict=True)]
-        label = _ticked_boxes(table, names, item.filled & annotator.filled, is_header)
+        label = ticked_boxes(table, names, item.filled & annotator.filled, is_header)
     check_ids_present(table, label.filled, "item", item)
     check_ids_present(table, label.filled, "annotator", annotator)
     if is_form:
@@ -79,7 +79,7 @@ def _file_as_annotator(item: Cells, request: Request) -> Cells:
     return Cells(np.where(item.filled, 0, -1), as_list(request.file_name))
 
 
-def _ticked_boxes(
+def ticked_boxes(
     table: pd.DataFrame, boxes: list[tuple[str, Cells]], has_ids: np.ndarray, is_header: np.ndarray
 ) -> Cells:
     """From one 0/1 column per tag, each row's list of tags."""

@@ -1,0 +1,6 @@
+"""The command ``sklearn-noisyml``, and the first step of the models that it stores."""
+
+from ._main import main
+from ._parser import TableParser
+
+__all__ = ["TableParser", "main"]

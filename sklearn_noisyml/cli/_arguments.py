@@ -1,0 +1,95 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..votes._encode import SCALES
+
+PROGRAM = "sklearn-noisyml"
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Find wrong labels, and weigh annotators. Without arguments, a tour on bundled data.",
+    )
+    parser.add_argument("--version", action="version", version=version(PROGRAM))
+    commands = parser.add_subparsers(dest="command", title="commands", prog=PROGRAM)
+    _add_labels(commands)
+    _add_votes(commands)
+    return parser.parse_args(argv)
+
+
+def _add_labels(commands: Any) -> None:
+    parser = commands.add_parser(
+        "labels",
+        help="find the wrong labels in a table",
+        usage="%(prog)s TABLE --label COLUMN -o FOLDER [options]",
+        description="Find the wrong labels in a table. Writes review.csv, labels.csv and model.joblib. Fill "
+        "in the column 'checked' of review.csv from the top, and run again with --checked.",
+    )
+    parser.add_argument("table", type=Path, metavar="TABLE", help="CSV, Excel or JSON, one row per item")
+    parser.add_argument(
+        "--label", required=True, metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
+    )
+    _add_shared(parser, "the table")
+
+
+def _add_votes(commands: Any) -> None:
+    parser = commands.add_parser(
+        "votes",
+        help="find the true labels and the good annotators from several votes per item",
+        usage="%(prog)s FILE -o FOLDER [options]",
+        description="Weigh the votes of several annotators. Writes labels.csv, annotators.csv, "
+        "annotators.png, review.csv and next_votes.csv.",
+    )
+    parser.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="CSV, Excel or JSON exports, or a folder of them"
+    )
+    parser.add_argument("--items", type=Path, metavar="TABLE", help="what is known of each item, as features")
+    _add_shared(parser, "--items")
+    reading = parser.add_argument_group("reading the votes (usual column names are found unasked)")
+    for role, several in (("item", "each in a survey"), ("annotator", "each if wide"), ("label", "per tag")):
+        reading.add_argument(
+            f"--{role}", metavar="COLUMN", help=f"the {role}s, or one column {several}", **_SEVERAL
+        )
+    reading.add_argument(
+        "--layout",
+        choices=["long", "wide", "survey"],
+        default="long",
+        help="one row per vote (default), per item, or per annotator",
+    )
+    reading.add_argument(
+        "--duplicates",
+        choices=["raise", "first", "last"],
+        default="raise",
+        help="which counts if an annotator changed their answer",
+    )
+    reading.add_argument(
+        "--scale", choices=SCALES, default="nominal", help="classes (default), ordered classes, or numbers"
+    )
+
+
+def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
+    parser.add_argument(
+        "--checked", type=Path, default=[], metavar="FILE", help="filled-in review sheets", **_SEVERAL
+    )
+    parser.add_argument("--id", metavar="COLUMN", help=f"the ids in {table}")
+    parser.add_argument("--ignore", default=[], metavar="COLUMN", help="not to be learnt from", **_SEVERAL)
+    parser.add_argument(
+        "--keep", default=[], metavar="COLUMN", help="to be used though it gives the label away", **_SEVERAL
+    )
+    parser.add_argument("--label-separator", metavar="TEXT", help="what separates tags, as in rock|pop")
+    parser.add_argument(
+        "--classes", metavar="NAME", help="all classes or tags, if some are unused", **_SEVERAL
+    )

@@ -1,0 +1,57 @@
+"""What the commands print."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+# The library's messages name arguments of functions, where the command has options.
+_AS_OPTIONS = {
+    r",? (or )?(name its encoding by passing|use Votes\.from_long|pick the answers out yourself).*?\.$": ".",
+    r"\b(label)_(separator)=": r"--\1-\2 ",
+    r"\blabel_separator\b": "--label-separator",
+    r"\b(item|annotator|label|layout|duplicates|scale|classes)=": r"--\1 ",
+    r"\b(with|[Pp]ass|Leave)(?: the argument)? (item|annotator|label|scale|classes)\b": r"\1 --\2",
+    r"\bthat items lacks": "that --items lacks",
+    r"\bload_votes\b": "the readers",
+}
+
+
+def as_options(message: str) -> str:
+    for pattern, replacement in _AS_OPTIONS.items():
+        message = re.sub(pattern, replacement, message)
+    return message.replace("  ", " ")
+
+
+def step(text: str) -> None:
+    """Show progress. The first step comes after all input is read, so that an error stands alone."""
+    print(f"{text} ...", file=sys.stderr, flush=True)
+
+
+def shows_bars() -> bool:
+    return sys.stderr.isatty()
+
+
+def note(text: str) -> None:
+    """Say something along with the summary, as is done with the library's warnings."""
+    warnings.warn(text, stacklevel=2)
+
+
+@contextmanager
+def about(file: Path) -> Iterator[None]:
+    """Name the file in each error and warning."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from error
+    for warning in caught:
+        note(f"{file}: {warning.message}")
+
+
+def print_summary(lines: Sequence[str], notes: Sequence[str]) -> None:
+    text = "\n".join([*(f"Note: {as_options(one)}" for one in dict.fromkeys(notes)), *lines])
+    encoding = sys.stdout.encoding or "utf-8"  # which on Windows may lack the letters of a column's name
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

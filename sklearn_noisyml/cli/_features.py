@@ -1,0 +1,96 @@
+"""From a table's columns to numbers."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from .._optional import require
+from ..datasets._tables import listed
+from ..votes import Votes
+from ._console import note
+from ._leaks import leaking_columns
+from ._parser import TableParser
+
+_N_FIT_ROWS = 10_000  # enough to learn the vocabulary and the scales
+_N_BLOCK_ROWS = 10_000
+_N_TEXT_COMPONENTS = 300  # shared among the columns of free text
+_LONG_TEXT = 300  # characters, from which whole words do as well as their pieces, and far faster
+
+
+def check_libraries() -> None:
+    require("skrub", extra="cli", purpose="Learning from a table")
+
+
+def choose_columns(
+    table: pd.DataFrame, votes: Votes, ignore: Sequence[str], keep: Sequence[str]
+) -> list[str]:
+    """The columns to learn from. `ignore` and `keep` are in the table's own spelling."""
+    table = table.drop(columns=list(ignore), errors="ignore")
+    parsed = TableParser().fit_transform(table)
+    varied = [name for name, column in parsed.items() if column.nunique(dropna=False) > 1]
+    leaks = [name for name in leaking_columns(parsed[varied], votes) if name not in keep] if varied else []
+    if leaks:
+        left_out = (
+            f"Left out {listed(leaks)}, which would give the label away. To use a column anyway, pass --keep."
+        )
+        if leaks == varied:
+            raise ValueError(f"No column is left to learn from. {left_out}")
+        note(left_out)
+    if not varied:
+        raise ValueError(
+            "No column is left to learn from. Add columns that describe the items, such as their text."
+        )
+    return [name for name in varied if name not in leaks]
+
+
+def fit_features(table: pd.DataFrame) -> tuple[Pipeline, np.ndarray]:
+    """The steps from a raw table to numbers, and this table's numbers. They never see a label."""
+    parser = TableParser().fit(table)
+    parsed = parser.transform(table)
+    sample = parsed.iloc[np.sort(np.random.default_rng(0).permutation(len(parsed))[:_N_FIT_ROWS])]
+    with warnings.catch_warnings(action="ignore"):  # of unseen categories and small vocabularies
+        vectorizer = _vectorizer(sample).fit(sample)
+        blocks = [
+            np.asarray(vectorizer.transform(parsed.iloc[start : start + _N_BLOCK_ROWS]), dtype=np.float32)
+            for start in range(0, len(parsed), _N_BLOCK_ROWS)
+        ]
+    return Pipeline([("parse", parser), ("vectorize", vectorizer)]), np.concatenate(blocks)
+
+
+def _vectorizer(table: pd.DataFrame) -> Pipeline:
+    import skrub
+
+    numbers = [name for name, column in table.items() if column.dtype == float]
+    texts = [name for name in table.columns.drop(numbers) if _is_free_text(table[name])]
+    encoders = []
+    for name in texts:
+        # With as many components as rows, skrub would skip the SVD and keep the first of the vocabulary.
+        n_components = min(max(_N_TEXT_COMPONENTS // len(texts), 30), table[name].nunique() // 3)
+        encoder = skrub.StringEncoder(n_components, random_state=0)
+        if table[name].str.len().mean() > _LONG_TEXT:
+            encoder.set_params(analyzer="word", ngram_range=(1, 1))
+        encoders.append((encoder, [name]))
+    of_others = skrub.TableVectorizer(
+        numeric=skrub.SquashingScaler(),
+        datetime=make_pipeline(skrub.DatetimeEncoder(add_weekday=True), skrub.SquashingScaler()),
+        low_cardinality=OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32),
+        high_cardinality=skrub.StringEncoder(random_state=0),
+        specific_transformers=encoders,
+    )
+    # TableVectorizer would take the numbers one column at a time, which is slow in a wide table.
+    of_numbers = make_pipeline(
+        skrub.SquashingScaler(), SimpleImputer(add_indicator=True, keep_empty_features=True)
+    )
+    both = make_column_transformer((of_numbers, numbers), (of_others, list(table.columns.drop(numbers))))
+    return make_pipeline(both, SimpleImputer(keep_empty_features=True))
+
+
+def _is_free_text(column: pd.Series) -> bool:
+    """Whether the cells are many different phrases, unlike categories and codes."""
+    return column.dtype == "string" and column.nunique() >= 40 and column.str.len().mean() > 15

@@ -1,0 +1,72 @@
+"""The output folder, in which nobody's work is overwritten and no file is ever half written."""
+
+import os
+from collections.abc import Iterable, Mapping
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from ._console import note
+
+REVIEW = "review.csv"
+
+
+def prepare(folder: Path) -> None:
+    """Fail now, not after the work is done."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        reason = "it is a file" if folder.is_file() else error.strerror
+        raise ValueError(f"Cannot write into {folder}: {reason}. Name another folder with -o.") from error
+
+
+def write(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path]) -> dict[str, Path]:
+    """Write the files, each whole or not at all. Returns where each name went."""
+    read = {path.resolve() for path in inputs}
+    paths = {name: _free_path(folder / name, content, read) for name, content in files.items()}
+    drafts = {name: folder / f".{name}.{os.getpid()}.part" for name in files}
+    try:
+        for name, content in files.items():
+            drafts[name].write_bytes(content)
+        for name, path in paths.items():
+            _move(drafts[name], path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    return paths
+
+
+def _move(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except PermissionError as error:
+        raise ValueError(
+            f"Cannot replace {path}. If a program has it open, close it and run again."
+        ) from error
+
+
+def _free_path(usual: Path, content: bytes, inputs: set[Path]) -> Path:
+    """review.csv, or else the first of review-2.csv, review-3.csv, ... that holds nobody's work."""
+    numbered = (usual.with_stem(f"{usual.stem}-{n}") if n > 1 else usual for n in count(1))
+    path = next(
+        path
+        for path in numbered
+        if not path.exists() or (path.resolve() not in inputs and _may_replace(path, usual.name, content))
+    )
+    if path != usual and usual.resolve() not in inputs:
+        note(f"{usual} is left as it is, since someone may have worked on it. The new one is {path}.")
+    return path
+
+
+def _may_replace(path: Path, name: str, content: bytes) -> bool:
+    """A review sheet that looks empty may be open and half filled in. Other sheets would get a new column."""
+    if not path.is_file():
+        return False
+    if name == REVIEW:
+        return path.read_bytes() == content
+    return path.suffix != ".csv" or _header(path.read_bytes()) == _header(content)
+
+
+def _header(content: bytes) -> bytes:
+    return content.partition(b"\n")[0].removeprefix("\ufeff".encode())

@@ -1,0 +1,121 @@
+"""The command ``labels``: from a table with one label per row to a review sheet."""
+
+import io
+from argparse import Namespace
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from ..datasets._tables import Cells, read_table
+from ..datasets.votes._answers import read_answers
+from ..datasets.votes._long import ticked_boxes
+from ..datasets.votes._request import NO_CHOICE
+from ..inspection import consensus_report
+from ..labeling import suggest_checks
+from ..meta import DenoisedClassifierCV
+from ..votes import Votes
+from . import _folder, _summary
+from ._classifier import choose_classifier
+from ._console import about, note, shows_bars, step
+from ._features import check_libraries, choose_columns, fit_features
+from ._review import read_checked, review_sheet
+from ._sheets import SEPARATOR, spelled, to_csv
+from ._table import Items, column_names, read_items, usual_id_column
+
+_MIN_ROWS = 10
+
+
+def run_labels(options: Namespace) -> list[str]:
+    check_libraries()
+    separator = options.label_separator or SEPARATOR
+    with about(options.table):
+        items, given, features = _read(options)
+    gold = read_checked(options.checked, items, given, separator)
+    _folder.prepare(options.output)
+
+    step(f"Turning the columns of {len(given):,} rows into features")
+    steps, X = fit_features(items.columns[features])
+    step("Choosing a classifier")
+    model = DenoisedClassifierCV(choose_classifier(X, given), verbose=shows_bars(), random_state=0)
+    step("Judging each label with models that did not see it")
+    model.fit(X, given, gold=gold)
+
+    step("Writing")
+    labels = consensus_report(model).reset_index()[["item", "label", "probability"]]
+    files = {
+        "review.csv": to_csv(review_sheet(suggest_checks(model, len(X), random_state=0), items, separator)),
+        "labels.csv": to_csv(labels.assign(label=spelled(labels["label"], separator, no_tags=""))),
+        "model.joblib": _stored(steps, model.set_params(verbose=False), given),
+    }
+    paths = _folder.write(options.output, files, inputs=[options.table, *options.checked])
+    return [*_summary.of_labels(model, given, gold), *_summary.next_steps(paths, options.checked, gold)]
+
+
+def _read(options: Namespace) -> tuple[Items, Votes, list[str]]:
+    """The items, their labels as the votes of one annotator, and the columns to learn from."""
+    table = read_table(options.table, header=[*options.label, *filter(None, [options.id])])
+    label = column_names(table, options.label, "--label")
+    ignore, keep = (
+        column_names(table, options.ignore, "--ignore"),
+        column_names(table, options.keep, "--keep"),
+    )
+    rest = table.drop(columns=label)
+    id_column = column_names(table, [options.id], "--id")[0] if options.id else usual_id_column(rest)
+    if id_column in label:
+        raise ValueError(f"--id and --label both name {id_column!r}. Name different columns.")
+    items = read_items(rest, id_column)
+    given = _read_labels(table[label], items.ids, options)
+    return items, given, choose_columns(items.columns, given, ignore, keep)
+
+
+def _read_labels(columns: pd.DataFrame, ids: pd.Index, options: Namespace) -> Votes:
+    separator, classes, notes = options.label_separator, options.classes, list[str]()
+    cells = Cells.of(columns.iloc[:, 0])
+    if are_boxes := columns.shape[1] > 1:
+        boxes, everywhere = (
+            [(name, Cells.of(column)) for name, column in columns.items()],
+            np.ones(len(ids), bool),
+        )
+        cells = ticked_boxes(columns, boxes, has_ids=everywhere, is_header=~everywhere)
+        separator, classes = None, list(columns)
+    elif separator is None and any(SEPARATOR in text for text in cells.texts):
+        separator = SEPARATOR
+    if (n_labelled := cells.filled.sum()) < _MIN_ROWS:
+        raise ValueError(f"Only {n_labelled} rows have a label. It takes at least {_MIN_ROWS} to judge them.")
+    if separator and n_labelled < len(ids):
+        notes.append(
+            f"The rows with an empty label ({len(ids) - n_labelled:,}) are read as having no tags. If "
+            "nobody has tagged them yet, remove them."
+        )
+        cells = cells.replaced(~cells.filled, NO_CHOICE)
+    is_tags = are_boxes or bool(separator)
+    labels = read_answers(
+        cells,
+        separator=separator,
+        is_tags=is_tags,
+        scale="nominal",
+        classes=classes,
+        is_grid=True,
+        notes=notes,
+    )
+    frame = pd.DataFrame({"item": ids, "annotator": "given", "label": labels})
+    given = Votes.from_long(
+        frame, item="item", annotator="annotator", label="label", items=ids, classes=classes
+    )
+    if len(labels.categories) < 2:
+        raise ValueError(
+            f"Every label is {cells.texts[0][:60]!r}. It takes two different ones to judge them."
+        )
+    for text in notes:
+        note(text)
+    return given
+
+
+def _stored(steps: Pipeline, model: DenoisedClassifierCV, given: Votes) -> bytes:
+    pipeline, file = Pipeline([*steps.steps, ("classify", model)]), io.BytesIO()
+    if given.ndim == 2:
+        pipeline.tags_ = given.classes  # the columns of its predictions
+    joblib.dump(pipeline, file)
+    return file.getvalue()

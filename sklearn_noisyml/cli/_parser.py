@@ -1,0 +1,149 @@
+"""From the cells of a raw table to columns of numbers, dates and text."""
+
+import re
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..datasets._tables import Cells, find_column
+
+# What pandas.read_csv takes for missing, and what people type.
+_MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "-", "–", "?", "."}
+_BOOLEANS = {"true": "1", "false": "0"}
+_DIGIT = re.compile(r"\d")
+_UNITS = re.compile(r"[\s%$€£¥'’]")
+_NUMBERS = {
+    ".": re.compile(r"[+-]?((\d{1,3}(,\d{2,3})*,\d{3}|\d+)\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII),
+    ",": re.compile(r"[+-]?((\d{1,3}(\.\d{3})+|\d+),?\d*|,\d+)([eE][+-]?\d+)?", re.ASCII),
+}
+_N_DATES = 20  # from which formats are guessed
+_MOSTLY = (
+    0.95  # of a column's filled cells must fit its format. The others, such as "unknown", count as missing
+)
+
+
+class TableParser(TransformerMixin, BaseEstimator):
+    """Pick a table's columns by name, and give each the type that it had in training.
+
+    This is the first step of the command's ``model.joblib``. It makes no difference to it whether
+    :func:`pandas.read_csv` took a column for text, numbers or booleans. Other columns are ignored.
+
+    Attributes
+    ----------
+    formats_ : dict
+        For each column, its decimal mark, the ``strftime`` format of its dates, or None for text.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_noisyml.cli import TableParser
+    >>> parser = TableParser().fit(pd.DataFrame({"price": ["1,50 €", "n/a", "1.200,00 €"]}))
+    >>> parser.transform(pd.DataFrame({"id": [7, 8], "Price": ["2,25", "3"]}))["price"].tolist()
+    [2.25, 3.0]
+    """
+
+    __module__ = "sklearn_noisyml.cli"  # the name under which it is stored
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        """Find the columns of numbers and dates.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The columns to be used.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+        """
+        self.formats_ = {name: _format(_cells(X[name])) for name in X.columns}
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Read the columns.
+
+        Parameters
+        ----------
+        X : DataFrame
+            A table with the columns seen in :meth:`fit`, in any order.
+
+        Returns
+        -------
+        DataFrame
+            Floats, dates in UTC and strings.
+        """
+        check_is_fitted(self)
+        if not isinstance(X, pd.DataFrame):
+            raise ValueError(f"X must be a DataFrame, as pandas.read_csv gives it, not {type(X).__name__}.")
+        names = [str(name) for name in X.columns]
+        return pd.DataFrame(
+            {
+                name: _read(X.iloc[:, find_column(names, name, "feature")], spelling)
+                for name, spelling in self.formats_.items()
+            }
+        )
+
+
+def _read(column: pd.Series, spelling: str | None) -> pd.Series:
+    if spelling is None:
+        cells = _cells(column)
+        return pd.Series(np.array([*cells.texts, None], dtype=object)[cells.codes], dtype="string")
+    if spelling not in _NUMBERS:
+        is_parsed = pd.api.types.is_datetime64_any_dtype(column)
+        return _dates(_cells(column), "ISO8601" if is_parsed else spelling)
+    if pd.api.types.is_numeric_dtype(column):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        values = _numbers(_cells(column), spelling)
+    return pd.Series(np.where(np.abs(values) < np.finfo(np.float32).max, values, np.nan))
+
+
+def _cells(column: pd.Series) -> Cells:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        column = column.astype("string")
+    cells = Cells.of(column.astype(object).where(column.notna(), ""))
+    return cells.renamed(list(map(_normal, cells.texts)))
+
+
+def _normal(text: str) -> str:
+    """In lower case, unless it may be a date, whose format pandas finds only in the usual case."""
+    lower = text.casefold()
+    return "" if lower in _MISSING else text if _DIGIT.search(text) else lower
+
+
+def _numbers(cells: Cells, mark: str) -> np.ndarray:
+    pattern, thousands = _NUMBERS[mark], "," if mark == "." else "."
+    bare = (_BOOLEANS.get(text) or _UNITS.sub("", text).replace("−", "-") for text in cells.texts)
+    values = [
+        text.replace(thousands, "").replace(",", ".") if pattern.fullmatch(text) else "nan" for text in bare
+    ]
+    return np.array([*map(float, values), np.nan])[cells.codes]
+
+
+def _dates(cells: Cells, spelling: str) -> pd.Series:
+    dates = pd.to_datetime(
+        pd.Index([*cells.texts, None], dtype=object), format=spelling, errors="coerce", utc=True
+    )
+    return pd.Series(dates[cells.codes])
+
+
+def _format(cells: Cells) -> str | None:
+    """The spelling that fits most cells. On a tie, the decimal point and the month first, as in pandas."""
+    needed = _MOSTLY * cells.filled.sum()
+    n_read = {mark: np.count_nonzero(~np.isnan(_numbers(cells, mark))) for mark in _NUMBERS}
+    if max(n_read.values()) < needed:
+        short = [text for text in cells.texts[:_N_DATES] if len(text) < 40]
+        with warnings.catch_warnings(action="ignore"):  # that the day came first after all
+            guesses = [
+                guess_datetime_format(text, dayfirst=first) for first in (False, True) for text in short
+            ]
+        n_read |= {one: _dates(cells, one).notna().sum() for one in dict.fromkeys(filter(None, guesses))}
+    best = max(n_read, key=n_read.__getitem__)
+    return best if n_read[best] >= needed else None

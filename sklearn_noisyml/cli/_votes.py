@@ -1,0 +1,126 @@
+"""The command ``votes``: from annotators' votes to labels, a review sheet and the votes to ask for next."""
+
+import io
+from argparse import Namespace
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._optional import require
+from ..aggregation import Consensus
+from ..datasets import load_votes
+from ..datasets._tables import read_table
+from ..inspection import AnnotatorDisplay, annotator_report, consensus_report
+from ..labeling import suggest_checks, suggest_votes
+from ..meta import CrowdClassifier
+from ..votes import Votes
+from . import _folder, _summary
+from ._classifier import choose_classifier
+from ._console import about, note, shows_bars, step
+from ._features import check_libraries, choose_columns, fit_features
+from ._review import read_checked, review_sheet
+from ._sheets import SEPARATOR, spelled, to_csv
+from ._table import Items, column_names, read_items, typed_ids
+
+
+def run_votes(options: Namespace) -> list[str]:
+    require("matplotlib", extra="cli", purpose="Drawing annotators.png")
+    separator = options.label_separator or SEPARATOR
+    votes, items, features = _read(options)
+    gold = read_checked(options.checked, items, votes, separator)
+    _folder.prepare(options.output)
+
+    model = _fit(votes, items.columns[features], gold)
+
+    step("Writing")
+    labels, annotators = consensus_report(model).reset_index(), annotator_report(model)
+    files = {
+        "labels.csv": to_csv(labels.assign(label=spelled(labels["label"], separator, no_tags=""))),
+        "annotators.csv": to_csv(annotators.reset_index()),
+        "annotators.png": _picture(model),
+        "review.csv": to_csv(
+            review_sheet(suggest_checks(model, len(votes), random_state=0), items, separator)
+        ),
+        "next_votes.csv": to_csv(suggest_votes(model, len(votes), random_state=0)),
+    }
+    inputs = [*options.files, *options.checked, *filter(None, [options.items])]
+    paths = _folder.write(options.output, files, inputs)
+    return [
+        *_summary.of_votes(votes, labels, annotators, gold),
+        *_summary.next_steps(paths, options.checked, gold),
+    ]
+
+
+def _read(options: Namespace) -> tuple[Votes, Items, list[str]]:
+    """The votes, their items, and the columns to learn from."""
+    votes = _load(options, ids=None)
+    if options.items is None:
+        if options.id or options.ignore or options.keep:
+            raise ValueError(
+                "--id, --ignore and --keep name columns of --items. For the votes' ids, pass --item."
+            )
+        return votes, Items(pd.Index(votes.items, dtype=object), pd.DataFrame(index=range(len(votes)))), []
+    with about(options.items):
+        table = read_table(options.items, header=[options.id] if options.id else [])
+        ignore, keep = (
+            column_names(table, options.ignore, "--ignore"),
+            column_names(table, options.keep, "--keep"),
+        )
+        id_column = column_names(table, [options.id], "--id")[0] if options.id else _id_column(table, votes)
+        items = read_items(table, id_column)
+    votes = _load(options, typed_ids(items.ids))
+    items = Items(pd.Index(votes.items), items.columns)
+    if votes.scale == "interval":
+        note("On an interval scale, the columns of --items are only shown in the review sheet.")
+        return votes, items, []
+    check_libraries()
+    with about(options.items):
+        return votes, items, choose_columns(items.columns, votes, ignore, keep)
+
+
+def _load(options: Namespace, ids: pd.Index | None) -> Votes:
+    settings = {
+        name: getattr(options, name)
+        for name in ("layout", "label_separator", "duplicates", "scale", "classes")
+    }
+    for role, layout in (("item", "survey"), ("annotator", "wide"), ("label", None)):
+        names = getattr(options, role)
+        settings[role] = names[0] if names and len(names) == 1 and options.layout != layout else names
+    path = options.files if len(options.files) > 1 else options.files[0]
+    with nullcontext() if isinstance(path, list) or path.is_dir() else about(path):
+        return load_votes(path, items=ids, **settings)
+
+
+def _id_column(table: pd.DataFrame, votes: Votes) -> str:
+    """The first of the columns that hold the most of the votes' ids."""
+    ids = set(votes.items.tolist())
+    n_found = {name: len(ids.intersection(column)) for name, column in table.items()}
+    if not any(n_found.values()):
+        raise ValueError(
+            f"No column holds the ids that were voted on, such as {votes.items[0][:60]!r}. Name the ids of "
+            "the table with --id, and those of the votes with --item."
+        )
+    return max(n_found, key=n_found.__getitem__)
+
+
+def _fit(votes: Votes, features: pd.DataFrame, gold: np.ndarray) -> Any:
+    if features.empty:
+        step(f"Weighing the votes on {len(votes):,} items")
+        return Consensus().fit(votes, gold=gold)
+    step(f"Turning the columns of {len(votes):,} items into features")
+    X = fit_features(features)[1]
+    step("Weighing the votes against each other and against the features")
+    classifier = choose_classifier(X, votes, may_boost=False)  # as it is fitted up to 50 times
+    return CrowdClassifier(classifier, verbose=shows_bars(), random_state=0).fit(X, votes, gold=gold)
+
+
+def _picture(model: Any) -> bytes:
+    from matplotlib.figure import Figure  # unlike pyplot, it needs no screen and keeps no state
+
+    n_rows = len(model.annotators_) if len(model.annotators_) <= 60 else 20
+    figure, file = Figure(figsize=(6.4, max(2.4, 1 + 0.18 * n_rows)), layout="constrained"), io.BytesIO()
+    AnnotatorDisplay.from_estimator(model, ax=figure.subplots())
+    figure.savefig(file, format="png", dpi=120)
+    return file.getvalue()

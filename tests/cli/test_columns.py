@@ -1,0 +1,88 @@
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, make_blobs
+
+from sklearn_noisyml import Votes
+from sklearn_noisyml.cli import TableParser
+from sklearn_noisyml.cli._features import fit_features
+from sklearn_noisyml.cli._leaks import leaking_columns
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1234.5", "-2", ""],
+        ["1,234.50", "-2", "N/A"],
+        ["1.234,5", "−2", "-"],
+        ["1 234,5 €", "-2 €", "null"],
+        ["1.2345E+03", "-2.0", "inf"],
+    ],
+)
+def test_numbers_however_they_are_spelled(cells):
+    np.testing.assert_array_equal(
+        TableParser().fit_transform(pd.DataFrame({"x": cells}))["x"], [1234.5, -2, np.nan]
+    )
+
+
+def test_the_types_that_pandas_guesses_change_nothing():
+    parser = TableParser().fit(pd.DataFrame({"code": ["1", "x"], "flag": ["TRUE", ""], "note": ["Hi", ""]}))
+    typed = pd.read_csv(io.StringIO("note, Code ,flag\n,1,TRUE\n,,FALSE\n"))
+    assert parser.transform(typed).astype(object).fillna("").to_dict("list") == {
+        "code": ["1", ""],
+        "flag": [1, 0],
+        "note": ["", ""],
+    }
+    with pytest.raises(ValueError, match="'flag' is not a column"):
+        parser.transform(typed.drop(columns="flag"))
+    assert b"_parser" not in pickle.dumps(parser)
+
+
+@pytest.mark.parametrize("spelling", ["%d.%m.%Y", "%m/%d/%Y", "%b %d, %Y", "%Y-%m-%dT%H:%M:%SZ"])
+def test_dates_are_read_as_dates(spelling):
+    days = pd.date_range("2020-01-01", periods=60, freq="7D")
+    X, usual = (fit_features(pd.DataFrame({"day": days.strftime(one)}))[1] for one in (spelling, "%Y-%m-%d"))
+    np.testing.assert_allclose(X, usual, atol=1e-4)
+
+
+def leaks(table, labels):
+    votes = Votes(pd.DataFrame({"given": labels}))
+    return leaking_columns(TableParser().fit_transform(table), votes)
+
+
+def test_leaks_of_every_kind_and_nothing_else():
+    rng, n = np.random.default_rng(0), 400
+    names, truth = np.array(["pop", "rock", "hip hop"]), rng.integers(3, size=n)
+    given = np.where(rng.random(n) < 0.4, rng.integers(3, size=n), truth)
+    leaking = {
+        "recoded": np.array([7, 1, 4])[given],
+        "finer": [f"{rng.integers(4)}-{'xyz'[code]}" for code in given],
+        "dummy": given == 1,
+        "sorted row number": np.argsort(np.argsort(given)),
+        "other labelling": np.char.upper(names[truth]),
+        "path": [f"{rng.integers(10**6)}/{name.replace(' ', '_')}.mp3" for name in names[truth]],
+        "tagged text": [f"{rng.integers(10**6)} was filed as {name}" for name in names[given]],
+    }
+    honest = {
+        "loudness": truth + rng.normal(0, 0.1, n),
+        "label of the record": np.array(["a", "b", "c"])[truth],
+        "review": [f"{rng.integers(10**6)} sounds like {name} to me" for name in names[truth]],
+        "hash": [f"{one:x}" for one in rng.integers(2**60, size=n)],
+        "rare": np.where(np.arange(n) < 3, "x", ""),
+    }
+    assert leaks(pd.DataFrame(leaking | honest), names[given]) == list(leaking)
+
+
+def test_a_yes_or_no_column_is_a_labelling_only_if_it_is_named_as_one():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=300)
+    table = pd.DataFrame({"smokes": truth, "true_label": truth, "age": rng.random(300)})
+    assert leaks(table, truth ^ (rng.random(300) < 0.2)) == ["true_label"]
+
+
+def test_clean_labels_that_are_easy_to_predict_are_no_leak():
+    for X, y in load_iris(return_X_y=True), make_blobs(200, centers=[(0, 0), (20, 20)], random_state=0):
+        assert leaks(pd.DataFrame(X).rename(columns=str), y) == []

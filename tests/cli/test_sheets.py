@@ -1,0 +1,123 @@
+import io
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from sklearn_noisyml import Votes
+from sklearn_noisyml.cli import _folder
+from sklearn_noisyml.cli._review import read_checked, review_sheet
+from sklearn_noisyml.cli._sheets import to_csv
+from sklearn_noisyml.cli._table import Items
+
+VOTES = Votes([["cat"], ["dog"], ["-x"]])
+# Each id, and what a spreadsheet program saves in its place.
+REWRITTEN = {
+    "007": "7",
+    "7": "7",
+    "1e5": "1.00E+05",
+    "3-4": "04-Mar",
+    "MARCH1": "01-Mar",
+    "true": "TRUE",
+    "123456789012345678": "1.23457E+17",
+    "猫": "?",
+    "=1+1": "'=1+1",
+}
+
+
+def items_of(ids, is_numbered=False, **columns):
+    return Items(pd.Index(ids, dtype=object), pd.DataFrame(columns, index=range(len(ids))), is_numbered)
+
+
+def blank_sheet(items):
+    todo = pd.DataFrame({"item": items.ids, "given": "cat", "suggested": "dog", "probability": 0.5})
+    return pd.read_csv(io.BytesIO(to_csv(review_sheet(todo, items, "|"))), dtype=str, keep_default_na=False)
+
+
+def gold_from(tmp_path, items, *texts):
+    files = [tmp_path / f"sheet{n}.csv" for n in range(len(texts))]
+    for file, text in zip(files, texts, strict=True):
+        file.write_text(text, encoding="utf-8")
+    return read_checked(files, items, VOTES, "|").tolist()
+
+
+@pytest.mark.parametrize("fragile", REWRITTEN)
+def test_an_id_survives_a_spreadsheet_that_sorts_deletes_and_rewrites(tmp_path, fragile):
+    items = items_of([fragile, "a", "b", "c"])
+    sheet = blank_sheet(items).assign(
+        item=[REWRITTEN[fragile], "a", "b", "c"], checked=["Dog ", "", "'-x", "cat"]
+    )
+    assert gold_from(tmp_path, items, sheet.iloc[[2, 1, 0]].to_csv(sep=";")) == ["dog", None, "-x", None]
+
+
+def test_without_ids_a_sheet_follows_its_rows_when_the_table_is_sorted(tmp_path):
+    sheet = (
+        blank_sheet(items_of(list("012"), True, text=list("aab"))).assign(checked=["cat", "", "dog"]).to_csv()
+    )
+    assert gold_from(tmp_path, items_of(list("012"), True, text=list("baa")), sheet) == ["dog", "cat", None]
+    with pytest.raises(ValueError, match=r"'2' in row 4.*edited the table"):
+        gold_from(tmp_path, items_of(list("012"), True, text=list("aac")), sheet)
+
+
+def test_formulas_become_text_and_numbers_stay_numbers():
+    cells = ["=A1", "+1 555", "-so", "@me", "-1+2", "'=A1", "-2.5", "a=b", "'tis"]
+    written = to_csv(pd.DataFrame({"=name": cells})).decode().splitlines()
+    assert written == ["'=name", "'=A1", "'+1 555", "'-so", "'@me", "'-1+2", "''=A1", "-2.5", "a=b", "'tis"]
+
+
+def test_a_column_of_the_table_cannot_pass_for_one_of_the_sheet():
+    sheet = blank_sheet(items_of(["a"], Checked=["yes"]))
+    assert sheet.iloc[0, 4:].to_dict() == {"checked": "", "Checked (table)": "yes"}
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        (["a,cat\n\nb,cow\nc,ok"], "sheet0.csv: .* no class: 'cow' in row 4, 'ok' in row 5.*'cat', 'dog'"),
+        (["a,cat\nz,dog"], "unknown: 'z' in row 3"),
+        (["a,cat", "b,cat\na,dog"], "sheet1.csv: Item 'a' .* row 3.* row 2 of .*sheet0"),
+        (["1.23457E+17,cat"], "rounded"),
+    ],
+)
+def test_a_faulty_sheet_is_refused_with_the_row(tmp_path, sheets, message):
+    with pytest.raises(ValueError, match=message):
+        gold_from(tmp_path, items_of(list("abc")), *(f"item,checked\n{rows}\n" for rows in sheets))
+
+
+def test_a_sheet_that_is_not_filled_in_is_pointed_out(tmp_path):
+    with pytest.warns(UserWarning, match="'checked' is empty"):
+        assert gold_from(tmp_path, items_of(["a"]), "item,checked\na,\n") == [None]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "is_input", "written"),
+    [
+        ("review.csv", b"a,b\n1,2\n", False, "review.csv"),
+        ("review.csv", b"a,b\n1,x\n", False, "review-2.csv"),
+        ("labels.csv", b"a,b\n1,x\n", False, "labels.csv"),
+        ("labels.csv", b"a,b\n1,x\n", True, "labels-2.csv"),
+        ("next_votes.csv", b"a,b,vote\n1,2,x\n", False, "next_votes-2.csv"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*is left as it is")
+def test_nobodys_work_is_overwritten(tmp_path, name, old, is_input, written):
+    (tmp_path / name).write_bytes(old)
+    _folder.write(tmp_path, {name: b"a,b\n1,2\n"}, [tmp_path / name] * is_input)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        name: old,
+        written: b"a,b\n1,2\n",
+    }
+
+
+def test_an_interrupted_write_leaves_the_old_files(tmp_path, monkeypatch):
+    def write_half(path, content):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "model.joblib").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", write_half)
+    with pytest.raises(KeyboardInterrupt):
+        _folder.write(tmp_path, {"model.joblib": b"new"}, [])
+    assert os.listdir(tmp_path) == ["model.joblib"]
+    assert (tmp_path / "model.joblib").read_text() == "old"

@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sklearn_noisyml.datasets import make_votes
+
+FILES = ["annotators.csv", "annotators.png", "labels.csv", "next_votes.csv", "review.csv"]
+
+
+def write_votes(truth, **options):
+    votes = make_votes(
+        truth.to_numpy(), error_rates=[0.1, 0.2, 0.2, 0.7], random_state=0, **options
+    ).to_frame()
+    votes["item"] = truth.index[votes["item"]]
+    votes["annotator"] = votes["annotator"].map(dict(enumerate(["ann", "bob", "cy", "@spam"])))
+    votes.to_csv("votes.csv", index=False)
+    return votes
+
+
+def test_votes_alone(run, pets, sheet):
+    truth = pets[1]
+    votes = write_votes(truth, votes_per_item=3)
+    Path("checked.csv").write_text(f"item,checked\n0003,{'dog' if truth['0003'] == 'cat' else 'cat'}\n")
+    outcome = run("votes votes.csv -o out --checked checked.csv")
+    assert "450 votes by 4 annotators on 150 items" in outcome.out
+    assert sorted(os.listdir("out")) == FILES
+    labels = sheet("out/labels.csv").set_index("item")["label"][truth.index]
+    assert (labels == truth).mean() > 0.88
+    assert labels["0003"] != truth["0003"]
+    assert set(sheet("out/review.csv")["item"]) == set(truth.index) - {"0003"}
+    assert sheet("out/annotators.csv")["annotator"][0] == "'@spam"
+    assert Path("out/annotators.png").read_bytes().startswith(b"\x89PNG")
+    asked = sheet("out/next_votes.csv").replace("'@spam", "@spam")
+    assert len(asked) > 10
+    assert asked.merge(votes, on=["item", "annotator"]).empty
+
+
+def test_items_check_lone_votes_and_label_items_without_any(run, pets, sheet):
+    table, truth = pets
+    write_votes(truth[:130], votes_per_item=1)
+    table.assign(kind=truth.to_numpy())[["story", "id", "kind"]][::-1].to_csv("pets.csv", index=False)
+    assert "Left out 'kind'" in run("votes votes.csv --items pets.csv -o out").out
+    assert (sheet("out/labels.csv").set_index("item")["label"][truth.index] == truth).mean() > 0.95
+    assert "story" in sheet("out/review.csv")
+
+
+def test_ratings_in_a_wide_table(run):
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 100, 60)
+    ratings = truth[:, None] + rng.normal(size=(60, 3)) * [1, 2, 3]
+    pd.DataFrame(ratings, columns=list("abc")).rename_axis("id").to_csv("wide.csv", sep=";", decimal=",")
+    Path("checked.csv").write_text('item;checked\n7;"12,5"\n')
+    assert run("votes wide.csv --layout wide --scale interval --checked checked.csv -o out").status == 0
+    found = pd.read_csv("out/labels.csv", index_col="item")["label"]
+    assert found[7] == 12.5
+    assert np.median(np.abs(found - truth)) < 2
+
+
+def test_an_error_names_the_option_not_the_argument(run):
+    Path("wide.csv").write_text("id,a,b\n1,x,y\n")
+    status, _, err = run("votes wide.csv -o out")
+    assert (status, err.count("\n")) == (1, 1)
+    assert "with --annotator" in err
+    assert "--layout 'wide'" in err
