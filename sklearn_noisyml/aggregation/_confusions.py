@@ -147,11 +147,11 @@ def _pooled_errors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where the crowd's errors go, and by what factor each class changes the odds of an error.
 
-    Annotators count by their skill, as those who guess say nothing of which classes look alike.
+    Annotators count by the root of their skill, as those who guess say little of which classes look alike.
     Where errors are few, they are expected to spread evenly or, for ordered classes, by their distance.
     """
     n_answers = ballots.n_answers
-    skill = np.maximum(accuracy - 1 / n_answers, 0.01)[ballots.marks.annotator]
+    skill = np.sqrt(np.maximum(accuracy - 1 / n_answers, 0.01))[ballots.marks.annotator]
     skill /= np.average(skill, weights=total(counts) + 1e-12)
     errors = ((summing(ballots.marks.answer, n_answers) * skill) @ counts).T
     right = errors.diagonal().copy()

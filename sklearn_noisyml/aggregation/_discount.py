@@ -106,7 +106,8 @@ def _skill_and_habit(ballots: Ballots, belief: np.ndarray, held: _HeldOut) -> tu
     once = np.minimum(ballots.weight[held.row // n_questions], 1)
 
     n_votes = habits.sum(axis=(1, 2))
-    right = np.bincount(marks.annotator, counts[np.arange(len(counts)), marks.answer], len(n_votes))
+    hits = counts[np.arange(len(counts)), marks.answer]
+    right = np.bincount(marks.annotator, hits, len(n_votes))
     crowd = right.sum() / n_votes.sum()
     own = once * belief.reshape(-1, n_answers)[held.row, answer]
     accuracy = (right[annotator] - own + PRIOR_VOTES * crowd) / (n_votes[annotator] - once + PRIOR_VOTES)
@@ -114,7 +115,10 @@ def _skill_and_habit(ballots: Ballots, belief: np.ndarray, held: _HeldOut) -> tu
     by_luck = np.einsum("aqk,qk->a", normalize(habits), shares)[annotator] / n_questions
     looks = np.clip((accuracy - by_luck) / (1 - by_luck), 0, 0.99)
 
-    habit = habits[annotator, question]
-    habit[each, answer] -= once
-    guesses = np.maximum(normalize(habit) - looks[:, None] * shares[question], 0.02 * shares[question])
+    # Only the wrong votes are known to be guesses, and a guess is wrong unless the item has its class.
+    errors = np.zeros_like(habits)
+    errors[marks] = total(counts) - hits
+    wrong = errors[annotator, question]
+    wrong[each, answer] -= once - own
+    guesses = np.maximum(wrong, 0) / (1 - shares[question]) + n_answers * shares[question]
     return looks, normalize(guesses)[each, answer]

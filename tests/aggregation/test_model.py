@@ -66,10 +66,11 @@ def test_whole_weights_equal_repeats_with_gold_and_scores():
     assert_allclose(weighted.confusion, repeated.confusion, atol=1e-7)
 
 
-def test_independent_errors_are_not_discounted():
-    y = np.arange(2000) % 4
-    votes = make_votes(y, error_rates=np.linspace(0.1, 0.6, 15), votes_per_item=5, random_state=0)
-    assert abs(overconfidence(Consensus().fit(votes), y)) < 0.015
+@pytest.mark.parametrize(("per_item", "limit"), [(3, 0.035), (5, 0.015)])
+def test_independent_errors_are_not_discounted(per_item, limit):
+    y = np.arange(1500) % 5
+    votes = make_votes(y, error_rates=np.linspace(0.05, 0.5, 30), votes_per_item=per_item, random_state=0)
+    assert abs(overconfidence(Consensus().fit(votes), y)) < limit
 
 
 def test_items_that_mislead_everyone_lower_the_confidence():
