@@ -58,19 +58,18 @@ def no_correction(ballots: Ballots) -> Correction:
 
 def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     gold, n_answers = ballots.gold.ravel(), ballots.n_answers
-    is_voted = (
-        np.bincount(ballots.marks.answer, ballots.matrix.T @ ballots.informed_weight.ravel(), n_answers) > 0
-    )
-    rows = np.flatnonzero((gold >= 0) & is_voted[gold] & (ballots.informed_weight.ravel() > 0))
+    counted = ballots.informed_weight.ravel()
+    # Gold of a class that nobody votes for only shows that the model cannot know it.
+    is_voted = np.bincount(ballots.marks.answer, ballots.matrix.T @ counted, n_answers) > 0
+    rows = np.flatnonzero((gold >= 0) & is_voted[gold] & (counted > 0))
     if not len(rows):
         return no_correction(ballots)
     item, question = np.divmod(rows, ballots.shape[1])
     evidence = terms.evidence[item, question]
     log_prior = np.broadcast_to(terms.log_prior, ballots.shape)[item, question]
     tables = (ballots.matrix[rows], gold[rows, None], log_prior.round(4))
-    kept, weight = (
-        part[: _MAX_CELLS // n_answers] for part in distinct_rows(*tables, weight=ballots.weight[item])
-    )
+    kept, weight = distinct_rows(*tables, weight=ballots.weight[item])
+    kept, weight = kept[: _MAX_CELLS // n_answers], weight[: _MAX_CELLS // n_answers]
     parts = np.stack([evidence[kept], log_prior[kept]], axis=-1)
     parts -= parts.mean(axis=1, keepdims=True)
     voters, busy = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
