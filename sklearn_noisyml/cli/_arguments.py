@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .. import __version__
 from ..votes._encode import SCALES
 
 PROGRAM = "sklearn-noisyml"
@@ -22,7 +22,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         prog=PROGRAM,
         description="Find wrong labels, and weigh annotators. Without arguments, a tour on bundled data.",
     )
-    parser.add_argument("--version", action="version", version=version(PROGRAM))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", title="commands", prog=PROGRAM)
     _add_labels(commands)
     _add_votes(commands)

@@ -62,7 +62,7 @@ def _read(options: Namespace) -> tuple[Items, Votes, list[str]]:
         column_names(table, options.keep, "--keep"),
     )
     rest = table.drop(columns=label)
-    id_column = column_names(table, [options.id], "--id")[0] if options.id else usual_id_column(rest)
+    id_column = column_names(table, [options.id], "--id")[0] if options.id else usual_id_column(rest, ignore)
     if id_column in label:
         raise ValueError(f"--id and --label both name {id_column!r}. Name different columns.")
     items = read_items(rest, id_column)

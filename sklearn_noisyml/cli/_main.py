@@ -6,6 +6,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from sklearn.exceptions import ConvergenceWarning
+
 from ._arguments import PROGRAM, parse_arguments
 from ._console import as_options, print_summary
 from ._labels import run_labels
@@ -36,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("ignore", ConvergenceWarning)  # no option could act on it
             lines = _COMMANDS[options.command](options)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)

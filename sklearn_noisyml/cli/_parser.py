@@ -1,6 +1,7 @@
 """From the cells of a raw table to columns of numbers, dates and text."""
 
 import re
+import unicodedata
 import warnings
 from typing import Any, Self
 
@@ -10,17 +11,19 @@ from pandas.tseries.api import guess_datetime_format
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..datasets._tables import Cells, find_column
+from ..datasets._tables import Cells, find_column, plain
 
 # What pandas.read_csv takes for missing, and what people type.
-_MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "-", "–", "?", "."}
+_MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "-", "?", "."}
 _BOOLEANS = {"true": "1", "false": "0"}
 _DIGIT = re.compile(r"\d")
 _UNITS = re.compile(r"[\s%$€£¥'’]")
+_BOOKKEEPERS_MINUS = re.compile(r"^\((.+)\)$|^(.+)-$")
 _NUMBERS = {
     ".": re.compile(r"[+-]?((\d{1,3}(,\d{2,3})*,\d{3}|\d+)\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII),
     ",": re.compile(r"[+-]?((\d{1,3}(\.\d{3})+|\d+),?\d*|,\d+)([eE][+-]?\d+)?", re.ASCII),
 }
+_LONGEST_VALUE = 40  # characters of a number or date
 _N_DATES = 20  # from which formats are guessed
 _MOSTLY = (
     0.95  # of a column's filled cells must fit its format. The others, such as "unknown", count as missing
@@ -46,8 +49,6 @@ class TableParser(TransformerMixin, BaseEstimator):
     >>> parser.transform(pd.DataFrame({"id": [7, 8], "Price": ["2,25", "3"]}))["price"].tolist()
     [2.25, 3.0]
     """
-
-    __module__ = "sklearn_noisyml.cli"  # the name under which it is stored
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         """Find the columns of numbers and dates.
@@ -114,17 +115,25 @@ def _cells(column: pd.Series) -> Cells:
 
 def _normal(text: str) -> str:
     """In lower case, unless it may be a date, whose format pandas finds only in the usual case."""
-    lower = text.casefold()
-    return "" if lower in _MISSING else text if _DIGIT.search(text) else lower
+    if _DIGIT.search(text):
+        return unicodedata.normalize("NFKC", text)
+    return "" if (words := plain(text)) in _MISSING else words
 
 
 def _numbers(cells: Cells, mark: str) -> np.ndarray:
     pattern, thousands = _NUMBERS[mark], "," if mark == "." else "."
-    bare = (_BOOLEANS.get(text) or _UNITS.sub("", text).replace("−", "-") for text in cells.texts)
+    bare = map(_bare, cells.texts)
     values = [
         text.replace(thousands, "").replace(",", ".") if pattern.fullmatch(text) else "nan" for text in bare
     ]
     return np.array([*map(float, values), np.nan])[cells.codes]
+
+
+def _bare(text: str) -> str:
+    """What may be a number, without its unit and with a leading minus."""
+    if len(text) > _LONGEST_VALUE:
+        return ""
+    return _BOOLEANS.get(text) or _BOOKKEEPERS_MINUS.sub(r"-\1\2", _UNITS.sub("", text).replace("−", "-"))
 
 
 def _dates(cells: Cells, spelling: str) -> pd.Series:
@@ -139,7 +148,7 @@ def _format(cells: Cells) -> str | None:
     needed = _MOSTLY * cells.filled.sum()
     n_read = {mark: np.count_nonzero(~np.isnan(_numbers(cells, mark))) for mark in _NUMBERS}
     if max(n_read.values()) < needed:
-        short = [text for text in cells.texts[:_N_DATES] if len(text) < 40]
+        short = [text for text in cells.texts[:_N_DATES] if len(text) <= _LONGEST_VALUE]
         with warnings.catch_warnings(action="ignore"):  # that the day came first after all
             guesses = [
                 guess_datetime_format(text, dayfirst=first) for first in (False, True) for text in short

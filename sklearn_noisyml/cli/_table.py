@@ -30,11 +30,14 @@ def column_names(table: pd.DataFrame, typed: Sequence[str], option: str) -> list
         raise ValueError(str(error).replace(f"{option}=", f"{option} ", 1)) from None
 
 
-def usual_id_column(table: pd.DataFrame) -> str | None:
+def usual_id_column(table: pd.DataFrame, ignore: Sequence[str]) -> str | None:
     """The column named as ids are, if it holds ids. One named "question" may well hold the text."""
     for name in table.columns[candidates("item", table.columns)]:
         ids = table[name]
-        if ids.is_unique and ids.all() and (name_key(name).endswith("id") or not ids.str.contains(" ").any()):
+        if name in ignore and not (ids.is_unique and ids.all()):
+            continue
+        is_mostly_unique = ids.nunique() > 0.9 * len(ids)  # a few faulty ids are an error, not a feature
+        if is_mostly_unique and (name_key(name).endswith("id") or not ids.str.contains(" ").any()):
             return name
     return None
 

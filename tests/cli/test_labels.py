@@ -31,6 +31,7 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     assert review["story"][table["id"]].tolist() == ("'" + table["story"]).tolist()
     assert set(review["checked"]) == {""}
 
+    assert not re.search(rb"sklearn_noisyml[\w.]*\._", Path("out/model.joblib").read_bytes())
     model, raw = joblib.load("out/model.joblib"), pd.read_csv("pets.csv")
     assert (model.predict(raw) == truth.to_numpy()).mean() > 0.97
     bare = raw.drop(columns=["id", "kind", "code"]).iloc[:3, ::-1]
@@ -90,6 +91,7 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
         (None, "--label kind --checked pets.csv", "pets.csv: .*'item' is not a column"),
         (None, "--label kind -o pets.csv", "it is a file"),
         (None, "", "required: --label"),
+        (lambda table: table.replace("0005", "0002"), "--label kind", "'0002' stands in row 4 and in row 7"),
         (lambda table: table[:0], "--label kind", "Only 0 rows"),
         (lambda table: table.assign(kind="cat"), "--label kind", "Every label is 'cat'"),
         (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'"),
