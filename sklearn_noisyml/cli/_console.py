@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-# The library's messages name arguments of functions, where the command has options.
+# The library's messages name arguments where the command has options, and some ways out that need Python.
 _AS_OPTIONS = {
-    r",? (or )?(name its encoding by passing|use Votes\.from_long|pick the answers out yourself).*?\.$": ".",
+    r", or (name its encoding by passing|pick the answers out yourself).*": ".",
+    r" [^.]*, use Votes\.from_long\.| Check \d+ random labels and pass them as gold.*": "",
+    r"\blabel and annotator\b": "label",
     r"\b(label)_(separator)=": r"--\1-\2 ",
     r"\blabel_separator\b": "--label-separator",
     r"\b(item|annotator|label|layout|duplicates|scale|classes)=": r"--\1 ",
@@ -22,7 +24,7 @@ _AS_OPTIONS = {
 def as_options(message: str) -> str:
     for pattern, replacement in _AS_OPTIONS.items():
         message = re.sub(pattern, replacement, message)
-    return message.replace("  ", " ")
+    return message
 
 
 def step(text: str) -> None:

@@ -30,6 +30,11 @@ def run_votes(options: Namespace) -> list[str]:
     separator = options.label_separator or SEPARATOR
     votes, items, features = _read(options)
     gold = read_checked(options.checked, items, votes, separator)
+    if not features and len(votes.codes.item) == votes.answered.sum() and pd.isna(gold).all():
+        raise ValueError(
+            "No item has two votes, so there is nothing to weigh a vote against. Describe the items with "
+            "--items, or if the wrong column was taken for their ids, name the right one with --item."
+        )
     _folder.prepare(options.output)
 
     model = _fit(votes, items.columns[features], gold)

@@ -64,3 +64,15 @@ def test_an_error_names_the_option_not_the_argument(run):
     assert (status, err.count("\n")) == (1, 1)
     assert "with --annotator" in err
     assert "--layout 'wide'" in err
+
+
+def test_lone_votes_need_items(run):
+    Path("votes.csv").write_text("item,annotator,label\n1,a,x\n2,b,y\n")
+    status, _, err = run("votes votes.csv -o out")
+    assert (status, err.count("\n")) == (1, 1)
+    assert "--items" in err
+
+
+def test_a_warning_is_a_note_without_advice_that_needs_python(run):
+    Path("votes.csv").write_text("item,annotator,label\n1,a,rock\n1,b,Rock\n2,a,rock\n2,b,pop\n")
+    assert "read ['Rock'] as 'rock'.\n" in run("votes votes.csv -o out").out
