@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from ._sklearn import _fit_context
+from sklearn import config_context, get_config
 
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
 
@@ -13,13 +13,14 @@ def fit_context(*, prefer_skip_nested_validation: bool) -> Callable[[_Fit], _Fit
     """Check the parameters first. If the fit fails or is interrupted, leave the estimator as it was."""
 
     def decorate(fit: _Fit) -> _Fit:
-        checked = _fit_context(prefer_skip_nested_validation=prefer_skip_nested_validation)(fit)
-
         @wraps(fit)
         def whole_or_nothing(self: Any, *args: Any, **kwargs: Any) -> Any:
-            before = dict(vars(self))
+            before, skips = dict(vars(self)), get_config()["skip_parameter_validation"]
+            if not skips:
+                self._validate_params()
             try:
-                return checked(self, *args, **kwargs)
+                with config_context(skip_parameter_validation=skips or prefer_skip_nested_validation):
+                    return fit(self, *args, **kwargs)
             except BaseException:
                 vars(self).clear()
                 vars(self).update(before)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from sklearn.base import _fit_context
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions, validate_params
@@ -16,7 +15,6 @@ __all__ = [
     "StrOptions",
     "_check_method_params",
     "_check_sample_weight",
-    "_fit_context",
     "_num_samples",
     "_safe_indexing",
     "own_requests",

@@ -22,7 +22,7 @@ from ._nesting import tags_of
 from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
 from ._scaling import Scaling, fit_scaling
-from ._scorer import Scorer, frozen_scorer, logit_of
+from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
 
@@ -43,6 +43,7 @@ __all__ = [
     "fit_panel",
     "fit_scaling",
     "fit_smoother",
+    "frozen_classes",
     "frozen_scorer",
     "hashed_order",
     "judged_labels",
@@ -51,6 +52,7 @@ __all__ = [
     "make_router",
     "mean_scores",
     "numbers",
+    "reach_of",
     "route_fit",
     "scaled_features",
     "suits_discriminant",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
@@ -39,8 +40,8 @@ def _to(method: str) -> MethodMapping:
 
 def route_fit(wrapper: Any, groups: Any, params: Params) -> tuple[Params, Params]:
     """What the wrapper's estimator gets, beside the weights, and what its splitter gets."""
-    if params and wrapper.estimator is None:
-        raise TypeError(f"The default estimator takes no fit parameters, but got {sorted(params)}.")
+    if params and (wrapper.estimator is None or isinstance(wrapper.estimator, FrozenEstimator)):
+        raise TypeError(f"A default or frozen estimator takes no fit parameters, but got {sorted(params)}.")
     grouped = {} if groups is None else {"groups": groups}
     if not _is_routing():
         return params, grouped
@@ -98,4 +99,5 @@ def weighted(estimator: Any, weight: np.ndarray | None, params: Params) -> Itera
             wanted = get_routing_for_object(_ask_for_weights(estimator)).consumes("fit", ["sample_weight"])
             yield {"sample_weight": weight, **params} if wanted else params
         else:
-            yield {f"{prefix}sample_weight": weight, **params}
+            name = f"{prefix}sample_weight"
+            yield {**params, name: weight * np.asarray(params.get(name, 1))}

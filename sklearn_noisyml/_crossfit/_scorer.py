@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
+from sklearn.frozen import FrozenEstimator
 
 from .._sklearn import _num_samples, _safe_indexing
 from .._stored import part
@@ -15,6 +16,7 @@ from ..votes._encode import listing
 from ._nesting import one_score_per_class, settings
 
 SURE = 1e-4  # forests and neighbours give probabilities of exactly 0 and 1
+_FAIRLY_SURE = 3.0  # in logits: what such a probability counts as at the least
 
 
 @part("scorer")
@@ -98,6 +100,17 @@ def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE) -> np.ndarr
     return np.log(proba, out=proba) if exclusive else logit(proba)
 
 
+def reach_of(scores: np.ndarray) -> tuple[float, float]:
+    """Bounds that draw the logits of exactly 0 and 1, which flatten any curve, in to those of half a vote."""
+    end, scores = -np.log(SURE), scores[np.isfinite(scores)]
+    inner = scores[np.abs(scores) < end - 0.001]
+    # Decision values have no such ends, and without two values between them there is no scale to keep.
+    if len(np.unique(inner[:10_000])) < 2 or np.abs(scores).max() > end + 0.001:
+        return -np.inf, np.inf
+    low, high = min(inner.min() - np.log(2), -_FAIRLY_SURE), max(inner.max() + np.log(2), _FAIRLY_SURE)
+    return low if scores.min() < inner.min() else -np.inf, high if scores.max() > inner.max() else np.inf
+
+
 def _response(model: Any, method: str, X: Any, n_columns: int) -> np.ndarray:
     found = getattr(model, method)(X)
     if isinstance(found, list) and method == "predict_proba":  # one array per tag
@@ -118,6 +131,12 @@ def _response(model: Any, method: str, X: Any, n_columns: int) -> np.ndarray:
             f"shape {found.shape} that holds {np.isnan(found).sum()} NaN. Check its settings."
         )
     return found
+
+
+def frozen_classes(estimator: Any) -> list[Any]:
+    """The classes of a frozen model of one vector, some of which a batch of labels may lack."""
+    classes = getattr(estimator, "classes_", None) if isinstance(estimator, FrozenEstimator) else None
+    return classes.tolist() if isinstance(classes, np.ndarray) else []
 
 
 def frozen_scorer(frozen: Any, classes: np.ndarray, kind: Kind) -> Scorer:

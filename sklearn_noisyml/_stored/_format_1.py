@@ -88,18 +88,23 @@ def _crowd_classifier(state: State) -> None:
         state["_scorer"] = _scorer([model], [np.arange(len(classes))], np.zeros(len(classes)), "multilabel")
     else:
         seen = np.searchsorted(classes, model.classes_)
-        fits = ([], []) if isinstance(model, DummyClassifier) else ([model], [seen])
+        fits = ([], []) if _is_constant(model) else ([model], [seen])
         state["_scorer"] = _scorer(*fits, np.isin(np.arange(len(classes)), seen), "multiclass")
 
 
 def _one_per_tag(state: State) -> None:
     models = state.get("estimators_", [])
-    varied = [j for j, model in enumerate(models) if not isinstance(model, DummyClassifier)]
+    varied = [j for j, model in enumerate(models) if not _is_constant(model)]
     is_set = np.array([model.classes_[0] == 1 for model in models])
     state["classes_"] = np.arange(len(models))
     state["_scorer"] = _scorer(
         [models[j] for j in varied], [np.array([j]) for j in varied], is_set, "multilabel"
     )
+
+
+def _is_constant(model: Any) -> bool:
+    """Whether it stood in for a classifier that would have refused a single class."""
+    return isinstance(model, DummyClassifier) and len(model.classes_) == 1
 
 
 def _scorer(models: list[Any], columns: list[np.ndarray], is_set: np.ndarray, kind: str) -> State:

@@ -40,15 +40,17 @@ class Labels:
         return one_hot(self.gold[:, 0], self.names).matrix
 
 
-def read_labels(y: Any, gold: Any, *tables: Any) -> Labels:
-    """Check `y` and `gold`. The ids are those of y, or else of the first of `tables` that has any."""
+def read_labels(y: Any, gold: Any, table: Any = None, classes: Any = ()) -> Labels:
+    """Check `y` and `gold`, whose classes include `classes`. The ids are y's, or else those of `table`."""
     given = read_target(y)
     n_items, is_tags = len(given.matrix), given.kind == "multilabel"
     names = given.classes
     if is_tags:
         names = y.classes.copy() if isinstance(y, Votes) else np.array(getattr(y, "columns", names))
+    elif (new := set(np.asarray(classes).tolist())) - set(names.tolist()) and new & set(names.tolist()):
+        names = np.union1d(names, classes)
     names, codes = read_gold(gold, names, n_items, is_tags=is_tags)
     if len(names) > len(given.classes):
         position = np.append(np.searchsorted(names, given.classes), -1)
         given = one_hot(position[given.answers[:, 0]], names)
-    return Labels(given, codes, item_ids(n_items, y, *tables), names)
+    return Labels(given, codes, item_ids(n_items, y, table), names)

@@ -10,9 +10,9 @@ from .._rows import as_counts
 from .._sklearn import _num_samples
 from ..votes import Votes
 from ..votes._encode import listing
-from ..votes._votes import with_classes
+from ..votes._votes import with_classes, with_items
 from ._gold import read_gold
-from ._ids import check_same_order
+from ._ids import check_same_order, has_ids, item_ids
 from ._weights import read_weight
 
 
@@ -47,6 +47,8 @@ def votes_for_rows(X: Any, y: Any, sample_weight: Any, *, allow_table: bool) -> 
             f"X and y have inconsistent numbers of samples: X has {n_rows} rows, and y has {len(votes)} "
             "items. Build the votes with items= set to the ids of the rows of X."
         )
+    if not has_ids(y):
+        votes = with_items(votes, item_ids(n_rows, X))
     check_same_order(X=X, y=y, sample_weight=sample_weight)
     weight = read_weight(sample_weight, n_rows)
     if not weight[votes.answered].any():

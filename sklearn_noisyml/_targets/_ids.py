@@ -16,6 +16,10 @@ def _index(data: Any) -> pd.Index | None:
     return data.index if isinstance(data, pd.Series | pd.DataFrame) else None
 
 
+def has_ids(data: Any) -> bool:
+    return _index(data) is not None
+
+
 def item_ids(n_items: int, *candidates: Any) -> np.ndarray:
     """The ids of the first of `candidates` that has any, or else the positions."""
     index = next((index for index in map(_index, candidates) if index is not None), None)
@@ -27,10 +31,10 @@ def check_same_order(**arguments: Any) -> None:
     indexed = [(name, index) for name, data in arguments.items() if (index := _index(data)) is not None]
     for (name, index), (other_name, other) in combinations(indexed, 2):
         if _is_reordered(index, other):
-            is_votes = isinstance(arguments[other_name], Votes)
-            if not is_votes and isinstance(arguments[name], Votes):
-                name, other_name, is_votes = other_name, name, True
-            ids = "votes.items" if is_votes else f"{other_name}.index"
+            # The later argument is to follow the earlier, which others may follow by position. Votes stay.
+            if not isinstance(arguments[other_name], Votes):
+                name, other_name = other_name, name
+            ids = "votes.items" if isinstance(arguments[other_name], Votes) else f"{other_name}.index"
             warnings.warn(
                 f"The index of {name} holds the ids of {ids} in another order, but rows are matched by "
                 f"position. Pass {name}.loc[{ids}], or {name}.to_numpy() if the positions are right.",

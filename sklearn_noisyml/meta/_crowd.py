@@ -25,6 +25,7 @@ from .._crossfit import (
     fill,
     finite_range,
     fit_panel,
+    frozen_classes,
     frozen_scorer,
     hashed_order,
     make_folds,
@@ -41,6 +42,7 @@ from ..aggregation._ballots import most_likely
 from ..aggregation._input import HoldsConsensus, read_related, to_ballots
 from ..aggregation._model import ConsensusFit, fit_consensus
 from ..votes import Votes
+from ..votes._votes import with_classes
 from ._default_logistic import default_logistic, with_best_penalty
 from ._tag_names import TagNames
 
@@ -196,6 +198,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         check_same_order(X=X, gold=gold, groups=groups)
         given, X = X, self._check_X(X, reset=True)
         votes, weight = votes_for_rows(given, y, sample_weight, allow_table=False)
+        if votes.ndim == 1 and set(known_classes := frozen_classes(self.estimator)) & set(votes.classes):
+            votes = with_classes(votes, known_classes)
         votes, known = encode_gold(votes, gold)
         require_two_classes(votes, known, weight)
         ballots = to_ballots(votes, known, weight)

@@ -21,6 +21,7 @@ from .._crossfit import (
     Trainer,
     as_classifier,
     check_features,
+    frozen_classes,
     judged_labels,
     make_folds,
     make_router,
@@ -44,7 +45,7 @@ from .._targets import (
 from ..noise.estimation import Noise, best_f1_threshold, best_f1_thresholds, estimate_noise
 from ._denoiser import Denoiser, denoise
 from ._jury import Jury, default_jury, default_net, frozen_jury, own_jury
-from ._predictor import Calibrated, calibrate_jury, calibrate_refit, refit
+from ._predictor import Calibrated, calibrate_jury, calibrate_tags, calibrate_temperature, refit
 
 
 class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
@@ -204,7 +205,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         params, split_params = route_fit(self, groups, params)
         check_same_order(X=X, y=y, gold=gold, sample_weight=sample_weight, groups=groups)
         given_X, X = X, check_features(self, X, reset=True, dtype=np.float32)
-        labels, noise = self._read_labels(y, gold, given_X)
+        labels, noise = self._read_labels(y, gold, given_X, frozen_classes(self.estimator))
         target = labels.overwritten
         check_consistent_length(X, target.matrix, groups)
         weight = as_counts(target.usable_weight(read_weight(sample_weight, len(target.matrix))))
@@ -216,7 +217,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         features = jury.features(trainer) if labels.has_gold else None
         estimate = denoise(jury.scores, judged, features, labels, weight, noise)
         self._store_estimate(estimate, labels, weight)
-        calibrated = self._refit(trainer, estimate.posterior, folding) or calibrate_jury(
+        calibrated = self._refit(trainer, estimate.posterior, target.matrix, folding) or calibrate_jury(
             jury, trainer, estimate, folding, has_gold=labels.has_gold
         )
         self._predictor, self._kind = calibrated.predictor, target.kind
@@ -305,7 +306,9 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         )
         return default_jury(trainer, target, folding, estimate_from), judged
 
-    def _refit(self, trainer: Trainer, belief: np.ndarray, folding: Folding | None) -> Calibrated | None:
+    def _refit(
+        self, trainer: Trainer, belief: np.ndarray, given: np.ndarray, folding: Folding | None
+    ) -> Calibrated | None:
         """Set `estimator_`. Returns it as a predictor, unless the judges are to predict."""
         self.__dict__.pop("estimator_", None)  # left by an earlier fit
         if not self.refit:
@@ -316,9 +319,14 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         if self.estimator is None:
             scaler = "passthrough" if issparse(trainer.X) else StandardScaler()
             trainer = replace(trainer, estimator=Pipeline([("scale", scaler), ("net", default_net())]))
-        scorer = refit(trainer, belief, np.flatnonzero(trainer.weight), folding.seed)
+        fit = partial(refit, trainer, belief, given)
+        scorer = fit(np.flatnonzero(trainer.weight), folding.seed)
         self.estimator_ = as_classifier(scorer, trainer.estimator, trainer.classes)
-        return None if self.estimator is None else calibrate_refit(scorer, trainer, belief, folding)
+        if self.estimator is None:
+            return None
+        # Each tag's own curve would move its decisions, so only a search for thresholds gets one.
+        by_tag = trainer.kind == "multilabel" and isinstance(self.threshold, str)
+        return (calibrate_tags if by_tag else calibrate_temperature)(scorer, fit, trainer, belief, folding)
 
     def _threshold(self, calibrated: Calibrated, belief: np.ndarray, weight: np.ndarray) -> Any:
         if not isinstance(self.threshold, str):

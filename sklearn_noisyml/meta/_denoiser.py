@@ -31,19 +31,19 @@ class Denoiser(HoldsResult, Stored):
         "noise": [StrOptions({"auto", "symmetric", "asymmetric", "missing"}), dict]
     }
 
-    def _read_labels(self, y: Any, gold: Any, *tables: Any) -> tuple[Labels, Noise]:
+    def _read_labels(self, y: Any, gold: Any, table: Any, classes: Any = ()) -> tuple[Labels, Noise]:
         if sparse.issparse(y) and np.prod(y.shape, dtype=float) > _MAX_ENTRIES:
             raise ValueError(
                 f"y has shape {y.shape}, and {type(self).__name__} holds a belief about every entry; the "
                 f"limit is {_MAX_ENTRIES:,} entries. Take fewer tags or rows at a time, or train "
                 "RobustMultiLabelNet, which keeps the tags sparse."
             )
-        labels = read_labels(y, gold, *tables)
+        labels = read_labels(y, gold, table, classes)
         if isinstance(y, Votes) and len(y.codes.item) > y.answered.sum():
             warnings.warn(
                 f"{type(self).__name__} uses only the majority of each item's votes. CrowdClassifier and "
                 "Consensus use them all.",
-                stacklevel=5,
+                stacklevel=4,
             )
         kind, n_outputs = labels.given.kind, labels.given.matrix.shape[1]
         if isinstance(self.noise, dict):

@@ -20,6 +20,7 @@ from .._crossfit import (
     fit_scaling,
     fit_smoother,
     frozen_scorer,
+    reach_of,
     scaled_features,
     suits_discriminant,
 )
@@ -37,14 +38,16 @@ class Jury:
     models: list[list[Any]]  # each source's; empty where they are not kept
     scores: np.ndarray  # (n_sources, n_samples, n_outputs)
     limits: np.ndarray  # each source's range of scores
+    reach: np.ndarray  # and the bounds that they are clipped to
     scaling: Scaling | None = None  # what X passes before the default models see it
     reader: Scorer | None = None  # a copy of the user's estimator, which may turn X into numbers
 
     @classmethod
     def of(cls, sources: list[Source], weight: np.ndarray, **facts: Any) -> Self:
         limits = np.array([finite_range(scores[weight > 0]) for _, scores in sources])
-        scores = np.array([fill(scores, limit) for (_, scores), limit in zip(sources, limits, strict=True)])
-        return cls([models for models, _ in sources], scores, limits, **facts)
+        reach = np.array([reach_of(scores[weight > 0]) for _, scores in sources])
+        scores = bounded([scores for _, scores in sources], limits, reach)
+        return cls([models for models, _ in sources], scores, limits, reach, **facts)
 
     def features(self, trainer: Trainer) -> Any:
         """The items as numbers on one scale, or None."""
@@ -55,6 +58,12 @@ class Jury:
     @property
     def sources(self) -> list[Source]:
         return list(zip(self.models, self.scores, strict=True))
+
+
+def bounded(scores: list[np.ndarray], limits: np.ndarray, reach: np.ndarray | None) -> np.ndarray:
+    """Stack the sources' scores, made finite and clipped."""
+    stacked = np.array([fill(part, limit) for part, limit in zip(scores, limits, strict=True)])
+    return stacked if reach is None else stacked.clip(*reach.T[..., None, None], out=stacked)
 
 
 def frozen_jury(trainer: Trainer) -> Jury:

@@ -1,19 +1,23 @@
 """How `DenoisedClassifierCV` predicts: with the refitted estimator, or with its judges."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._crossfit import Folding, Scaling, Scorer, Trainer, fill, judged_labels, mean_scores
+from .._crossfit import Folding, Scaling, Scorer, Trainer, judged_labels, mean_scores
 from .._sklearn import _safe_indexing
 from .._stored import part
 from .._targets import Target
 from ..noise.estimation import Estimate, fit_link
-from ._jury import Jury, simple_sources
+from ._jury import Jury, bounded, simple_sources
 
 _SURE_ENOUGH = 0.7  # a row that is less sure of its class than this does more harm than good
+_ENOUGH_ROWS = 50  # held out, for one temperature
+
+Fit = Callable[[np.ndarray, int], Scorer]
 
 
 @part("predictor")
@@ -25,13 +29,12 @@ class Predictor:
     limits: np.ndarray
     link: Any
     scaling: Scaling | None = None
+    reach: np.ndarray | None = None
 
     def logits(self, X: Any) -> np.ndarray:
         X = X if self.scaling is None else self.scaling.transform(X)
-        sources = zip(self.models, self.limits, strict=True)
-        return self.link.logits(
-            np.array([fill(mean_scores(models, X), limits) for models, limits in sources])
-        )
+        scores = [mean_scores(models, X) for models in self.models]
+        return self.link.logits(bounded(scores, self.limits, self.reach))
 
 
 @dataclass(frozen=True)
@@ -44,36 +47,66 @@ class Calibrated:
 
     @classmethod
     def of(cls, jury: Jury, link: Any, rows: Any = slice(None)) -> "Calibrated":
-        return cls(Predictor(jury.models, jury.limits, link, jury.scaling), link.logits(jury.scores), rows)
+        return cls(
+            Predictor(jury.models, jury.limits, link, jury.scaling, jury.reach),
+            link.logits(jury.scores),
+            rows,
+        )
 
 
-def refit(trainer: Trainer, belief: np.ndarray, rows: np.ndarray, seed: int) -> Scorer:
-    """Train on those of `rows` whose class is not in doubt. Tags are trained on as probabilities."""
-    if trainer.kind == "multilabel":
-        return replace(trainer, soft=True).fit(belief, rows, seed)
-    proba = (np.hstack([1 - belief, belief]) if trainer.kind == "binary" else belief)[rows]
-    label, sureness, weight = proba.argmax(axis=1), proba.max(axis=1), trainer.weight[rows]
+def refit(trainer: Trainer, belief: np.ndarray, given: np.ndarray, rows: np.ndarray, seed: int) -> Scorer:
+    """Train on the corrected labels of `rows` or, if the estimator refuses those, on the `given` ones."""
+    try:
+        if trainer.kind == "multilabel":
+            return replace(trainer, soft=True).fit(belief, rows, seed)
+        return trainer.fit(belief, rows[_is_sure_enough(belief[rows], trainer.weight[rows])], seed)
+    except ValueError as error:
+        scorer = trainer.fit(given, rows, seed)
+        warnings.warn(
+            f"The estimator refuses the corrected labels, in which a class may have become too small, and is "
+            f"trained on the given ones instead. Use refit=False, or another estimator. It said: {error}",
+            stacklevel=5,
+        )
+        return scorer
+
+
+def _is_sure_enough(belief: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    proba = np.hstack([1 - belief, belief]) if belief.shape[1] == 1 else belief
+    label, sureness = proba.argmax(axis=1), proba.max(axis=1)
     # A class that is in doubt throughout keeps its surer rows.
     usual = np.bincount(label, weight * sureness)[label] / np.bincount(label, weight)[label]
-    return trainer.fit(belief, rows[sureness >= np.minimum(_SURE_ENOUGH, usual - 1e-6)], seed)
+    return sureness >= np.minimum(_SURE_ENOUGH, usual - 1e-6)
 
 
-def calibrate_refit(scorer: Scorer, trainer: Trainer, belief: np.ndarray, folding: Folding) -> Calibrated:
-    """Calibrate a refitted estimator by the held-out scores of others like it.
-
-    One fold is enough for a temperature, which leaves the predicted classes as they are. Each tag has a
-    curve of its own, which takes all folds.
-    """
-    if trainer.kind == "multilabel":
-        rows = np.arange(len(belief))
-        scores = folding.run(partial(refit, trainer, belief), trainer.X, "Calibration")[1]
-        belief = _judged(belief, trainer, folding)
-    else:
-        train, rows = folding.folds[0]
-        scores = refit(trainer, belief, train, folding.seed).scores(_safe_indexing(trainer.X, rows))
-    jury = Jury.of([([scorer], scores)], trainer.weight[rows])
-    link = fit_link(jury.scores, belief[rows], trainer.weight[rows], trainer.kind, shift=False)
+def calibrate_temperature(
+    scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
+) -> Calibrated:
+    """Rescale a refitted estimator's scores, by the held-out scores of as few others like it as will do."""
+    held, scores, judged = [], [], []
+    for train, test in folding.folds:
+        held.append(test)
+        scores.append(fit(train, folding.seed).scores(_safe_indexing(trainer.X, test)))
+        # A model that never saw a class says nothing of how sure it should be on that class's rows.
+        is_blind = np.isinf(scores[-1])
+        if trainer.kind == "multiclass":
+            is_blind = np.sum(is_blind * belief[test], axis=1, keepdims=True) > 0.5
+        judged.append(np.where(is_blind, np.nan, belief[test]))
+        rows = np.concatenate(held)
+        if trainer.weight[rows] @ ~np.isnan(np.vstack(judged)).all(axis=1) >= _ENOUGH_ROWS:
+            break
+    jury = Jury.of([([scorer], np.vstack(scores))], trainer.weight[rows])
+    link = fit_link(jury.scores, np.vstack(judged), trainer.weight[rows], trainer.kind, shift=False)
     return Calibrated.of(jury, link, rows)
+
+
+def calibrate_tags(
+    scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
+) -> Calibrated:
+    """Give each tag of a refitted estimator a curve of its own, which takes all folds."""
+    jury = Jury.of([([scorer], folding.run(fit, trainer.X, "Calibration")[1])], trainer.weight)
+    return Calibrated.of(
+        jury, fit_link(jury.scores, _judged(belief, trainer, folding), trainer.weight, trainer.kind)
+    )
 
 
 def calibrate_jury(

@@ -112,7 +112,7 @@ def as_classes(values: Any, scale: str = "nominal") -> np.ndarray:
             f"Labels must be all text or all {'whole ' * (scale == 'nominal')}numbers, but they include "
             f"{listing(kinds.values())}. Convert them to one kind. NaN and None stand for no vote."
         )
-    continuous = [v for v in values if not float(v).is_integer() or abs(v) >= 2**63]
+    continuous = [v for v in values if not float(v).is_integer() or abs(float(v)) >= 2**63]
     if continuous and scale == "nominal":
         raise ValueError(
             f"Unknown label type: continuous. The labels include {listing(continuous)}, but a vote names "

@@ -417,6 +417,11 @@ def from_codes(
     )
 
 
+def with_items(votes: _Votes, items: np.ndarray) -> _Votes:
+    """The same votes under other ids."""
+    return votes._replace(items=items)
+
+
 def with_classes(votes: _Votes, labels: Any) -> _Votes:
     """The same votes, among classes that include `labels` and stand in the order of the scale.
 

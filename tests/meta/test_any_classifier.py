@@ -29,6 +29,7 @@ from xgboost import XGBClassifier
 
 from sklearn_noisyml import CrowdClassifier, DenoisedClassifierCV, NoisyLabelTransformer
 from sklearn_noisyml.datasets import make_votes
+from sklearn_noisyml.inspection import consensus_report
 
 wrappers = pytest.mark.parametrize("Wrapper", [CrowdClassifier, DenoisedClassifierCV])
 X, CODES = make_blobs(150, centers=8 * np.eye(3) + 4, random_state=0)
@@ -143,6 +144,7 @@ def test_a_frozen_model_judges_without_being_refitted(Wrapper, inner):
     assert np.mean(model.labels_ == y[150:]) > 0.95
     assert model.score(features, y) > 0.97
     assert_array_equal(trained.decision_function(features), before)
+    assert clone(model).fit(features[y < 2], y[y < 2]).classes_.tolist() == [0, 1, 2]
     with pytest.raises(ValueError, match="frozen model's classes"):
         Wrapper(FrozenEstimator(trained)).fit(X, Y)
 
@@ -245,4 +247,20 @@ def test_the_same_ids_in_another_order_are_named(Wrapper, shuffled):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         Wrapper(LogisticRegression(), cv=2).fit(**data)
-    assert any("another order" in str(warning.message) for warning in caught)
+    [warning, *_] = [warning for warning in caught if "another order" in str(warning.message)]
+    assert "Pass X.loc" not in str(warning.message)
+
+
+@wrappers
+def test_reports_name_the_rows_by_the_index_of_X(Wrapper):
+    model = Wrapper(LogisticRegression(), cv=2).fit(pd.DataFrame(X, index=np.arange(150) + 500), NOISY)
+    assert consensus_report(model).index[0] == 500
+
+
+def test_a_steps_own_weights_are_multiplied_with_the_beliefs():
+    model, votes = (
+        CrowdClassifier(make_pipeline(LogisticRegression()), cv=2),
+        make_votes(Y, error_rates=[0.4], random_state=0),
+    )
+    weighted = clone(model).fit(X % 5, votes, logisticregression__sample_weight=np.ones(150))
+    assert_allclose(weighted.predict_proba(X), model.fit(X % 5, votes).predict_proba(X))

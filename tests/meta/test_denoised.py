@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import load_digits, make_blobs, make_multilabel_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
@@ -294,3 +294,30 @@ def test_flips_that_outnumber_rare_tags():
 def test_several_votes_are_said_to_count_as_their_majority():
     with pytest.warns(UserWarning, match="only the majority"):
         denoised().fit(BLOBS, Votes(np.column_stack([CLASSES] * 3)))
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(), DecisionTreeClassifier()], ids=str)
+@pytest.mark.filterwarnings("ignore:The held-out scores")
+def test_tags_are_predicted_as_the_refitted_estimator_predicts_them(estimator):
+    words, tags = make_multilabel_classification(600, n_features=30, n_classes=6, random_state=0)
+    model = denoised(estimator).fit(words[:300], tags[:300])
+    assert_array_equal(model.predict(words[300:]), model.estimator_.predict(words[300:]))
+
+
+def test_a_class_that_one_fold_holds_alone_does_not_flatten_the_probabilities():
+    model = denoised().fit(BLOBS, CLASSES, groups=np.where(CLASSES == 2, 0, 1 + np.arange(900) % 5))
+    assert model.predict_proba(BLOBS).max(axis=1).mean() > 0.95
+
+
+class Picky(LogisticRegression):
+    def fit(self, X, y):
+        if np.unique(y, return_counts=True)[1].min() < 10:
+            raise ValueError("Too few rows.")
+        return super().fit(X, y)
+
+
+def test_an_estimator_that_refuses_a_shrunken_class_gets_the_given_labels():
+    features = np.vstack([BLOBS, [[0, -9]] * 5 + np.random.default_rng(0).normal(size=(5, 2))])
+    labels = np.append(np.where(np.arange(900) < 30, 3, CLASSES), [3] * 5)
+    with pytest.warns(UserWarning, match="refuses the corrected labels.*Too few rows"):
+        assert denoised(Picky()).fit(features, labels).score(BLOBS, CLASSES) > 0.97

@@ -61,6 +61,7 @@ def test_gold_is_never_overruled_nor_reported():
 
 
 @pytest.mark.parametrize("picks", ["top", "bottom", "three", "one class", "all"])
+@pytest.mark.filterwarnings("ignore:The gold")
 def test_no_choice_of_gold_does_harm(picks):
     before = LabelDenoiser().fit(FLIPPED, PROBA)
     order = label_error_report(before)["item"].to_numpy()
@@ -79,8 +80,9 @@ def test_no_choice_of_gold_does_harm(picks):
 
 
 def test_gold_of_corrections_alone_teaches_nothing_and_says_so():
-    with pytest.warns(UserWarning, match="Every gold label differs"):
-        model = denoised().fit(X, RULE, gold=np.where(FIRST & (RULE != TRUTH), TRUTH, None))
+    picked = (FIRST & (RULE != TRUTH)) | (np.arange(1200) == np.argmax(RULE == "a"))
+    with pytest.warns(UserWarning, match="Almost every gold label differs"):
+        model = denoised().fit(X, RULE, gold=np.where(picked, TRUTH, None))
     assert np.mean(model.labels_[~FIRST] == RULE[~FIRST]) > 0.97
 
 

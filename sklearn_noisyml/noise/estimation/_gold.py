@@ -12,6 +12,7 @@ confusions among such rows would not. For tags, c runs over the tags and a sigmo
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -62,18 +63,34 @@ def learn_from_gold(
 
 def _can_teach(labels: Labels, posterior: np.ndarray, weight: np.ndarray) -> bool:
     """Whether the gold holds no sign of having been picked by its own value, which would mislead the fit."""
-    known = (labels.gold >= 0) & (weight > 0)[:, None]
-    if (labels.gold == labels.given.answers)[known].any():
-        return len(np.unique(labels.gold[known])) > 1
-    gaps = np.abs(labels.given.matrix - posterior)[known.any(axis=1)]
-    # Many corrections in a row are no surprise at the top of a report.
-    if np.nansum(1 - gaps.max(axis=1)) > 5:
-        warnings.warn(
-            "Every gold label differs from the given one, so the gold corrects its own rows and no others. "
-            "If the labels that were found right are left out, add them: both kinds are needed.",
-            stacklevel=5,
-        )
-    return False
+    given, rows = labels.given.answers, (labels.gold >= 0).any(axis=1) & (weight > 0)
+    gold, given, posterior = labels.gold[rows], given[rows], posterior[rows]
+    is_tags, is_checked = labels.given.kind == "multilabel", (gold >= 0) & (given >= 0)
+    proba = np.hstack([1 - posterior, posterior]) if labels.given.kind == "binary" else posterior
+    right = np.abs(1 - given - proba) if is_tags else np.take_along_axis(proba, given, axis=1)
+    n_confirmed, n_corrected = (np.sum(is_checked & ((gold == given) == same)) for same in (True, False))
+
+    def warn(problem: str) -> None:
+        warnings.warn(f"{problem} Pass every label that was checked, whatever was found.", stacklevel=6)
+
+    if _is_absent(n_confirmed, right[is_checked].sum()):
+        warn("Almost every gold label differs from the given one, so the gold corrects no other rows.")
+        return False
+    if (
+        not is_tags
+        and _is_absent(np.bincount(gold[:, 0], minlength=proba.shape[1]), proba.sum(axis=0), share=0).any()
+    ):
+        warn("The gold lacks a class that many of its rows seem to have, so it corrects no other rows.")
+        return False
+    # This is also how it looks if hard items were taken for noise, which is what gold is there to put right.
+    if _is_absent(n_corrected, (1 - right)[is_checked].sum(), share=0):
+        warn("The gold confirms every label, doubtful ones too, so the other labels are trusted more.")
+    return n_confirmed > 0 and len(np.unique(gold[gold >= 0])) > 1
+
+
+def _is_absent(found: Any, expected: Any, share: float = 0.1) -> Any:
+    """Whether at most `share` of an expected count was found, which chance does not explain."""
+    return (expected > 5) & (found <= share * expected)
 
 
 def _of_classes(
@@ -169,4 +186,4 @@ def _count_flips(
     negatives, positives = (weight @ ((given >= 0) * share) + 1e-12 for share in (1 - posterior, posterior))
     if noise == "symmetric":
         return (added + dropped) / (negatives + positives), (added + dropped) / (negatives + positives)
-    return added / negatives, dropped / positives
+    return (noise != "missing") * added / negatives, dropped / positives

@@ -30,11 +30,13 @@ class Slopes:
 def fit_link(
     scores: np.ndarray, belief: np.ndarray, weight: np.ndarray, kind: Kind, *, shift: bool = True
 ) -> Flips | Slopes:
-    """Calibrate held-out scores. Unless they may `shift`, those of classes are only rescaled."""
+    """Calibrate held-out scores. Unless they may `shift`, they are only rescaled."""
     scores = scores.astype(np.float32).astype(np.float64)  # the last bits depend on a row's place in a batch
-    if kind == "multilabel":
+    if kind == "multilabel" and shift:
         return flips_link(scores, belief, weight)
-    if kind == "binary":
+    if kind != "multiclass":  # every entry is a row of two classes
+        weight = weight.repeat(belief.shape[1])
+        scores, belief = scores.reshape(len(scores), -1, 1), belief.reshape(-1, 1)
         scores, belief = np.concatenate([0 * scores, scores], axis=2), np.hstack([1 - belief, belief])
     rows = sample_rows(weight * ~np.isnan(belief[:, 0]), scores.shape[2])
     n_sources, n_classes = len(scores), scores.shape[2]
@@ -55,4 +57,4 @@ def fit_link(
     start = np.append(np.ones(n_sources), np.zeros(n_classes))
     found = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-14).x
     slopes, offsets = np.split(found, [n_sources])
-    return Slopes(slopes / scale, np.diff(offsets) if kind == "binary" else offsets)
+    return Slopes(slopes / scale, offsets if kind == "multiclass" else np.diff(offsets))
