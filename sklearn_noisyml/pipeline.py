@@ -22,7 +22,8 @@ class Pipeline(pipeline.Pipeline):
     """scikit-learn's pipeline, in which a :class:`NoisyLabelTransformer` step acts on y.
 
     In `fit`, the steps after it see corrupted labels, and the steps before it the labels as given. Every
-    other method skips it, so a search corrupts its training folds and scores on the labels as given.
+    other method skips it, so a search corrupts its training folds and scores on the labels as given. Like its
+    parent, it fits its steps in place.
 
     Parameters
     ----------
@@ -34,6 +35,16 @@ class Pipeline(pipeline.Pipeline):
         Caches fitted transformers.
     verbose : bool, default=False
         Whether to print the time that each step takes.
+
+    See Also
+    --------
+    make_pipeline : Names the steps after their classes.
+    NoisyLabelClassifier : Corrupts the labels inside scikit-learn's own pipeline.
+
+    References
+    ----------
+    L. Buitinck et al. (2013). API design for machine learning software: experiences from the scikit-learn
+    project. ECML PKDD Workshop on Languages for Data Mining and Machine Learning.
 
     Examples
     --------

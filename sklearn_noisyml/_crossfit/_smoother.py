@@ -2,6 +2,9 @@
 
 Squared error makes the fit linear in the labels, so flips at any rates only shift and scale its mean. That
 lets it measure the noise before a network trains on it.
+
+The kernel is exp(−‖x − x'‖ / s) on a sample of the rows, or linear for very wide features. The labels are
+rotated to their principal mixtures, so that correlated ones share strength.
 """
 
 from dataclasses import dataclass

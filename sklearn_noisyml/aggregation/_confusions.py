@@ -1,4 +1,10 @@
-"""Annotators' confusion matrices, shrunk toward coarser estimates where the votes are few."""
+"""Annotators' confusion matrices, shrunk toward coarser estimates where the votes are few.
+
+A matrix is proportional to counts + s · T. T has the annotator's accuracy on its diagonal, and is tilted
+toward their favourite classes. That accuracy gets 5 extra votes at the crowd's, which gets 10 at 0.8. The
+strength s, between 1 and 50, is a moment estimate. For tags, T holds the annotator's sensitivity and
+specificity over all tags.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -109,6 +109,11 @@ class MajorityVote(_FromVotes):
     --------
     Consensus : Weighs the votes, and gives probabilities that can be acted on.
 
+    References
+    ----------
+    V. S. Sheng, F. Provost and P. G. Ipeirotis, "Get another label? Improving data quality and data mining
+    using multiple, noisy labelers", KDD 2008.
+
     Examples
     --------
     >>> from sklearn_noisyml import MajorityVote

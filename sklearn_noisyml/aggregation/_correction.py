@@ -3,6 +3,9 @@
 Votes far outnumber gold, so inside EM gold cannot undo an error that fits the votes well. This regression
 learns from the gold alone, and is shrunk toward changing nothing. It models the truth *given* the votes and
 the scores, so it holds however the gold was picked from them.
+
+It is a conditional logit on the votes' evidence, the prior, the class, and who voted for it. The class terms
+are dropped if the gold's mix of classes is not the items'.
 """
 
 from dataclasses import dataclass

@@ -3,6 +3,9 @@
 Lures explain the errors that some annotators visibly share. Items also differ by degrees in how clear they
 are, which makes all votes on an item err together. So every vote after the first is discounted by a share δ:
 n votes count as 1 + (n − 1)(1 − δ). δ is chosen by how well an item's other votes then predict each of them.
+
+The prior of δ is 0 with probability one half, and otherwise even up to 0.9. Its mean, 0.24, stands where that
+test says nothing: below three votes, for ordered classes, and where votes were bought by disagreement.
 """
 
 from typing import NamedTuple

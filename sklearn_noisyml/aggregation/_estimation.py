@@ -1,4 +1,7 @@
-"""EM for the confusion matrices, the lures and the prior of the items."""
+"""EM for the confusion matrices, the lures and the prior of the items.
+
+Lone votes teach the confusion matrices only as far as the scores are clear.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,14 @@
-"""Annotators' accuracy, with intervals, when the truth is itself an estimate."""
+"""Annotators' accuracy, with intervals, when the truth is itself an estimate.
+
+With r the belief in the answer of each of an annotator's n votes, their accuracy a is the mean of r. Its
+variance
+
+    a (1 − a) / n + mean(r (1 − r)) / (N + n_gold)
+
+gives a Jeffreys interval. N is what the model's word is worth in gold items. It comes from Louis's identity,
+jointly for the 200 busiest annotators, and falls with the votes' dependence, discount + hardness ·
+gullibility, to no less than 50.
+"""
 
 from typing import NamedTuple
 

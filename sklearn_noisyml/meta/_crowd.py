@@ -58,7 +58,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised, and it is
     calibrated on the votes, so a poor classifier gets little say. Where the features are numbers, a kernel
     regression and the nearest neighbours give second opinions. The features thus act as one more annotator,
-    who can check even an item's only vote. A last fit uses all items.
+    who can check even an item's only vote. That usually takes two to four rounds, and a last fit uses all
+    items.
 
     Parameters
     ----------

@@ -75,7 +75,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         :class:`NoisyLabelTransformer`.
     threshold : float in (0, 1), "f1" or "macro_f1", default=0.5
         The probability above which a tag is predicted. "f1" maximises the expected clean micro-F1, and
-        "macro_f1" each tag's own F1. Of three or more classes the likeliest is predicted.
+        "macro_f1" each tag's own F1; both calibrate each tag's probability by itself. Of three or more
+        classes the likeliest is predicted.
     refit : bool, default=True
         Whether to train `estimator` on the corrected labels, and predict with that. If False it
         judges alone, and its recalibrated copies from the folds predict.

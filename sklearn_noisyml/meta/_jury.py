@@ -1,4 +1,8 @@
-"""The judges of `DenoisedClassifierCV`: models that score each row without having trained on it."""
+"""The judges of `DenoisedClassifierCV`: models that score each row without having trained on it.
+
+By default the smoother, the neighbours and a shrunk linear discriminant give first rates, with which a
+network trains on the corrected loss. For tags the default is the smoother and the network alone.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

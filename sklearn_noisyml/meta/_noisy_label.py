@@ -39,6 +39,16 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     noise_ : NoisyLabelTransformer
         The fitted copy of `noise`.
 
+    See Also
+    --------
+    NoisyLabelTransformer : The kinds of noise.
+    sklearn_noisyml.model_selection.robustness_curve : Scores at a range of noise rates.
+
+    References
+    ----------
+    B. Frénay and M. Verleysen (2014). Classification in the presence of label noise: a survey. IEEE
+    Transactions on Neural Networks and Learning Systems 25(5).
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeClassifier

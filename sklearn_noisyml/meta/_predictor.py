@@ -1,4 +1,9 @@
-"""How `DenoisedClassifierCV` predicts: with the refitted estimator, or with its judges."""
+"""How `DenoisedClassifierCV` predicts: with the refitted estimator, or with its judges.
+
+For the refit a row gets its likeliest class, and is left out if that is below 0.7 and below its class's mean.
+Tags are trained on as probabilities where the classifier takes weights. One more fit, on a fold, gives the
+temperature; for F1 thresholds, all folds give each tag a curve.
+"""
 
 import warnings
 from collections.abc import Callable

@@ -4,6 +4,15 @@ The entries fall into four *strata*, by their given and their predicted value. T
 stratum's *rate* of true yeses. Carrying the rates to all rows is prediction-powered inference with the best
 weight for the given labels. The interval inverts the score test, as Wilson's does for one rate, because a
 normal interval collapses when the sample happens to hold no wrong label.
+
+Accuracy needs only two strata: whether label and prediction agree. If stratum h holds the share W of the N
+rows and n of the sample, and has the rate p,
+
+    estimate = Σ W p,    V = Σ W² p (1 − p) / n + Σ W (p − estimate)² / N.
+
+The interval holds each θ with (θ − estimate)² ≤ z² V, with the first sum taken at the likeliest rates that
+give θ. Precision, recall and F1 are ratios of such sums. Classes share the rates, each corrected by its own
+residuals, and n is divided by a design effect for their unequal weights and for errors that come together.
 """
 
 from typing import NamedTuple

@@ -66,7 +66,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Whether to normalise each hidden layer before its ReLU.
     module : torch module, or a class or function that returns one, default=None
         Replaces the network that the last four parameters describe. It returns one logit per tag or
-        class; for two classes a single one will do. An instance is copied, and its weights are the start.
+        class; for two classes a single one will do. They may be the first part of a tuple, or a part named
+        ``logits``. An instance is copied, and its weights are the start.
     solver : {"adam", "rmsprop", "sgd"}, default="adam"
         The optimiser.
     learning_rate : {"constant", "adaptive"}, default="constant"
@@ -126,6 +127,26 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     --------
     DenoisedClassifierCV : Estimates the noise, and gives calibrated probabilities of the clean labels.
     NoisyLabelTransformer : Corrupts labels at a known rate.
+
+    Notes
+    -----
+    **Callbacks.** Scorers see the noisy validation labels, with classes numbered by their position in
+    `classes_`, and NaN for unknown tags. At an epoch's end the module holds the averaged weights that were
+    validated, so a checkpoint holds those. A callback with ``load_best=True`` chooses the epoch in place of
+    `early_stopping`. ``EarlyStopping`` during the warm-up ends only the warm-up: losses from before and after
+    it are never compared. With ``LoadInitState``, a fit resumes in the phase of its checkpoint, for up to
+    `max_iter` more epochs; fix `random_state`, so that it validates on the same rows.
+
+    **Devices.** If X and y, made dense, fit in a third of a CUDA device's free memory (in 1 GiB on another
+    device), they are copied there once, and the batches are gathered there. Otherwise they are streamed, with
+    the same result. Dropout and prediction run on the device, and an epoch waits for it only at its end,
+    unless a callback acts on each batch. The step is not captured as a CUDA graph.
+
+    **Threads.** On a CPU, a network whose parameters times batch size stay under 10⁸ trains on one thread;
+    for images and token ids, that product is multiplied by the size of a row. A larger one takes the threads
+    that torch is given, which is one in a Dask worker process and an equal share in a loky worker, and its
+    last digits may depend on that number. Threads take turns at a `module` of your own, because it draws
+    from torch's global generator, so prefer processes there.
 
     References
     ----------
@@ -256,13 +277,15 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The features. Sparse X is made dense a few batches at a time. A `module` also takes an array with
-            more axes, integer token ids, or a dict of arrays, which it gets as keyword arguments.
+            The features. Sparse X is made dense a few batches at a time, so time grows with the columns,
+            not the stored entries. A `module` also takes an array with more axes, or a dict of arrays, which
+            it gets as keyword arguments. Integers reach it as floats if it takes those, and otherwise as
+            ``int64`` token ids.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
             A 0/1 matrix with NaN for unknown, or a vector of classes. A sparse matrix stays sparse.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row, so from 10 up a row may be both trained and validated
-            on. Other weights are relative.
+            on, which delays early stopping. Other weights are relative.
 
         Returns
         -------
@@ -306,6 +329,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         """The trained skorch net, which predicts class numbers. A stored model rebuilds it without history.
 
         What changes its weights, such as its `partial_fit`, changes the estimator's predictions.
+        ``partial_fit(X, y, epochs=10)`` trains on with the chosen loss and without averaging, and holds out
+        `validation_fraction` if `fit` did. A rebuilt net is on `device` if the machine has it, and otherwise
+        on the CPU.
         """
         check_is_fitted(self)
         if self._net is None:

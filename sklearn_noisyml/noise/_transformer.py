@@ -60,6 +60,17 @@ class NoisyLabelTransformer(
     n_features_in_ : int
         The number of columns.
 
+    See Also
+    --------
+    Pipeline : Applies it to the training labels only.
+    NoisyLabelClassifier : The same for scikit-learn's own pipeline.
+    sklearn_noisyml.datasets.make_votes : Simulates many annotators.
+
+    References
+    ----------
+    B. Frénay and M. Verleysen (2014). Classification in the presence of label noise: a survey. IEEE
+    Transactions on Neural Networks and Learning Systems 25(5).
+
     Examples
     --------
     >>> from sklearn_noisyml import NoisyLabelTransformer

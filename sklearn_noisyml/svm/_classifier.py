@@ -48,7 +48,8 @@ class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
 default="linear"
         A callable takes two matrices and gives their kernel matrix, as in :class:`~sklearn.svm.SVC`.
         Kernels other than "linear" take at most 20,000 items. An indefinite kernel loses its negative
-        eigenvalues, with a ``ConvergenceWarning``; beyond 3,000 items it is refused.
+        eigenvalues, with a ``ConvergenceWarning``; beyond 3,000 items it is refused, after an iterative
+        test that can miss eigenvalues just below zero.
     gamma : {"scale", "auto"} or float, default="scale"
         The kernel coefficient, as in :class:`~sklearn.svm.SVC`.
     degree : int, default=3

@@ -1,4 +1,8 @@
-"""Which solver takes which problem, and which takes over if it fails."""
+"""Which solver takes which problem, and which takes over if it fails.
+
+On more than 200 features, nonlinear conjugate gradients go first, with one preconditioner for all classes,
+and hand over to Newton's method if they stall.
+"""
 
 import warnings
 from collections.abc import Callable

@@ -2,6 +2,9 @@
 
 One eigendecomposition gives its leave-one-out decisions for every alpha. They choose the SVM's alpha, and
 tell the consensus what the features say of each item.
+
+With the leverage h, a row's leave-one-out decision is (e − h y) / (1 − h). Large data lends a sample of 1,500
+rows, or up to 10,000 if there are few features.
 """
 
 import numpy as np

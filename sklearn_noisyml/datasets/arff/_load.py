@@ -59,6 +59,16 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     ValueError
         If the file is damaged, exceeds a limit, or does not say which attributes are labels.
 
+    Notes
+    -----
+    - Weka's filters may move the labels and leave ``-C`` as it was. Then the XML file wins, and without one
+      `labels` is needed.
+    - Sparse features are never made dense. As in Weka, a nominal attribute that a sparse row leaves out has
+      its first value.
+    - ``?`` is NaN, in features and in labels.
+    - String, date and relational attributes, row weights, and labels with more than two values are refused.
+      Weights of attributes are ignored.
+
     Examples
     --------
     >>> from io import StringIO

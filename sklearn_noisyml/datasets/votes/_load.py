@@ -66,8 +66,8 @@ def load_votes(
     ----------
     path : str, path-like, open file or list of those
         A local file, which may be compressed; or a folder or list of files, whose votes are joined. A file
-        among several that has no column of annotators is one annotator, named as the file. Workbooks need
-        the extra ``excel``.
+        among several that has no column of annotators is one annotator, named as the file. Hidden files
+        and subfolders are skipped. Workbooks need the extra ``excel``.
 
     item : str or list of str, default=None
         The column of item ids. By default the one with a usual name, such as ``item``, ``task`` or
@@ -87,7 +87,8 @@ def load_votes(
     items : array-like of shape (n_items,), default=None
         The id of each row of X, such as ``features.index``. **Pass it whenever there is an X**: the votes
         then follow its order, and a vote for an id that it lacks is an error. Numbers here match their text
-        in the file. By default the items stand in the order in which they first appear.
+        in the file, also as ``7.0`` or ``007``. To work on a subset, filter the file or index the votes
+        afterwards. By default the items stand in the order in which they first appear.
 
     layout : {"long", "wide", "survey"}, default="long"
         One row per vote; one row per item and one column per annotator; or one row per annotator and one
@@ -123,6 +124,69 @@ def load_votes(
     -----
     UserWarning
         If spellings of a label were merged, rejected assignments were left out, or a value looks unintended.
+
+    Notes
+    -----
+    **Columns.** Usual names are found whatever their letter case, spaces and punctuation. Two that fit
+    equally well are an error, unless one is a box for comments: in a file with both ``label`` and
+    ``answer``, one is often the true class.
+
+    - Item: item, task, question or HIT, also with "id". Failing those: id, sample, example, instance,
+      object, subject, document, image, file, song or clip; then a lone ``Input.`` column.
+    - Annotator: annotator, worker, rater, labeler, coder or judge, also with "id", "name" or "email".
+      Failing those: user, reviewer, performer, contributor, participant or expert.
+    - Label: an ``Answer.`` column. Failing that: label, answer, vote, class, category, response, rating,
+      choice, tag, annotation or judgment.
+
+    In a wide table, notes, comments and remarks are no annotators, and where rows are numbered, empty ones
+    count too. In a survey, the annotator is in a column such as name or email, and times, scores and free
+    text are no items.
+
+    **Labels.**
+
+    - ``None``, ``NA`` and ``-1`` are classes.
+    - On an ordinal or interval scale, ``3.5`` and ``3,5`` are numbers; ``1,250`` is refused unless another
+      label shows the comma to be decimal.
+    - Labels that differ only in letter case, dashes, quotes or a final full stop take the spelling in
+      `classes`, or merge into the commonest with a warning. Ids that differ only so are kept apart, also
+      with a warning.
+    - Cells such as ``["rock", "pop"]`` are tags. ``[]`` or a lone separator is a vote for "no tags".
+    - So is a form submitted with nothing ticked, if it has a single box or any answer has two. Otherwise
+      the choices are classes, and such answers are left out with a warning; ``label_separator="|"`` makes
+      them tags.
+
+    **These are refused.**
+
+    - ``rock|pop`` or ``rock;pop`` without `label_separator`, and ``rock, pop`` or ``rock#pop`` where the
+      parts recur.
+    - Free text: more than 30 answers, and more than half of all, that are each a class of their own.
+    - A row with more cells than the header, an unclosed quote, or a label without its item or annotator.
+    - What a spreadsheet spoiled: a rounded id such as ``1.23457E+17``, or a label such as ``#N/A``.
+
+    **Labelling tools.**
+
+    Mechanical Turk
+        The item is ``HITId``; name your own column, as in ``item="Input.song"``, to match a feature table
+        or to join batches. The label is the form's one question, from ``Answer.taskAnswers`` or the
+        ``Answer.`` columns. Text boxes are ignored, and loose checkboxes or radio buttons are one question.
+        Assignments that are ``Rejected``, or have a reason in the ``Reject`` column, are left out with a
+        warning. A form that asks about several items has to be reshaped for
+        :meth:`~sklearn_noisyml.Votes.from_long`.
+    Label Studio
+        Each submitted annotation is a vote; skipped ones, drafts, predictions and reviews are not. The item
+        is the task's id, its position if there are no ids, or the field of its data that `item` names
+        (``"data.id"`` for one called ``id``). The label is the one control that gives choices, a taxonomy,
+        a rating or a number. Regions, and several results of one control, are refused. The JSON-MIN, CSV
+        and TSV exports do not mark the answers, so they need `label`. ``duplicates="last"`` keeps the
+        annotation that was created last.
+    Appen and CrowdFlower
+        In the full report the item is ``_unit_id``. Tainted judgments and test questions are kept.
+    Prodigy
+        The item is ``_input_hash`` and the label is the chosen options, without ignored and rejected tasks.
+        Without options it is ``accept`` or ``reject``, and the item is ``_task_hash`` if several labels
+        were proposed.
+    doccano
+        Pass the unpacked folder with one file per annotator. Its CSV needs ``label_separator="#"`` for tags.
 
     Examples
     --------

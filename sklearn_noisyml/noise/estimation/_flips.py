@@ -1,4 +1,10 @@
-"""Estimate how often 0/1 labels are flipped, and which, from held-out scores."""
+"""Estimate how often 0/1 labels are flipped, and which, from held-out scores.
+
+Each label's curve (`_curve`) takes its held-out scores and a soft maximum of the other tags' scores. "auto"
+compares equal rates, missing tags, free rates and one common floor by Laplace's approximation of the marginal
+likelihood, and asks more evidence of all but the first. The chance of an error is Bayes's rule on the curve,
+with a term for what the row's other given tags say.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -7,6 +7,9 @@ The model is conditional. With the prior p and the noise T that were estimated w
 All three added terms have normal priors around 0, so little gold changes little. It says nothing of how the
 gold rows were picked, and stays valid if they were picked by their scores and given labels. Counting the
 confusions among such rows would not. For tags, c runs over the tags and a sigmoid replaces the softmax.
+
+The evidence is the given label, the judges' scores, and the held-out scores of kernel regressions on the gold
+alone. The rates are then counted from the revised posterior.
 """
 
 import warnings

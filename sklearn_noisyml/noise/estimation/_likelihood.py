@@ -1,4 +1,7 @@
-"""The likelihood of 0/1 labels under P(seen label = 1) = fp + (1 - fp - fn) * sigmoid(features @ coef)."""
+"""The likelihood of 0/1 labels under P(seen label = 1) = fp + (1 - fp - fn) * sigmoid(features @ coef).
+
+The sigmoid's argument u becomes u + TAIL · u³, which keeps its tails from absorbing part of a plateau.
+"""
 
 from dataclasses import dataclass
 

@@ -2,6 +2,9 @@
 
 P(given class = k) is the sum over true classes c of softmax(slopes @ scores + offsets)[c] * T[c, k], fitted
 by EM with the true class hidden. A step is linear in the size of the scores.
+
+T is shrunk toward even noise as far as the counts allow, and the slopes are drawn slightly toward equal
+weights. On large data EM fits on a sample, and ends with a step on all rows.
 """
 
 from dataclasses import dataclass, replace
