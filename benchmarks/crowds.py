@@ -203,8 +203,9 @@ def activelab():
         )  # as the votes choose
         for method, step in {"suggest_votes": ours, "ActiveLab": theirs}.items():
             market = Replay(data.answers, 0, data.truth.index)
+            market.buy(np.arange(len(data.X)))  # cleanlab needs some items with two votes
             labels = np.asarray(market.votes)
-            for _ in range(11):
+            for _ in range(10):
                 labels, order = step(market.votes, peers.held_out_proba(classifier, data.X, labels))
                 market.buy(order)
             table[method, name] = np.mean(labels == data.truth)
