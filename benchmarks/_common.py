@@ -40,11 +40,13 @@ def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
 
 
-def run_parts(parts: Sequence[Callable[[], None]]) -> None:
+def run_parts(
+    parts: Sequence[Callable[[], None]], *, only_by_name: Sequence[Callable[[], None]] = ()
+) -> None:
     """Run the parts that the command line names, or else all, on one thread per process."""
-    by_name = {part.__name__: part for part in parts}
+    by_name = {part.__name__: part for part in (*parts, *only_by_name)}
     if unknown := set(sys.argv[1:]) - set(by_name):
         raise SystemExit(f"There is no part {sorted(unknown)}. The parts are {', '.join(by_name)}.")
     with threadpool_limits(1):
-        for name in sys.argv[1:] or by_name:
+        for name in sys.argv[1:] or [part.__name__ for part in parts]:
             by_name[name]()

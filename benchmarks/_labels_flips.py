@@ -89,14 +89,13 @@ def flips(sets: list[str] = DENSE_SETS, name: str = "labels_flips") -> None:
     cells = [
         {"data": data, "condition": condition, "seed": seed}
         for data in sets
-        for seed in range(5 if data in DENSE_SETS else 2)
+        for seed in range(5 if data in DENSE_SETS else 1)
         for condition in (["clean", "20% flipped", *["30% flipped"] * (data in DENSE_SETS), "half missing"])
     ]
     ours = run_cells(name, cells, run_ours).assign(model="ours")
-    cells = [c for c in cells if c["data"] in DENSE_SETS or c["seed"] == 0]
     results = pd.concat([ours, peer_rows(run_cells(f"{name}_peers", cells, run_peers))])
     results = results.sort_values("condition", key=lambda names: names.map(list(NOISE).index), kind="stable")
-    print("5 seeds. On tmc2007-500 and the simulated set we have 2, and the peers 1.")
+    print("5 seeds, or 1 on the sparse sets.")
     for title, value in [
         ("Micro-F1 on the clean test split", "f1"),
         ("Micro-averaged average precision on the clean test split", "precision"),

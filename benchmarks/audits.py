@@ -3,7 +3,6 @@
 python -m benchmarks.audits [real] [simulated] [agreement]
 """
 
-import sys
 import time
 import tracemalloc
 import warnings
@@ -19,7 +18,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import sklearn_noisyml
 from sklearn_noisyml.metrics import audited_score, fleiss_kappa, krippendorff_alpha, pairwise_agreement
 
-from ._common import show
+from ._common import run_parts, show
 from ._real import CROWDS, WITH_FEATURES, as_votes, load_featured, read
 
 N_GOLD, N_DRAWS = 200, 500
@@ -138,13 +137,9 @@ def agreement():
     show("A million simulated votes on 5 classes, beside Consensus.fit", pd.DataFrame(table).T)
 
 
-PARTS = {"real": real, "simulated": simulated, "agreement": agreement}
-
-
-def main():
+def main() -> None:
     warnings.filterwarnings("ignore", "The gold is too small")
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts([real, simulated, agreement])
 
 
 if __name__ == "__main__":

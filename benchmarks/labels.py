@@ -5,11 +5,9 @@ from ._labels_flips import flips, sparse_flips
 from ._labels_real import checks, real, real_tags
 from ._labels_wrapped import clean, cost, digits, ready_made
 
-PARTS = [real, checks, real_tags, digits, clean, flips, sparse_flips, cost, ready_made]
-
 
 def main() -> None:
-    run_parts(PARTS)
+    run_parts([real, checks, real_tags, digits, clean, flips, sparse_flips, cost, ready_made])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """How accurate and how fast is the network? ``python -m benchmarks.network [PART ...]``."""
 
-import sys
 import time
 import warnings
 
@@ -16,7 +15,7 @@ from torch import Tensor, nn
 from sklearn_noisyml import NoisyLabelTransformer, Pipeline, RobustMultiLabelNet
 
 from ._cells import run_cells, summary
-from ._common import data_dir, show
+from ._common import data_dir, run_parts, show
 from ._multilabel import DENSE_SETS, SETS, corrupt, load
 from ._network_cost import gpu, memory, speed
 from ._network_paper import paper, paper_quick
@@ -144,13 +143,9 @@ def search() -> None:
     show("Micro-F1 on the clean held-out folds", pd.DataFrame(scores).rename_axis(["flipped", "loss"]))
 
 
-PARTS = {part.__name__: part for part in (classes, text, tags, search, speed, memory, gpu, paper)}
-
-
 def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    for name in sys.argv[1:] or PARTS:
-        (PARTS | {"paper_quick": paper_quick})[name]()
+    run_parts([classes, text, tags, search, speed, memory, gpu, paper], only_by_name=[paper_quick])
 
 
 if __name__ == "__main__":

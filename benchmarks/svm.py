@@ -3,7 +3,6 @@
 python -m benchmarks.svm [real] [embeddings] [linear] [kernel] [paper]
 """
 
-import sys
 import time
 
 import numpy as np
@@ -17,12 +16,11 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize, scale
 from sklearn.svm import SVC, LinearSVC
-from threadpoolctl import threadpool_limits
 
 from sklearn_noisyml import MultiLabelerOvASVC
 from sklearn_noisyml.datasets import make_votes
 
-from ._common import RESULTS, show
+from ._common import RESULTS, run_parts, show
 from ._real import WITH_FEATURES, load_featured
 
 N_CLASSES = 5
@@ -216,13 +214,8 @@ def paper():
     plot_penalties(penalties, RESULTS / "svm_penalties.png")
 
 
-PARTS = {"real": real, "embeddings": embeddings, "linear": linear, "kernel": kernel, "paper": paper}
-
-
-def main():
-    with threadpool_limits(1):
-        for part in sys.argv[1:] or PARTS:
-            PARTS[part]()
+def main() -> None:
+    run_parts([real, embeddings, linear, kernel, paper])
 
 
 if __name__ == "__main__":
