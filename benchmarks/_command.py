@@ -10,10 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sklearn_noisyml import DenoisedClassifierCV, Votes
+from sklearn_noisyml.cli._classifier import choose_classifier
+from sklearn_noisyml.cli._summary import likely_range
+from sklearn_noisyml.labeling import suggest_checks
+
 from ._common import data_dir
-from ._real import read
+from ._real import WITH_FEATURES, load_featured, read
 
 N_CHECKS = 200
+N_ORDERS = 8
 
 
 def run(*arguments: object) -> dict[str, object]:
@@ -52,6 +58,33 @@ def review_loop() -> pd.DataFrame:
             row = rows[name, n_checked]
             row["said wrong"] = " ".join(re.findall(r"\d+%", row.pop("printed")))
             row["given right"] = np.mean(given == truth[given.index])
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def ranges() -> pd.DataFrame:
+    """How often the printed range holds the true share, on the sets' own features."""
+    rows = {}
+    for name in WITH_FEATURES:
+        data = load_featured(name)
+        X, given, truth = data.X.astype(np.float32), data.noisy, data.truth.to_numpy()
+        model = DenoisedClassifierCV(
+            choose_classifier(X, Votes(given[:, None]), may_boost=False), random_state=0
+        )
+        model.fit(X, given)
+        orders = [suggest_checks(model, N_CHECKS, random_state=seed)["item"] for seed in range(N_ORDERS)]
+        found = []
+        for order in orders:
+            is_checked = np.isin(np.arange(len(X)), order)
+            doubt = model.fit(X, given, gold=np.where(is_checked, truth, None)).label_error_proba_
+            found.append([doubt.mean(), *likely_range(doubt, is_checked)])
+        (said, low, high), wrong = np.transpose(found), np.mean(given != truth)
+        rows[name] = {
+            "wrong": wrong,
+            "said": said.mean(),
+            "worst miss": np.abs(said - wrong).max(),
+            "half width": np.mean(high - low) / 2,
+            "held": np.mean((low <= wrong) & (wrong <= high)),
+        }
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

@@ -1,6 +1,6 @@
 """Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff, and of the command.
 
-Run with ``python -m benchmarks.readers [votes] [arff] [limits] [loop] [music] [large]``.
+Run with ``python -m benchmarks.readers [votes] [arff] [limits] [loop] [ranges] [music] [large]``.
 The vote files and the large tables are simulated.
 """
 
@@ -28,7 +28,7 @@ from scipy.io import arff
 
 from sklearn_noisyml.datasets import load_arff, load_votes
 
-from ._command import large_tables, music_votes, review_loop
+from ._command import large_tables, music_votes, ranges, review_loop
 from ._common import data_dir, show
 
 N_VOTES = 1_000_000
@@ -177,6 +177,7 @@ PARTS = {
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
     "loop": ("The command labels on real noise, by the number of checked rows", review_loop),
+    "ranges": ("The printed range of the share of wrong labels, after 200 checks", ranges),
     "music": ("The command votes on the music answers", music_votes),
     "large": ("The command labels on simulated tables of 20 mixed columns", large_tables),
 }

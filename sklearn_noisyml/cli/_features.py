@@ -33,7 +33,7 @@ def choose_columns(
     """The columns to learn from. `ignore` and `keep` are in the table's own spelling."""
     table = table.drop(columns=list(ignore), errors="ignore")
     parsed = TableParser().fit_transform(table)
-    varied = [name for name, column in parsed.items() if column.nunique(dropna=False) > 1]
+    varied = [name for name, column in parsed.items() if _describes_items(column) or name in keep]
     leaks = [name for name in leaking_columns(parsed[varied], votes) if name not in keep] if varied else []
     if leaks:
         left_out = (
@@ -47,6 +47,12 @@ def choose_columns(
             "No column is left to learn from. Add columns that describe the items, such as their text."
         )
     return [name for name in varied if name not in leaks]
+
+
+def _describes_items(column: pd.Series) -> bool:
+    """Whether it is neither constant nor the rows' numbers, as pandas writes them."""
+    counts_rows = column.dtype == float and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
+    return column.nunique(dropna=False) > 1 and not counts_rows
 
 
 def fit_features(table: pd.DataFrame) -> tuple[Pipeline, np.ndarray]:

@@ -57,10 +57,8 @@ def _read(options: Namespace) -> tuple[Items, Votes, list[str]]:
     """The items, their labels as the votes of one annotator, and the columns to learn from."""
     table = read_table(options.table, header=[*options.label, *filter(None, [options.id])])
     label = column_names(table, options.label, "--label")
-    ignore, keep = (
-        column_names(table, options.ignore, "--ignore"),
-        column_names(table, options.keep, "--keep"),
-    )
+    ignore = column_names(table, options.ignore, "--ignore")
+    keep = column_names(table, options.keep, "--keep")
     rest = table.drop(columns=label)
     id_column = column_names(table, [options.id], "--id")[0] if options.id else usual_id_column(rest, ignore)
     if id_column in label:
@@ -74,10 +72,8 @@ def _read_labels(columns: pd.DataFrame, ids: pd.Index, options: Namespace) -> Vo
     separator, classes, notes = options.label_separator, options.classes, list[str]()
     cells = Cells.of(columns.iloc[:, 0])
     if are_boxes := columns.shape[1] > 1:
-        boxes, everywhere = (
-            [(name, Cells.of(column)) for name, column in columns.items()],
-            np.ones(len(ids), bool),
-        )
+        boxes = [(name, Cells.of(column)) for name, column in columns.items()]
+        everywhere = np.ones(len(ids), bool)
         cells = ticked_boxes(columns, boxes, has_ids=everywhere, is_header=~everywhere)
         separator, classes = None, list(columns)
     elif separator is None and any(SEPARATOR in text for text in cells.texts):

@@ -83,7 +83,11 @@ class TableParser(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(X, pd.DataFrame):
             raise ValueError(f"X must be a DataFrame, as pandas.read_csv gives it, not {type(X).__name__}.")
-        names = [str(name) for name in X.columns]
+        # pandas and our readers each have their own name for a column without one.
+        names = [
+            f"column {j + 1}" if name == f"Unnamed: {j}" and name not in self.formats_ else str(name)
+            for j, name in enumerate(X.columns)
+        ]
         return pd.DataFrame(
             {
                 name: _read(X.iloc[:, find_column(names, name, "feature")], spelling)

@@ -1,5 +1,6 @@
 """The few plain lines at the end: how many labels are wrong, how sure that is, and what to do next."""
 
+import math
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from ..votes import Votes
 
 _N_CHECKS = 200
 _N_NAMED = 3
+# The checks favour doubtful items, so they say less of the others than random ones would. At full worth, the
+# range missed the truth in a quarter of the runs of doc/benchmarks/readers.rst.
+_WORTH_OF_A_CHECK = 0.25
 
 
 def of_labels(model: DenoisedClassifierCV, given: Votes, gold: np.ndarray) -> list[str]:
@@ -43,11 +47,16 @@ def _how_sure(doubt: np.ndarray, is_checked: np.ndarray) -> str:
     found = f"Of the {n_checked:,} that you checked, {n_wrong:,.0f} were wrong."
     if is_checked.all():
         return found
-    # The share among the unchecked is taken to be known as well as a random sample of that size would tell.
-    rest = doubt[~is_checked]
-    limits = binomtest(round(rest.mean() * n_checked), n_checked).proportion_ci(method="exact")
-    low, high = ((n_wrong + share * len(rest)) / len(doubt) for share in limits)
+    low, high = likely_range(doubt, is_checked)
     return f"{found} If they are from the top of the sheet, the true share is likely {low:.0%} to {high:.0%}."
+
+
+def likely_range(doubt: np.ndarray, is_checked: np.ndarray) -> tuple[float, float]:
+    """The share of wrong labels, if that among the unchecked were known from a smaller random sample."""
+    n_random, rest = math.ceil(is_checked.sum() * _WORTH_OF_A_CHECK), doubt[~is_checked]
+    limits = binomtest(round(rest.mean() * n_random), n_random).proportion_ci()
+    low, high = ((doubt[is_checked].sum() + share * len(rest)) / len(doubt) for share in limits)
+    return low, high
 
 
 def of_votes(votes: Votes, labels: pd.DataFrame, annotators: pd.DataFrame, gold: np.ndarray) -> list[str]:

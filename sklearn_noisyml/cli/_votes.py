@@ -69,10 +69,8 @@ def _read(options: Namespace) -> tuple[Votes, Items, list[str]]:
         return votes, Items(pd.Index(votes.items, dtype=object), pd.DataFrame(index=range(len(votes)))), []
     with about(options.items):
         table = read_table(options.items, header=[options.id] if options.id else [])
-        ignore, keep = (
-            column_names(table, options.ignore, "--ignore"),
-            column_names(table, options.keep, "--keep"),
-        )
+        ignore = column_names(table, options.ignore, "--ignore")
+        keep = column_names(table, options.keep, "--keep")
         id_column = column_names(table, [options.id], "--id")[0] if options.id else _id_column(table, votes)
         items = read_items(table, id_column)
     votes = _load(options, typed_ids(items.ids))

@@ -54,11 +54,14 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
 def test_rows_without_a_label_get_one_and_are_numbered_without_ids(run, pets, sheet):
     table, truth = pets
     table.loc[:19, "kind"] = None
-    table[["story", "kind"]].to_csv("pets.csv", index=False)
+    table[["story", "weight", "kind"]].rename(columns={"weight": ""}).to_csv("pets.csv")
     assert "without a label (20)" in run(LINE).out
     labels = sheet("out/labels.csv")
     assert labels["item"].tolist() == list(map(str, range(150)))
     assert labels["label"][:20].tolist() == truth[:20].tolist()
+    model = joblib.load("out/model.joblib")
+    assert list(model["parse"].formats_) == ["story", "column 3"]
+    assert model.predict(pd.read_csv("pets.csv"))[:20].tolist() == truth[:20].tolist()
 
 
 @pytest.mark.parametrize("label", ["tags", "furry wet"])
