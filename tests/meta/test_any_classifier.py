@@ -5,8 +5,6 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline as make_resampling_pipeline
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
@@ -54,6 +52,14 @@ def stock_classifiers():
         yield pytest.param(cls(**wanted) if name != "ClassifierChain" else cls(inner), id=name)
 
 
+def resampling_pipeline():
+    try:
+        from imblearn import over_sampling, pipeline
+    except ImportError as error:  # it often lags behind a new scikit-learn
+        return pytest.param(None, marks=pytest.mark.skip(reason=f"imbalanced-learn does not import: {error}"))
+    return pipeline.make_pipeline(over_sampling.SMOTE(k_neighbors=2), LogisticRegression())
+
+
 class ColumnPredictor(ClassifierMixin, BaseEstimator):
     """Predicts a column, as CatBoost does."""
 
@@ -75,7 +81,7 @@ class ColumnPredictor(ClassifierMixin, BaseEstimator):
         *stock_classifiers(),
         XGBClassifier(n_estimators=5, n_jobs=1),
         LGBMClassifier(n_estimators=10, min_child_samples=5, n_jobs=1, verbose=-1),
-        make_resampling_pipeline(SMOTE(k_neighbors=2), LogisticRegression()),
+        resampling_pipeline(),
         ColumnPredictor(),
     ],
     ids=lambda estimator: type(estimator).__name__,
