@@ -1,7 +1,6 @@
 """Every figure of doc/benchmarks/crowds.rst: python -m benchmarks.crowds [PART ...]."""
 
 import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -21,7 +20,7 @@ from sklearn_noisyml.inspection import annotator_report
 from sklearn_noisyml.labeling import suggest_votes
 
 from . import _crowd_peers as peers
-from ._common import show
+from ._common import run_parts, show
 from ._real import CROWDS, load_featured, read
 from ._replay import Replay
 
@@ -198,9 +197,8 @@ def activelab():
     table = {}
     for name in FEATURED:
         data = load_featured(name)
-        classifier = LogisticRegression(
-            C=0.01 if name != "music" else 0.03, max_iter=1000
-        )  # as the votes choose
+        penalty = 0.03 if name == "music" else 0.01  # as CrowdClassifier chooses it from the votes
+        classifier = LogisticRegression(C=penalty, max_iter=1000)
         for method, step in {"suggest_votes": ours, "ActiveLab": theirs}.items():
             market = Replay(data.answers, 0, data.truth.index)
             market.buy(np.arange(len(data.X)))  # cleanlab needs some items with two votes
@@ -316,9 +314,8 @@ def measure_scale(n_items, n_annotators, n_classes):
             "report, s": timed(annotator_report, model)[1],
             "suggest, s": timed(suggest_votes, model, 1000)[1],
         }
-    return row | {
-        "peak, GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    }  # Linux counts kilobytes
+    kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return row | {"peak, GB": kilobytes / 1e6}
 
 
 def scale():
@@ -329,30 +326,22 @@ def scale():
     show("Consensus by items, annotators and classes, at five votes per item", pd.DataFrame(table).T)
 
 
-PARTS = {
-    part.__name__: part
-    for part in (
-        alone,
-        language_models,
-        features,
-        replay,
-        activelab,
-        ratings,
-        simulated,
-        constants,
-        speed,
-        scale,
-        slow_peers,
-    )
-}
-
-
 def main():
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        raise SystemExit(f"Unknown parts {sorted(unknown)}. Choose from {list(PARTS)}.")
-    with threadpool_limits(1):
-        for name in sys.argv[1:] or PARTS:
-            PARTS[name]()
+    run_parts(
+        [
+            alone,
+            language_models,
+            features,
+            replay,
+            activelab,
+            ratings,
+            simulated,
+            constants,
+            speed,
+            scale,
+            slow_peers,
+        ]
+    )
 
 
 if __name__ == "__main__":

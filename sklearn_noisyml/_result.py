@@ -29,6 +29,7 @@ class Result:
 
     is_posterior: bool = True  # if not, `proba` only mirrors the votes, as a majority's shares do
     has_features: bool = False  # whether `proba` rests on more than the votes
+    chosen: np.ndarray | None = None  # (n_items,): the consensus, where that is not the likeliest class
     penalties: np.ndarray | None = None  # the SVM's, one per annotator
     weight: np.ndarray | None = None  # (n_items,), where `counted` does not say it all
     dependence: float | None = None  # how far the votes on one item err together, if the model measured it

@@ -1,6 +1,7 @@
 """Estimators of the consensus that take no features."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Self
 
@@ -131,6 +132,7 @@ class MajorityVote(_FromVotes):
         if votes.scale == "ordinal":
             is_open = votes.answered & (ballots.gold[:, 0] < 0)
             self.labels_[is_open] = np.asarray(votes[is_open])
+            self._result = replace(self._result, chosen=positions_in(votes.classes, self.labels_))
 
 
 class DawidSkene(_FromVotes):

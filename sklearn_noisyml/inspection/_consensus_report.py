@@ -54,11 +54,10 @@ def consensus_report(fitted: Any) -> pd.DataFrame:
         columns = {"label": result.estimate, "probability": np.nan, "n_votes": n_votes, "std": result.std}
         return pd.DataFrame(columns, index)
     belief = result.belief
-    best = most_likely(belief)
+    best = most_likely(belief) if result.chosen is None else result.chosen[:, None]
+    probability = np.take_along_axis(belief, best[..., None], axis=-1).prod(axis=(1, 2))
     if result.is_tags:
         label: Any = [frozenset(result.classes[row].tolist()) for row in best == 1]
     else:
         label = result.classes[best[:, 0]]
-    return pd.DataFrame(
-        {"label": label, "probability": belief.max(axis=-1).prod(axis=1), "n_votes": n_votes}, index
-    )
+    return pd.DataFrame({"label": label, "probability": probability, "n_votes": n_votes}, index)

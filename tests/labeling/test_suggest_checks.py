@@ -107,3 +107,8 @@ def test_the_curve_of_remaining_errors_starts_at_their_number(kind):
     assert (np.diff(curve) <= 0).all()
     assert curve[0] - curve[100] > 3 * (curve[-101] - curve[-1])
     assert (curve[-1] < 1e-6) == (kind == "checks")
+
+
+def test_the_report_of_an_ordinal_majority_gives_the_median():
+    report = consensus_report(MajorityVote().fit(Votes([[1, 1, 3, 4, 5]], scale="ordinal")))
+    assert report.iloc[0].tolist() == [3, 0.2, 5]
