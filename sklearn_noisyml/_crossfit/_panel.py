@@ -33,8 +33,11 @@ class Panel:
         return np.stack([own, *(opinion.scores(features) for opinion in self.opinions)], axis=1)
 
 
-def fit_panel(trainer: Trainer, belief: np.ndarray, rows: np.ndarray, seed: int) -> Panel:
-    scorer = trainer.fit(belief, rows, seed)
+def fit_panel(
+    trainer: Trainer, belief: np.ndarray, rows: np.ndarray, seed: int, *, steady: bool = False
+) -> Panel:
+    """If `steady`, only the classifier gets `seed`, and the second opinions are the same in every run."""
+    scorer, seed = trainer.fit(belief, rows, seed), 0 if steady else seed
     n_scored = len(belief)
     if len(rows) > _MAX_ROWS:
         rows = np.sort(np.random.default_rng(seed).choice(rows, _MAX_ROWS, replace=False))

@@ -83,7 +83,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, RandomState instance or None, default=None
-        Seeds every ``random_state`` of the estimator that is None, and the second opinions.
+        Seeds every ``random_state`` of the estimator that is None. Nothing else is random.
 
     Attributes
     ----------
@@ -241,7 +241,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
 
         def one_round(target: np.ndarray, number: int) -> ConsensusFit:
-            fit_judges = partial(fit_panel, trainer, _as_columns(target, trainer.kind))
+            fit_judges = partial(fit_panel, trainer, _as_columns(target, trainer.kind), steady=True)
             _, scores = run(fit_judges, name=f"Round {number}")
             return weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)])
 
