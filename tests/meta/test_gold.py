@@ -45,7 +45,7 @@ def test_gold_reveals_it_in_tags(refit):
     model = denoised(refit=refit).fit(X, given, gold=gold)
     assert np.mean(model.labels_ == truth.to_numpy()) > 0.98
     assert_allclose(model.false_negative_rate_, [1 / 3, 0], atol=0.05)
-    assert len(label_error_report(model)) == gold.isna().sum(axis=None)
+    assert len(label_error_report(model)) == gold.isna().to_numpy().sum()
 
 
 def test_gold_is_never_overruled_nor_reported():
