@@ -81,7 +81,7 @@ default="linear"
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold.
+        The classes of the votes and of the gold: sorted, on an ordinal scale too.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     alpha_ : float
@@ -218,14 +218,18 @@ default="linear"
             The fitted estimator.
         """
         X, votes, ballots = self._validate(X, y, sample_weight, gold)
-        self.classes_, informed = votes.classes.copy(), ballots.informed[:, 0]
+        informed = ballots.informed[:, 0]
         weight = ballots.weight * informed
         kernel = self._kernel_on_rows(X, weight)
         belief, facts = reference_belief(self.reference, ballots, kernel, self.fit_intercept, self.verbose)
-        reference = most_likely(belief)
+        # Scorers take a classifier's columns to be sorted, which the classes of an ordinal scale may not be.
+        self.classes_, column = np.unique(votes.classes, return_inverse=True)
+        likeliest = most_likely(belief)
+        reference = column[likeliest]
         decision = self._fit_one_vs_all(kernel, reference, weight)
 
-        self.annotator_class_penalties_ = vote_penalties(votes, ballots, reference, decision)
+        penalties = vote_penalties(votes, ballots, likeliest, decision[:, column])
+        self.annotator_class_penalties_ = penalties[np.argsort(column)]
         self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
         remember_votes(self, votes, ballots, belief, penalties=self.annotator_penalties_, **facts)
         predicted = decision.argmax(axis=1)

@@ -222,3 +222,16 @@ def test_penalties_rank_the_music_annotators(data_dir, reference):
     wrong = (answers["Answer.pred_label"] != answers["Input.true_label"]).groupby(answers["WorkerID"])
     busy = wrong.size() >= 20
     assert spearmanr(model.annotator_penalties_[busy], wrong.mean()[busy])[0] >= 0.65
+
+
+@pytest.mark.parametrize("scale", [["low", "high"], ["low", "mid", "high"]])
+def test_scorers_read_the_columns_of_an_ordinal_scale_rightly(scale):
+    table = np.array(scale, dtype=object)[wide(VOTES).astype(int) % len(scale)]
+    ordinal, nominal = (
+        MultiLabelerOvASVC(reference="dawid_skene").fit(X, votes)
+        for votes in (Votes(table, scale="ordinal", classes=scale), Votes(table))
+    )
+    assert ordinal.classes_.tolist() == sorted(scale)
+    assert_array_equal(ordinal.labels_, nominal.labels_)
+    assert_allclose(ordinal.decision_function(X), nominal.decision_function(X))
+    assert_allclose(ordinal.annotator_class_penalties_, nominal.annotator_class_penalties_)
