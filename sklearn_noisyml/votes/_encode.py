@@ -80,18 +80,35 @@ def extend_ids(old: np.ndarray, added: np.ndarray, what: str) -> tuple[np.ndarra
             f"The {what} {listing(known[known.duplicated()].unique())} stands in several rows, so votes "
             "cannot be matched by id. Append before you repeat rows."
         )
-    new = given[known.get_indexer(given) < 0].unique()
-    if not len(new):
-        return known.get_indexer(given), old
-    if new.inferred_type != known.inferred_type:
-        numbers = [pd.to_numeric(ids.astype(object), errors="coerce") for ids in (new, known)]
-        if len(twins := new[numbers[0].isin(numbers[1].dropna())]):
-            raise ValueError(
-                f"The {what} {listing(twins)} is known already, but as a number in one set of votes and as "
-                f"text in the other (the old ids are {listing(known, 3)}). Convert the ids to one kind."
-            )
-    ids = known.append(new)
-    return ids.get_indexer(given), ids.to_numpy()
+    positions = known.get_indexer(given)
+    is_new = positions < 0
+    if not is_new.any():
+        return positions, old
+    number, new = given[is_new].factorize()
+    refuse_respelt(new, known, what)
+    positions[is_new] = len(known) + number
+    return positions, _join(known, new)
+
+
+def _join(known: pd.Index, new: pd.Index) -> np.ndarray:
+    """Keep the known ids as they are: pandas would make floats of two kinds of number."""
+    if known.dtype.kind not in "iu" or new.dtype.kind not in "iuf":
+        return known.append(new).to_numpy()
+    limits = np.iinfo(known.dtype)
+    fits = all(limits.min <= name <= limits.max and name % 1 == 0 for name in new.tolist())
+    return np.concatenate([ids.to_numpy(known.dtype if fits else object) for ids in (known, new)])
+
+
+def refuse_respelt(new: pd.Index, known: pd.Index, what: str) -> None:
+    """Refuse a new id that is a known one, but for being text in one place and a number in the other."""
+    if new.inferred_type == known.inferred_type:
+        return
+    numbers = [pd.to_numeric(ids.astype(object), errors="coerce") for ids in (new, known)]
+    if len(twins := new[numbers[0].isin(numbers[1].dropna())]):
+        raise ValueError(
+            f"The {what} {listing(twins)} is known already, but as a number in one place and as text in the "
+            f"other (the known ids are {listing(known, 3)}). Convert the ids to one kind."
+        )
 
 
 def as_classes(values: Any, scale: str = "nominal") -> np.ndarray:
@@ -176,6 +193,10 @@ def _is_blank(label: Any) -> bool:
     return isinstance(label, str) and not label.strip()
 
 
+def is_answer(label: Any, missing_label: Any) -> bool:
+    return label != missing_label and not _is_blank(label)
+
+
 def distinct_answers(column: pd.Series, missing_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
     """Give each row's position among the distinct answers, and those answers."""
     try:
@@ -185,7 +206,7 @@ def distinct_answers(column: pd.Series, missing_label: Any = None) -> tuple[np.n
             codes, answers = _factorize(column.map(lambda v: frozenset(v) if isinstance(v, _TAG_SETS) else v))
         except TypeError as error:
             raise ValueError(f"A label must be a class, or a flat set or list of tags: {error}.") from error
-    is_vote = np.array([a != missing_label and not _is_blank(a) for a in answers.tolist()], dtype=bool)
+    is_vote = np.array([is_answer(a, missing_label) for a in answers.tolist()], dtype=bool)
     return _take(np.where(is_vote, np.cumsum(is_vote) - 1, -1), codes), answers[is_vote]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._encode import listing
+from ._encode import is_answer, listing
 
 _ANNOTATOR = re.compile(r"(annotator|worker|rater|labell?er|coder|judge|user|performer)[ _]?(id|name)?", re.I)
 _ITEM_OR_LABEL = re.compile(r"(item|task|question|label|answer|response|rating|vote)[ _]?(id)?", re.I)
@@ -40,11 +40,13 @@ def read_long(frame: Any, **columns: Hashable) -> pd.DataFrame:
     return frame
 
 
-def declared_order(table: Any) -> pd.Index | None:
+def declared_order(table: Any, missing_label: Hashable = None) -> list[Any] | None:
     """The categories of a column, or of all columns, if pandas holds them as ordered."""
     dtypes = set(table.dtypes) if isinstance(table, pd.DataFrame) else {getattr(table, "dtype", None)}
     dtype = dtypes.pop() if len(dtypes) == 1 else None
-    return dtype.categories if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered else None
+    if not (isinstance(dtype, pd.CategoricalDtype) and dtype.ordered):
+        return None
+    return [label for label in dtype.categories if is_answer(label, missing_label)]
 
 
 def read_wide(table: Any, missing_label: Hashable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -113,9 +113,11 @@ class Votes:
         filled = np.flatnonzero(pd.notna(cells))
         answers = pd.Series(cells.ravel()[filled], dtype=object if cells.dtype.kind == "U" else None)
         item, annotator = np.divmod(filled, cells.shape[1])
+        if classes is None and scale == "ordinal":
+            classes = declared_order(table, missing_label)
         label, self.classes, self._tags = encode_labels(
             answers,
-            classes=declared_order(table) if classes is None and scale == "ordinal" else classes,
+            classes=classes,
             missing_label=missing_label,
             scale=scale,
             whose=lambda row: _name_vote(self.items[item[row]], self.annotators[annotator[row]]),

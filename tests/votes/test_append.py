@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -91,3 +92,19 @@ def grades(classes):
 def test_bad_additions_are_named(votes, other, message):
     with pytest.raises(ValueError, match=message):
         votes.append(other)
+
+
+@pytest.mark.parametrize(
+    ("old", "added"),
+    [
+        (np.array([7, 3]), [3.0, 5.0]),  # a column turns to floats wherever it has had a gap
+        (np.array([2**62 + 1, 2**62 + 2], dtype=np.uint64), [2**62 + 2, 5]),
+        (np.array([2**62 + 1, 3]), [3.0, 0.5]),
+        (pd.to_datetime(["2020-01-01", "2020-01-02"]), ["2020-01-02", "2020-01-03"]),
+    ],
+)
+def test_ids_of_another_type_find_their_rows_and_leave_the_old_ones_as_they_are(old, added):
+    votes = Votes(pd.DataFrame({"ann": [0, 1]}, index=old))
+    more = votes.append(pd.DataFrame({"item": added, "annotator": "bo", "label": 1}))
+    assert more.codes.item.tolist() == [0, 1, 1, 2]
+    assert list(map(str, more.items[:2])) == list(map(str, pd.Index(old)))

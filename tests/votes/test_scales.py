@@ -95,3 +95,8 @@ def test_votes_stored_without_a_scale_are_nominal():
 def test_bad_ratings_are_named(table, options, message):
     with pytest.raises(ValueError, match=message):
         Votes(table, **options)
+
+
+def test_a_category_for_no_vote_takes_no_place_on_the_scale():
+    answers = pd.Series(pd.Categorical(["no", "n/a", "yes"], ["no", "n/a", "yes"], ordered=True))
+    assert Votes(answers, scale="ordinal", missing_label="n/a").classes.tolist() == ["no", "yes"]
