@@ -12,7 +12,8 @@ from sklearn.exceptions import UndefinedMetricWarning
 from .._sklearn import Interval, StrOptions, validate_params
 from .._targets import check_same_order, dense_labels, label_matrix, read_gold
 from ..votes import Votes
-from ..votes._encode import as_classes, listing
+from ..votes._encode import as_classes, listing, more_classes
+from ._columns import tag_names
 from ._stratified import Entries, estimate_with_interval
 
 # Each of these is hits / ((1 − ρ) · predicted positives + ρ · true positives), with this ρ.
@@ -59,9 +60,10 @@ def audited_score(
         item.
     metric : str, default="accuracy"
         As scikit-learn's scorers are named: "accuracy", or "precision", "recall" or "f1", each alone or with
-        "_micro" or "_macro". Alone they need two classes, of which the greater is the positive. For tags,
-        accuracy is the share of items with all tags right. A macro average needs about five gold items per
-        class or tag, and warns if there are fewer. It cannot count a class that none of the three shows.
+        "_micro" or "_macro". Alone they need two classes, of which the greater, or the higher on an ordinal
+        scale, is the positive. For tags, accuracy is the share of items with all tags right. A macro average
+        needs about five gold items per class or tag, and warns if there are fewer. It cannot count a class
+        that none of the three shows.
     confidence_level : float, default=0.95
         The share of samples whose interval is to hold the true score.
 
@@ -127,7 +129,7 @@ def _read(y_noisy: Any, y_pred: Any, gold: Any) -> tuple[np.ndarray, np.ndarray,
     if pd.isna(predicted).any():
         raise ValueError("y_pred has missing values. Only gold may leave items out.")
     if given.ndim == 2 and (given.shape[1] > 1 or isinstance(y_noisy, Votes)):
-        tags = _tag_names(y_noisy, y_pred, given.shape[1])
+        tags = np.array(tag_names(y_noisy, y_pred) or range(given.shape[1]))
         given, predicted = label_matrix(given, name="y_noisy"), label_matrix(predicted, name="y_pred")
         return given == 1, predicted == 1, read_gold(gold, tags, len(given), is_tags=True)[1], None
     if pd.isna(given).any():
@@ -140,21 +142,15 @@ def _read(y_noisy: Any, y_pred: Any, gold: Any) -> tuple[np.ndarray, np.ndarray,
             f"y_noisy and y_pred must hold classes of one kind, not probabilities, but hold "
             f"{listing(seen[0])} and {listing(seen[1])}."
         ) from error
-    classes, truth = read_gold(gold, classes, len(given), is_tags=False)
+    if scale == "ordinal":  # of two classes, the one that is higher on the scale is the positive
+        classes = more_classes(y_noisy.classes, classes, scale)
+    classes, truth = read_gold(gold, classes, len(given), is_tags=False, scale=scale)
     position = {label: index for index, label in enumerate(classes.tolist())}
     given, predicted = (
         np.array([position[label] for label in labels.tolist()])[code, None]
         for code, labels in zip(codes, seen, strict=True)
     )
     return given, predicted, truth, classes
-
-
-def _tag_names(y_noisy: Any, y_pred: Any, n_tags: int) -> np.ndarray:
-    own = y_noisy.classes if isinstance(y_noisy, Votes) else getattr(y_noisy, "columns", None)
-    names = [list(found) for found in (own, getattr(y_pred, "columns", None)) if found is not None]
-    if len(names) == 2 and names[0] != names[1] and set(names[0]) == set(names[1]):
-        raise ValueError(f"The columns of y_pred must stand in the order of the tags: {listing(names[0])}.")
-    return np.array(names[0] if names else range(n_tags))
 
 
 def _sampled_rows(truth: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from .._sklearn import StrOptions, _check_sample_weight, validate_params
-from .._targets import Kind, dense_labels, label_matrix
+from .._targets import Kind, check_same_order, dense_labels, label_matrix
 from ..noise._rates import RATE_NAMES
 from ..noise.estimation import known_noise
+from ._columns import tag_names
 
 
 @validate_params(
@@ -140,6 +141,8 @@ def _unbiased(
         )
     given, predicted = dense_labels(y_noisy), dense_labels(y_pred)
     check_consistent_length(given, predicted)
+    check_same_order(y_noisy=y_noisy, y_pred=y_pred, sample_weight=sample_weight)
+    tag_names(y_noisy, y_pred)
     is_matrix = given.ndim == 2 and (given.shape[1] > 1 or pd.isna(given).any())
     given, predicted = (y.reshape(len(y), -1) for y in (given, predicted))
     if given.shape != predicted.shape:

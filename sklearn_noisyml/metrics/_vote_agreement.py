@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._targets import dense_labels, encode_gold, votes_for_rows
+from .._targets import check_same_order, dense_labels, encode_gold, votes_for_rows
 from ..aggregation._em import dawid_skene
 from ..aggregation._input import to_ballots
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
 from ._agreement import categorical_votes
+from ._columns import tag_names
 
 
 def vote_agreement_score(
@@ -46,6 +47,7 @@ def vote_agreement_score(
     0.5
     >>> scoring = make_scorer(vote_agreement_score)
     """
+    check_same_order(votes=votes, y_pred=y_pred)
     votes = categorical_votes(votes, "vote_agreement_score", instead="scikit-learn's mean_squared_error")
     predicted = _encode_predictions(votes, y_pred)
     votes, weight = votes_for_rows(predicted, votes, sample_weight, allow_table=True)
@@ -65,6 +67,7 @@ def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
     if predicted.shape != votes.shape:
         raise ValueError(f"y_pred must have the shape of the votes, {votes.shape}, not {predicted.shape}.")
     if votes.ndim == 2:
+        tag_names(votes, y_pred)
         if not np.isin(predicted, [0, 1]).all():
             raise ValueError("y_pred must be a 0/1 matrix for multi-label votes, not probabilities.")
         return predicted

@@ -169,3 +169,14 @@ TAGS = pd.DataFrame({"calm": [0, 1, 1], "loud": [1, 1, 0]})
 def test_bad_input_is_named(arguments, metric, message):
     with pytest.raises(ValueError, match=message):
         audited_score(*arguments, metric=metric)
+
+
+def test_the_positive_of_an_ordinal_scale_is_its_higher_class():
+    truth, predicted = ["low", "high", "high", "low"], ["low", "high", "low", "low"]
+    votes = Votes(truth, scale="ordinal", classes=["low", "high"])
+    assert audited_score(votes, predicted, truth, metric="recall").estimate == 0.5
+
+
+def test_gold_may_add_a_half_star():
+    stars = Votes([1, 2, 2, 1], scale="ordinal")
+    assert audited_score(stars, [1, 2, 2, 1], [1, 2, 2, 1.5]).estimate == 0.75
