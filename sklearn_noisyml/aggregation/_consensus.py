@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._fit import fit_context
 from .._sklearn import Interval
 from .._stored import Stored
-from .._targets import as_votes, check_same_order, encode_gold, read_proba
+from .._targets import as_votes, encode_gold
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ._ballots import Ballots, vote_shares
@@ -21,17 +21,15 @@ from ._crowd_model import CrowdModel
 from ._em import MAX_ITER, TOL, dawid_skene
 from ._input import (
     HoldsConsensus,
-    ballots_like,
     labels_and_proba,
-    positions_among,
     read_rating_gold,
     read_related,
+    read_scores,
     to_ballots,
 )
 from ._model import fit_consensus
+from ._new_votes import annotator_positions, ballots_like, votes_like
 from ._ratings import RatingModel, fit_ratings, plain_mean, to_ratings
-
-_SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
 
 
 class _FromVotes(HoldsConsensus, Stored):
@@ -314,7 +312,7 @@ class Consensus(_FromVotes):
                 )
             return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
         votes, ballots = _read(voted, gold)
-        scores = [] if proba is None else [_read_scores(proba, voted, votes.classes)]
+        scores = [] if proba is None else [read_scores(proba, voted, votes.classes)]
         fit = fit_consensus(ballots, related=related, scores=scores)
         self._model, self.n_iter_ = fit.model, fit.n_iter
         self._store_consensus(
@@ -363,13 +361,15 @@ class Consensus(_FromVotes):
         ndarray of shape (n_items,) or (n_items, n_tags)
             The likeliest classes or tags, or on an interval scale the numbers.
         """
-        check_is_fitted(self)
+        votes = votes_like(votes, self._fitted_votes())
         if isinstance(self._model, CrowdModel):
             return self._judge(self._model, votes)[0]
-        votes = self._on_the_fitted_scale(votes)
         if votes.scale != "interval":
             raise ValueError("The model was fitted on numbers: build the votes with scale='interval'.")
-        ratings, position = to_ratings(votes), positions_among(self.annotators_, votes.annotators.tolist())
+        ratings, position = (
+            to_ratings(votes),
+            annotator_positions(self.annotators_, votes.annotators.tolist()),
+        )
         return self._model.estimate(ratings._replace(annotator=position[ratings.annotator]))[0]
 
     def predict_proba(self, votes: Votes | ArrayLike) -> np.ndarray:
@@ -385,38 +385,21 @@ class Consensus(_FromVotes):
         ndarray of shape (n_items, n_classes) or (n_items, n_tags)
             One column for each of ``classes_``.
         """
-        check_is_fitted(self)
+        votes = votes_like(votes, self._fitted_votes())
         if not isinstance(self._model, CrowdModel):
             raise ValueError("Numbers on an interval scale have no probabilities. Use predict.")
         return self._judge(self._model, votes)[1]
 
-    def _on_the_fitted_scale(self, votes: Votes | ArrayLike) -> Votes:
-        fitted = self._result.votes
-        assert fitted is not None
-        if not isinstance(votes, Votes) and fitted.scale != "nominal":
-            votes = Votes(
-                votes, scale=fitted.scale, classes=fitted.classes if fitted.scale == "ordinal" else None
-            )
-        return as_votes(votes)
+    def _fitted_votes(self) -> Votes:
+        check_is_fitted(self)
+        assert self._result.votes is not None
+        return self._result.votes
 
-    def _judge(self, model: CrowdModel, votes: Votes | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        belief = model.belief(ballots_like(self._on_the_fitted_scale(votes), self._result))
+    def _judge(self, model: CrowdModel, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
+        belief = model.belief(ballots_like(votes, self._result))
         return labels_and_proba(self.classes_, belief, is_tags=self._result.is_tags)
 
 
 def _read(votes: Votes, gold: ArrayLike | None) -> tuple[Votes, Ballots]:
     votes, known = encode_gold(votes, gold)
     return votes, to_ballots(votes, known, np.ones(len(votes)))
-
-
-def _read_scores(proba: ArrayLike, votes: Votes, classes: np.ndarray) -> np.ndarray:
-    """Logits in the shape of a belief. `proba` may leave out the `classes` that only the gold names."""
-    is_tags, shape = votes.ndim == 2, np.shape(proba) if len(classes) > len(votes.classes) else ()
-    named = classes if shape[1:] == classes.shape else votes.classes
-    values = read_proba(proba, named, len(votes), is_tags=is_tags)
-    check_same_order(proba=proba, votes=votes)
-    if is_tags:
-        return np.log(np.stack([1 - values, values], axis=-1) + _SURE)
-    scores = np.full((len(votes), 1, len(classes)), np.log(_SURE))
-    scores[:, 0, positions_in(classes, named)] = np.log(values + _SURE)
-    return scores

@@ -1,21 +1,24 @@
 """From votes to the arrays that the crowd models work on, and from those to a model's attributes."""
 
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._result import HoldsResult, Result
-from .._targets import check_same_order, gold_entries
+from .._targets import check_same_order, gold_entries, read_proba
 from ..votes import Votes
-from ..votes._encode import listing
+from ..votes._encode import listing, positions_in
 from ._ballots import Ballots, make_ballots, most_likely
 from ._confusions import measure_confusions
 from ._ratings import ordinal_moments
 
 _MANY_CELLS = 50_000_000  # of all confusion matrices together: 400 MB
+_SURE = 1e-3  # forests and neighbours give probabilities of exactly 0 and 1
 
 
 def to_ballots(votes: Votes, gold: np.ndarray, weight: np.ndarray) -> Ballots:
@@ -32,43 +35,6 @@ def to_ballots(votes: Votes, gold: np.ndarray, weight: np.ndarray) -> Ballots:
         gold=gold,
         weight=weight,
         is_ordinal=votes.scale == "ordinal",
-    )
-
-
-def positions_among(known: np.ndarray, names: Any) -> np.ndarray:
-    """The position of each name among the `known`, and one past their end for a new one."""
-    position = {name: index for index, name in enumerate(known.tolist())}
-    return np.array([position.get(name, len(known)) for name in names], dtype=np.intp)
-
-
-def ballots_like(votes: Votes, result: Result) -> Ballots:
-    """New votes, numbered as in a fit. All new annotators count as one more."""
-    assert result.votes is not None
-    (item, annotator, answer), annotators = votes.codes, result.votes.annotators
-    if (votes.ndim == 2) != result.is_tags:
-        raise ValueError(
-            f"The votes must be {'sets of tags' if result.is_tags else 'single classes'}, as in the fit."
-        )
-    column = positions_among(result.classes, votes.classes.tolist())
-    is_used = answer.any(axis=0) if result.is_tags else np.bincount(answer[:, 0], minlength=len(column)) > 0
-    if (is_new := is_used & (column == len(result.classes))).any():
-        raise ValueError(
-            f"The votes hold {listing(votes.classes[is_new])}, which is not among the classes of the fit, "
-            f"{listing(result.classes)}. Fit again on all votes: votes.append joins them."
-        )
-    if result.is_tags:
-        answer, given = np.zeros((len(item), len(result.classes)), dtype=np.int8), answer
-        answer[:, column[is_used]] = given[:, is_used]
-    else:
-        answer = column[answer]
-    return make_ballots(
-        item,
-        positions_among(annotators, votes.annotators.tolist())[annotator],
-        answer,
-        n_annotators=len(annotators) + 1,
-        n_answers=2 if result.is_tags else len(result.classes),
-        gold=np.full((len(votes), answer.shape[1]), -1, dtype=np.int8),
-        weight=np.ones(len(votes)),
     )
 
 
@@ -113,9 +79,39 @@ def read_rating_gold(gold: Any, votes: Votes) -> np.ndarray:
     return values
 
 
+def read_scores(proba: ArrayLike, votes: Votes, classes: np.ndarray) -> np.ndarray:
+    """Logits in the shape of a belief. `proba` may leave out the `classes` that only the gold names."""
+    is_tags, shape = votes.ndim == 2, np.shape(proba) if len(classes) > len(votes.classes) else ()
+    named = classes if shape[1:] == classes.shape else votes.classes
+    values = read_proba(proba, named, len(votes), is_tags=is_tags)
+    check_same_order(proba=proba, votes=votes)
+    if is_tags:
+        return np.log(np.stack([1 - values, values], axis=-1) + _SURE)
+    if not hasattr(proba, "columns"):
+        _warn_if_sorted(values, named, votes)
+    scores = np.full((len(votes), 1, len(classes)), np.log(_SURE))
+    scores[:, 0, positions_in(classes, named)] = np.log(values + _SURE)
+    return scores
+
+
+def _warn_if_sorted(proba: np.ndarray, classes: np.ndarray, votes: Votes) -> None:
+    """scikit-learn sorts the columns of its probabilities, which an ordinal scale's classes may not be."""
+    item, _, answer = votes.codes
+    as_read, if_sorted = (
+        proba[item, positions_in(order, votes.classes)[answer[:, 0]]].mean()
+        for order in (classes, np.sort(classes))
+    )
+    if if_sorted > as_read:
+        warnings.warn(
+            f"The columns of proba are taken for {listing(classes)}, but they fit the votes better in sorted "
+            "order, which is scikit-learn's. Pass a DataFrame with the classes as its columns.",
+            stacklevel=5,
+        )
+
+
 def remember_votes(model: Any, votes: Votes, ballots: Ballots, proba: np.ndarray, **facts: Any) -> None:
     """Keep on a fitted model what the reports need. `facts` are further fields of its result."""
-    model.classes_, model.annotators_ = votes.classes.copy(), votes.annotators.copy()
+    model.annotators_ = votes.annotators.copy()
     model._result = Result(
         items=votes.items,
         classes=votes.classes,
@@ -149,6 +145,7 @@ class HoldsConsensus(HoldsResult):
     def _store_consensus(self, votes: Votes, ballots: Ballots, belief: np.ndarray, **facts: Any) -> None:
         self._forget()
         self.labels_, self.label_proba_ = labels_and_proba(votes.classes, belief, is_tags=votes.ndim == 2)
+        self.classes_ = votes.classes.copy()
         remember_votes(self, votes, ballots, self.label_proba_, **facts)
         if votes.scale == "ordinal":
             self.label_std_ = ordinal_moments(votes.classes, self.label_proba_)[1]

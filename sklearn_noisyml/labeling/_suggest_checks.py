@@ -42,7 +42,7 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
         A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
         crowd model, or a pipeline or search that ends in one.
     n : int
-        The most items to suggest. Those with gold are never suggested.
+        The most items to suggest. Those with gold or of weight 0 are never suggested.
     random_state : int, RandomState instance or None, default=None
         Seeds the choice.
 
@@ -99,9 +99,16 @@ def risk(result: Result) -> np.ndarray:
     return (1 - result.belief.max(axis=-1)).sum(axis=1) if result.std is None else result.std
 
 
+def open_items(result: Result) -> np.ndarray:
+    """The mask of the items that lack gold, except those that the caller gave no weight."""
+    # An item without a label is not counted either, but one would make it count.
+    is_blank = False if result.given is None else (result.given < 0).all(axis=1)
+    return (result.gold < 0).any(axis=1) & (result.counted | is_blank)
+
+
 def order_of_checks(result: Result, rng: np.random.Generator) -> np.ndarray:
-    """The items that lack gold, drawn without replacement (Gumbel's trick)."""
-    rows = np.flatnonzero((result.gold < 0).any(axis=1))
+    """The open items, drawn without replacement (Gumbel's trick)."""
+    rows = np.flatnonzero(open_items(result))
     keys = _FOCUS * np.log(risk(result)[rows] + 1e-300) + rng.gumbel(size=len(rows))
     return rows[np.argsort(-keys)]
 

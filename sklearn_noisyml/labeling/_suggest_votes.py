@@ -11,8 +11,9 @@ from .._random import RandomState, make_rng
 from .._result import Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._gains import Outlook, outlook_of
-from ..aggregation._input import positions_among
+from ..aggregation._new_votes import annotator_positions
 from ..meta._final_model import final_result
+from ._suggest_checks import open_items
 
 _N_RANKINGS = 64  # plausible orders of the annotators, among which each item draws one
 
@@ -41,14 +42,14 @@ def suggest_votes(
     ----------
     fitted : estimator
         A fitted crowd model, :class:`~sklearn_noisyml.DenoisedClassifierCV` or
-        :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one. Models that are
-        too sure of themselves, namely the majority, Dawid-Skene and the SVM, are judged by
-        :class:`~sklearn_noisyml.Consensus` on their votes.
+        :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one. The majority and
+        Dawid-Skene, also as the SVM's reference, are too sure of themselves, so
+        :class:`~sklearn_noisyml.Consensus` judges their votes.
     n : int
-        The most votes to suggest. Items with gold are never suggested, and items without a vote may be.
+        The most votes to suggest. Items with gold or of weight 0 never are, and those without a vote may be.
     annotators : array-like, default=None
-        Those who are available; by default all who voted. A new name counts as a typical annotator. An item
-        on which all of them have voted is left out.
+        Those who are available; by default all who are known. A new name counts as a typical annotator. An
+        item on which all of them have voted is left out.
     random_state : int, RandomState instance or None, default=None
         Seeds the choice of the annotators, and the order of equal gains.
 
@@ -82,11 +83,11 @@ def suggest_votes(
     result, rng = final_result(fitted), make_rng(random_state)
     known = np.array([]) if result.votes is None else result.votes.annotators
     names = known.tolist() if annotators is None else _read_names(annotators)
-    outlook, positions = outlook_of(result), positions_among(known, names)
+    outlook, positions = outlook_of(result), annotator_positions(known, names)
     choice = _choose_annotators(result, outlook, positions, rng)
     gain = outlook.gains(np.append(positions, len(known))[choice])
 
-    is_open = (result.gold < 0).any(axis=1) & result.counted
+    is_open = open_items(result)
     if annotators is not None:
         is_open &= choice < len(names)
     rows = rng.permutation(np.flatnonzero(is_open))
@@ -100,7 +101,9 @@ def suggest_votes(
 def _read_names(annotators: Any) -> list[Any]:
     names = sorted(annotators, key=str) if isinstance(annotators, set | frozenset) else list(annotators)
     if not names:
-        raise ValueError("annotators is empty. Name at least one, or pass None for all who voted.")
+        raise ValueError("annotators is empty. Name at least one, or pass None for all who are known.")
+    if pd.Series(names, dtype=object).isna().any():
+        raise ValueError("annotators holds a missing value. Give each annotator a name.")
     return list(dict.fromkeys(names))
 
 

@@ -212,9 +212,9 @@ def test_predict_names_what_it_cannot_take():
         Consensus().predict(VOTES)
     model = Consensus().fit(VOTES)
     with pytest.raises(ValueError, match="5, which is not among the classes"):
-        model.predict([[0, 5]])
+        model.predict([[0, 5] * 4])
     with pytest.raises(ValueError, match="single classes"):
-        model.predict([[{0}, {1}]])
+        model.predict([[{0}, {1}] * 4])
 
 
 @pytest.mark.parametrize(("name", "floor"), [("bird", 0.92), ("ZC_us", 0.9), ("web", 0.82)])

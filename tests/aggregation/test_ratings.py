@@ -128,3 +128,32 @@ def test_a_group_of_everyone_changes_nothing():
 def test_predict_reads_a_plain_table_on_the_fitted_scale():
     model = Consensus().fit(Votes([[0.5, 0.5, 1], [2.5, 2.5, 2.5]], scale="ordinal"))
     assert model.predict([[2.5, 2.5, None]]) == 2.5
+
+
+def test_probabilities_in_sorted_order_are_not_taken_for_the_scales_in_silence():
+    scale, y = np.array(["low", "mid", "high"], dtype=object), np.arange(30) % 3
+    votes = Votes(scale[np.column_stack([y, y])], scale="ordinal", classes=scale)
+    proba = pd.DataFrame(0.1 + 0.7 * np.eye(3)[y], columns=scale)
+    Consensus().fit(votes, proba=proba.to_numpy()).fit(votes, proba=proba[sorted(scale)])
+    with pytest.warns(UserWarning, match="sorted order") as record:
+        Consensus().fit(votes, proba=proba[sorted(scale)].to_numpy())
+    assert record[0].filename == __file__
+
+
+@pytest.mark.parametrize("scale", ["nominal", "interval"])
+def test_predict_does_not_lose_its_annotators_in_silence(scale):
+    table = pd.DataFrame({"ann": [0, 1, 1], "bo": [0, 1, 0], "cy": [1, 1, 0]})
+    named, numbered = (Consensus().fit(Votes(t, scale=scale)) for t in (table, table.to_numpy()))
+    assert_array_equal(
+        named.predict(table[["cy", "ann"]]), numbered.predict(table.set_axis(range(3), axis=1)[[2, 0]])
+    )
+    for model, new in [(named, table.to_numpy()), (numbered, table), (numbered, table.to_numpy()[:, 1:])]:
+        with pytest.warns(UserWarning, match="named as in annotators_"):
+            model.predict(new)
+    with pytest.raises(ValueError, match="annotator '0' is known already"):
+        numbered.predict(pd.DataFrame({"0": [1]}))
+
+
+def test_predict_reads_a_plain_table_of_tags_that_names_none():
+    model = Consensus().fit([[{"a"}, {"a"}], [set(), set()], [{"b"}, {"b"}]] * 5)
+    assert model.predict([[set(), set()]]).tolist() == [[0, 0]]

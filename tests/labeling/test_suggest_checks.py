@@ -18,7 +18,7 @@ from sklearn_noisyml import (
 )
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import RemainingErrorsDisplay, consensus_report, label_error_report
-from sklearn_noisyml.labeling import suggest_checks
+from sklearn_noisyml.labeling import suggest_checks, suggest_votes
 
 X, CODES = make_blobs(600, centers=2.5 * np.eye(3), random_state=0)
 TRUTH = pd.Series(np.array(["a", "b", "c"])[CODES], index=[f"s{i}" for i in range(600)])
@@ -112,3 +112,11 @@ def test_the_curve_of_remaining_errors_starts_at_their_number(kind):
 def test_the_report_of_an_ordinal_majority_gives_the_median():
     report = consensus_report(MajorityVote().fit(Votes([[1, 1, 3, 4, 5]], scale="ordinal")))
     assert report.iloc[0].tolist() == [3, 0.2, 5]
+
+
+@pytest.mark.parametrize("suggest", [suggest_checks, suggest_votes])
+def test_items_without_labels_are_open_and_those_without_weight_are_not(suggest):
+    tags = TAGS.astype(float)
+    tags.iloc[:10] = np.nan
+    model = denoised().fit(X, tags, sample_weight=np.arange(600) < 500)
+    assert set(suggest(model, 600)["item"]) == set(TAGS.index[:500])

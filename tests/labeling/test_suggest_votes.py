@@ -118,3 +118,11 @@ def test_tags_and_numbers():
     assert suggest_votes(Consensus().fit(tags), 2)["item"].tolist() == [1, 2]
     numbers = Votes([[1, 2, 3], [5, None, None], [7, 6, None]], scale="interval")
     assert suggest_votes(Consensus().fit(numbers), 3)["item"].tolist() == [1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"), [(["0"], "'0' is known already"), ([0, None], "missing value")]
+)
+def test_a_name_that_would_pass_for_a_new_annotators_is_refused(names, message):
+    with pytest.raises(ValueError, match=message):
+        suggest_votes(Consensus().fit([[0, 1], [1, 1]]), 1, annotators=names)
