@@ -23,6 +23,8 @@ class LabelLoss(ReducedLoss):
             raise ValueError(f"proba has shape {tuple(proba.shape)}, but target has {tuple(target.shape)}.")
         if ((proba < 0) | (proba > 1)).any():
             raise ValueError("This loss takes probabilities in [0, 1]. Apply torch.sigmoid to logits first.")
+        if ((target < 0) | (target > 1)).any():
+            raise ValueError("target must hold 0, 1, or NaN for unknown. Recode labels such as -1 or -100.")
         proba = at_least_float32(proba)
         logits = torch.logit(proba, eps=torch.finfo(proba.dtype).eps)
         return self._reduce(self._entries(logits, target.to(proba.dtype).nan_to_num()), ~target.isnan())
@@ -125,7 +127,7 @@ class CorrectedLoss(LabelLoss):
         self.register_buffer("_rates", torch.tensor(np.array(rates), dtype=torch.float32))
 
     def _entries(self, logits: Tensor, target: Tensor) -> Tensor:
-        fp, fn = self._rates
+        fp, fn = self._rates.to(logits.device)
         if len(fp) not in (1, logits.shape[-1]):
             raise ValueError(f"The loss has rates for {len(fp)} labels, but y has {logits.shape[-1]}.")
         # The chance of the given label, worked out on its own side so that it never rounds to 0.

@@ -130,4 +130,6 @@ class SoftmaxCorrectedLoss(SoftmaxLoss):
                 f"transition_matrix has {len(self._log_chances)} classes, but the logits have "
                 f"{log_proba.shape[-1]}."
             )
-        return -torch.logsumexp(log_proba + self._log_chances.to(target.device)[target], -1)
+        # Unlike indexing, this refuses a negative class.
+        log_chances = torch.nn.functional.embedding(target, self._log_chances.to(target.device))
+        return -torch.logsumexp(log_proba + log_chances, -1)

@@ -60,3 +60,13 @@ def test_bad_input_names_the_cause():
         CorrectedLoss([0.1, 0.2])(torch.full((1, 3), 0.5), torch.ones(1, 3))
     with pytest.raises(ValueError, match="sigmoid"):
         MAELoss()(torch.tensor([2.0]), torch.ones(1))
+
+
+def test_labels_of_minus_one_are_refused():
+    with pytest.raises(ValueError, match="target must hold 0, 1"):
+        entries(MAELoss, PREDICTIONS[0], 2 * Y - 1)
+
+
+def test_the_rates_follow_the_outputs_to_their_device():
+    outputs = torch.zeros(2, 3, device="meta")
+    assert CorrectedLoss(0.1)._entries(outputs, outputs).is_meta

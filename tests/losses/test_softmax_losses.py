@@ -59,3 +59,9 @@ def test_bad_input_names_the_cause():
         SoftmaxMAELoss()(torch.zeros(2, 3), torch.zeros(2, 3))
     with pytest.raises(ValueError, match="has 3 classes, but the logits have 4"):
         SoftmaxCorrectedLoss(TRANSITIONS)(torch.zeros(2, 4), torch.zeros(2, dtype=int))
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_minus_one_is_not_taken_for_the_last_class(loss):
+    with pytest.raises((IndexError, RuntimeError), match="out of"):
+        rows(loss, y - 1)
