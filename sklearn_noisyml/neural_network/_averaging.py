@@ -9,7 +9,7 @@ _RECENCY = 4
 
 def state_of(module: nn.Module) -> list[Tensor]:
     """The module's parameters and buffers themselves, outside autograd."""
-    return list(module.state_dict().values())
+    return [value for value in module.state_dict().values() if isinstance(value, Tensor)]
 
 
 def copied(state: list[Tensor]) -> list[Tensor]:

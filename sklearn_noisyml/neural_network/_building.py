@@ -70,9 +70,14 @@ def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, o
         options.batch_norm = "norms.0.weight" in weights
         module: nn.Module = new_perceptron(layer_sizes(weights), rng, options)
     else:
-        with seeded_globally(0, torch.device("cpu")):
+        with seeded_globally(problem.seed, device):
             module = build_module(options.module, options.module_params)
-    module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    module.load_state_dict(
+        {
+            name: torch.tensor(value) if isinstance(value, np.ndarray) else value
+            for name, value in weights.items()
+        }
+    )
     net = new_net(module.eval(), problem, device, rng, options)
     net.criterion_.start(warmed_up=warmed_up)
     return net

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skorch import NeuralNet
-from skorch.callbacks import Callback, EarlyStopping, LRScheduler
+from skorch.callbacks import Callback, Checkpoint, EarlyStopping, LRScheduler
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 _LOSSES = ("train_loss", "valid_loss")
@@ -11,6 +11,17 @@ _LOSSES = ("train_loss", "valid_loss")
 
 def _of_type(net: NeuralNet, cls: type) -> list[Any]:
     return [callback for _, callback in net.callbacks_ if isinstance(callback, cls)]
+
+
+def check_monitors(net: Any) -> None:
+    """Refuse a callback that waits for a validation which will not take place."""
+    for callback in [*_of_type(net, EarlyStopping), *_of_type(net, Checkpoint)]:
+        if net.validation_ is None and str(callback.monitor).startswith("valid_"):
+            raise ValueError(
+                f"{type(callback).__name__} monitors {callback.monitor!r}, but no rows are held out. That "
+                "takes early_stopping=True and five rows in validation_fraction; raise n_iter_no_change to "
+                "leave the stopping to a callback. Or monitor the training loss."
+            )
 
 
 def watches_batches(net: NeuralNet) -> bool:

@@ -18,11 +18,11 @@ from .._fit import fit_context
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
-from .._targets import decisions, known_accuracy, probabilities, read_target, read_weight
+from .._targets import check_same_order, decisions, known_accuracy, probabilities, read_target, read_weight
 from ._data import Sample
 from ._diagnosis import N_ROWS, warn_if_collapsed, warn_if_unscaled
 from ._forward import perceptron_logits
-from ._input import read_features
+from ._input import is_table, read_features
 from ._problem import NOISE_ARGUMENTS, Problem
 
 _MODULE = "module__"
@@ -291,24 +291,30 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         -------
         self : object
         """
+        from ._own_module import starts_linear
         from ._rate_search import find_correction
         from ._training import train
 
         self._check_options()
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
         X = read_features(self, X, for_module=self.module is not None, reset=True)
         target = read_target(y, keep_sparse=True)
         check_consistent_length(X, target.matrix)
         weight = target.usable_weight(read_weight(sample_weight, X.shape[0]))
         sample = Sample.canonical(X, target.matrix, weight)
         some = sample.rows[:N_ROWS]  # their order is random
+        names = getattr(self, "feature_names_in_", None)
         if self.module is None:
-            warn_if_unscaled(X[some], getattr(self, "feature_names_in_", None))
+            warn_if_unscaled(X[some], names)
 
         rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
         module_params = {name.removeprefix(_MODULE): getattr(self, name) for name in self._keywords}
         options = self._options(module_params=module_params)
         correction = find_correction(sample, problem, rng, options) if self.loss == "corrected" else None
         net = train(sample, replace(problem, correction=correction), rng, options)
+
+        if is_table(X) and self.module is not None and starts_linear(net.module_):  # known only once built
+            warn_if_unscaled(X[some], names)
 
         self._net, self._problem = net, net.problem_
         self._weights: dict[str, np.ndarray] = {}  # filled in a stored model, in place of the net
@@ -330,8 +336,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
         What changes its weights, such as its `partial_fit`, changes the estimator's predictions.
         ``partial_fit(X, y, epochs=10)`` trains on with the chosen loss and without averaging, and holds out
-        `validation_fraction` if `fit` did. A rebuilt net is on `device` if the machine has it, and otherwise
-        on the CPU.
+        `validation_fraction` if `fit` did. A rebuilt net holds out nothing and has no callbacks. It is on
+        `device` if the machine has it, and otherwise on the CPU.
         """
         check_is_fitted(self)
         if self._net is None:

@@ -21,7 +21,7 @@ _NAMED = {  # for sigmoids, and for a softmax
     "gce": (losses.GCELoss, losses.SoftmaxGCELoss),
 }
 _SLOW_FROM_COLD = (losses.MAELoss, losses.GCELoss, losses.SoftmaxMAELoss, losses.SoftmaxGCELoss)
-_TAKE_CLASSES = (SoftmaxLoss, nn.CrossEntropyLoss, nn.NLLLoss)
+_TAKE_CLASSES = (SoftmaxLoss, nn.CrossEntropyLoss, nn.NLLLoss, nn.MultiMarginLoss)
 _TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss)
 
 

@@ -4,15 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
 # Any other type becomes the first.
-_KEPT_TYPES = [np.float32, np.int64, np.int32, np.int16, np.int8, np.uint32, np.uint16, np.uint8, np.bool_]
+_KEPT_TYPES = [np.float32, np.bool_, *(np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8))]
 
 
 def read_features(estimator: Any, X: Any, *, for_module: bool, reset: bool, any_width: bool = False) -> Any:
     """Check X, and record or compare its columns in `estimator`, unless their number is free."""
     if not for_module:
+        if _is_dict(X) or len(getattr(X, "shape", ())) > 2:
+            raise ValueError(
+                "The built-in network takes a table, not a dict or an array with more than two axes. Flatten "
+                "each item to a row, or pass a module that takes X as it is."
+            )
         return validate_data(estimator, X, accept_sparse="csr", dtype=np.float32, reset=reset)
     features = module_input(X)
     if isinstance(features, Mapping):
@@ -26,7 +33,7 @@ def read_features(estimator: Any, X: Any, *, for_module: bool, reset: bool, any_
 
 def module_input(X: Any) -> Any:
     """An array with any number of axes, a CSR matrix, or a dict of arrays that can be cut by rows."""
-    if not isinstance(X, Mapping):
+    if not _is_dict(X):
         return _checked(X, "X", ensure_2d=True)
     from skorch.helper import SliceDict
 
@@ -37,13 +44,26 @@ def module_input(X: Any) -> Any:
     return SliceDict(**arrays)
 
 
+def _is_dict(X: Any) -> bool:
+    return isinstance(X, Mapping) and not sparse.issparse(X)  # the DOK format is one too
+
+
 def _checked(values: Any, name: str, *, ensure_2d: bool) -> Any:
-    # scikit-learn would turn a list of integers, or a tensor of them, into floats.
+    # scikit-learn would turn integers into floats if they stand in a list, a tensor or nullable columns.
     if isinstance(values, list | tuple) or type(values).__module__ == "torch":
-        values = np.asarray(values)
+        try:
+            values = np.asarray(values)
+        except ValueError as error:
+            raise ValueError(f"The rows of {name} differ in shape. Pad or resize them to one.") from error
+    elif isinstance(values, pd.DataFrame) and all(dtype.kind in "iu" for dtype in values.dtypes):
+        values = values if values.isna().any(axis=None) else values.to_numpy(np.int64)
     return check_array(
         values, accept_sparse="csr", dtype=_KEPT_TYPES, allow_nd=True, ensure_2d=ensure_2d, input_name=name
     )
+
+
+def is_table(X: Any) -> bool:
+    return not _is_dict(X) and X.ndim == 2
 
 
 def as_tables(X: Any) -> list[Any]:

@@ -25,7 +25,7 @@ from ._input import module_input
 from ._own_module import as_columns, call
 from ._perceptron import Perceptron
 from ._problem import Problem
-from ._torch_state import fitting_threads, seeded_globally
+from ._torch_state import fitting_threads, learning, seeded_globally
 
 
 class Net(ClassifierMixin, NeuralNet):
@@ -47,7 +47,8 @@ class Net(ClassifierMixin, NeuralNet):
 
     def numpy_weights(self) -> dict[str, np.ndarray]:
         """The module's state. On a CPU it is not copied."""
-        return {name: value.cpu().numpy() for name, value in self.module_.state_dict().items()}
+        state = self.module_.state_dict().items()
+        return {name: value.cpu().numpy() if isinstance(value, Tensor) else value for name, value in state}
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **fit_params: Any) -> Self:
         """Train on, for `epochs` (10 by default). Takes X, y and `sample_weight` as the estimator does."""
@@ -60,7 +61,7 @@ class Net(ClassifierMixin, NeuralNet):
             if self.validation_ is not None:
                 training, held_out = sample.split(*copy.deepcopy(self.validation_))
             X = Rows(training, Source(sample, self.problem_, self.device), held_out)
-        with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), torch.enable_grad():
+        with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), learning():
             return super().partial_fit(X, **fit_params)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -88,7 +89,9 @@ class Net(ClassifierMixin, NeuralNet):
         return self._logits(to_tensor(x, self.device))
 
     def _logits(self, X: Any) -> Tensor:
-        return as_columns(call(self.module_, X), self.problem_.n_outputs)
+        if isinstance(self.module_, Perceptron):
+            return self.module_(X).float()
+        return as_columns(call(self.module_, X), X, self.problem_).float()
 
     @contextmanager
     def running(self, X: Any) -> Iterator[None]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ._device import batches_of, is_memory_error
+from ._problem import Problem
 
 
 def build_module(module: Any, params: dict[str, Any]) -> nn.Module:
@@ -24,6 +25,8 @@ def build_module(module: Any, params: dict[str, Any]) -> nn.Module:
         raise ValueError(
             f"module must be a torch module, or a class or function that returns one; got {module!r}."
         )
+    if not any(parameter.requires_grad for parameter in built.parameters()):
+        raise ValueError("module has no parameters to train. Unfreeze some with requires_grad_(True).")
     return built.float()
 
 
@@ -37,22 +40,33 @@ def call(module: nn.Module, X: Any) -> Any:
     return getattr(output, "logits", output[0] if isinstance(output, tuple | list) else output)
 
 
-def as_columns(logits: Tensor, n_outputs: int) -> Tensor:
-    """Logits of shape (n_rows, n_outputs). A softmax over two classes is a sigmoid of their difference."""
-    if logits.ndim == 1:
-        return logits[:, None]
-    return logits.diff() if logits.shape[1] > n_outputs else logits
+def as_columns(logits: Any, X: Any, problem: Problem) -> Tensor:
+    """The output for the batch X, checked, in the shape (n_rows, n_outputs).
+
+    A softmax over two classes is a sigmoid of their difference.
+    """
+    n_rows, n_classes = len(next(iter(X.values())) if isinstance(X, Mapping) else X), len(problem.classes)
+    shape = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+    for width in {n_classes, problem.n_outputs}:
+        # A module may squeeze out the axis of a lone row or output.
+        is_squeezed = min(n_rows, width) == 1 and isinstance(shape, tuple) and len(shape) < 2
+        if shape == (n_rows, width) or (is_squeezed and logits.numel() == n_rows * width):
+            logits = logits.reshape(n_rows, width)
+            return logits.diff() if width > problem.n_outputs else logits
+    raise ValueError(
+        f"For {_describe(X)}, module returned {shape}, but this target needs {(n_rows, n_classes)}: one "
+        f"logit per tag or class, or a single one for two classes. Give its last layer {n_classes} outputs."
+    )
 
 
-def try_module(module: nn.Module, X: Any, n_classes: int, is_binary: bool, device: torch.device) -> bool:
+def try_module(module: nn.Module, X: Any, problem: Problem, device: torch.device) -> bool:
     """Check the module on two rows, which also shapes lazy layers. Returns whether it needs integers.
 
     An array of integers may hold counts, pixels or token ids, and only the module knows which.
     """
     module.eval()
-    choices = [True] if isinstance(X, Mapping) else [False, True] if X.dtype.kind in "iu" else [False]
     failures = []
-    for keep_integers in choices:
+    for keep_integers in _ways_to_send(X):
         batch = next(batches_of(X, np.array([0, 0]), 2, device, keep_integers))
         try:
             logits = call(module, batch)
@@ -61,12 +75,28 @@ def try_module(module: nn.Module, X: Any, n_classes: int, is_binary: bool, devic
                 raise
             failures.append((f"On {_describe(batch)}: {error}", error))
         else:
-            _check_logits(logits, n_classes, is_binary)
+            as_columns(logits, batch, problem)
+            _check_last_step(logits)
             return keep_integers
     raise ValueError(
         "module fails on two rows of X. Its first layer must fit their shape, and token ids must be an array "
         f"of integers. {' '.join(message for message, _ in failures)}"
     ) from failures[-1][1]
+
+
+def _ways_to_send(X: Any) -> list[bool]:
+    """The values of `keep_integers` to try, in order."""
+    if isinstance(X, Mapping):
+        return [True]
+    if X.dtype.kind not in "iu":
+        return [False]
+    # A module that turns floats back into ids would get other ids, where float32 has rounded them.
+    return [False, True] if max(int(X.max()), -int(X.min())) <= 2**24 else [True, False]
+
+
+def starts_linear(module: nn.Module) -> bool:
+    """Whether the first layer is a dense one, which needs features on one scale."""
+    return isinstance(next(part for part in module.modules() if not list(part.children())), nn.Linear)
 
 
 def _describe(batch: Any) -> str:
@@ -75,13 +105,7 @@ def _describe(batch: Any) -> str:
     return f"{batch.dtype} of shape {tuple(batch.shape)}"
 
 
-def _check_logits(logits: Any, n_classes: int, is_binary: bool) -> None:
-    shape = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-    if shape != (2, n_classes) and not ((is_binary or n_classes == 1) and shape in [(2,), (2, 1)]):
-        raise ValueError(
-            f"For 2 rows, module returned {shape}, but this target needs {(2, n_classes)}: one logit per tag "
-            f"or class, or a single one for two classes. Give its last layer {n_classes} outputs."
-        )
+def _check_last_step(logits: Tensor) -> None:
     step = logits.grad_fn
     while step is not None and step.name().startswith(("Squeeze", "View")):
         step = step.next_functions[0][0]

@@ -33,6 +33,7 @@ class Problem:
     correction: Correction | None = None
     n_rows: int = 1000  # trained on, which scales the penalty; the first release did not store it
     keeps_integers: bool = False  # whether the module gets integers as they are, as token ids need
+    seed: int = 0  # that built the module, which may hold random tensors beside its stored weights
     separate_sigmoids: bool = False  # the first release had them for a vector of classes too
 
     @property

@@ -29,6 +29,22 @@ def seeded_globally(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def learning() -> Iterator[None]:
+    """Let weights learn, whatever mode the caller is in.
+
+    Within the caller's autocast, torch would cast each weight once, and never see it change.
+    """
+    was_cached = torch.is_autocast_cache_enabled()
+    torch.set_autocast_cache_enabled(False)
+    torch.clear_autocast_cache()
+    try:
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
+    finally:
+        torch.set_autocast_cache_enabled(was_cached)
+
+
 def fitting_threads(module: torch.nn.Module, uses_per_batch: int) -> AbstractContextManager:
     """Run a small module on one thread, and a large one on as many as torch is set to."""
     small = uses_per_batch * sum(parameter.numel() for parameter in module.parameters()) < _THREADED_FROM

@@ -16,14 +16,14 @@ from .._targets import count_unknown
 from ._averaging import Average, copied, overwrite, state_of
 from ._batches import Rows, Source
 from ._building import batch_size, new_net, new_perceptron
-from ._callbacks import end_warm_up, loads_best, stopped_early
+from ._callbacks import check_monitors, end_warm_up, loads_best, stopped_early
 from ._data import Sample
 from ._device import explained_memory_errors, usable_device
 from ._net import Net
 from ._own_module import build_module, try_module
 from ._perceptron import Perceptron
 from ._problem import Correction, Problem
-from ._torch_state import seeded_globally
+from ._torch_state import learning, seeded_globally
 
 _TOL = 1e-4  # a smaller fall of the loss is no progress
 _RARE, _VERY_RARE = 0.05, 0.01
@@ -39,11 +39,13 @@ def train(sample: Sample, problem: Problem, rng: np.random.Generator, options: A
     )
     with ExitStack() as stack:
         if options.module is not None or not isinstance(options.loss, str) or device.type != "cpu":
-            stack.enter_context(seeded_globally(draw_seed(rng), device))
-        stack.enter_context(torch.enable_grad())
+            problem = replace(problem, seed=draw_seed(rng))
+            stack.enter_context(seeded_globally(problem.seed, device))
+        stack.enter_context(learning())
         stack.enter_context(explained_memory_errors(device, batch_size(options, len(training))))
         net = _untrained_net(training, replace(problem, n_rows=len(training)), device, rng, options)
         net.validation_ = None if held_out is None else validation
+        check_monitors(net)
         rows = Rows(training, Source(sample, net.problem_, device), held_out)
         stack.enter_context(net.running(rows))
         bar = progress(verbose=options.verbose, description="Epochs", total=options.max_iter)
@@ -58,7 +60,7 @@ def _untrained_net(
 ) -> Net:
     if options.module is not None:
         module = build_module(options.module, options.module_params).to(device)
-        integers = try_module(module, training.X, len(problem.classes), problem.kind == "binary", device)
+        integers = try_module(module, training.X, problem, device)
         return new_net(module, replace(problem, keeps_integers=integers), device, rng, options)
     hidden = np.atleast_1d(options.hidden_layer_sizes).tolist()
     perceptron = new_perceptron([training.X.shape[1], *hidden, problem.n_outputs], rng, options)

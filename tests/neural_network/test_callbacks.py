@@ -150,3 +150,9 @@ def test_partial_fit_validates_on_the_rows_that_fit_held_out():
     held_out = witness(model).valid[0]
     model.net_.partial_fit(X, TAGS, epochs=1)
     assert_array_equal(witness(model).valid[0], held_out)
+
+
+@pytest.mark.parametrize("callback", [callbacks.EarlyStopping(), callbacks.Checkpoint()])
+def test_a_callback_that_needs_validation_says_how_to_get_it(callback):
+    with pytest.raises(ValueError, match=r"no rows are held out.*early_stopping=True"):
+        net(callback, early_stopping=False).fit(X, TAGS)

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
@@ -43,6 +44,33 @@ class WithExtras(nn.Linear):
         return super().forward(X), X
 
 
+class Projected(nn.Linear):
+    """Part of it is random, and part is no tensor."""
+
+    def __init__(self):
+        super().__init__(9, 3)
+        self.projection = torch.randn(3, 9)
+
+    def forward(self, X):
+        return super().forward(X @ self.projection)
+
+    def get_extra_state(self):
+        return {"version": 1}
+
+    def set_extra_state(self, state):
+        assert state == {"version": 1}
+
+
+class Hashed(nn.Embedding):
+    def forward(self, ids):
+        return super().forward(ids[:, 0].long() % 3)
+
+
+class Squeezed(nn.Linear):
+    def forward(self, X):
+        return super().forward(X).squeeze()
+
+
 def net(module, **settings):
     quick = {"max_iter": 10, "learning_rate_init": 0.2, "alpha": 0.0, "batch_size": 64, "random_state": 0}
     return RobustMultiLabelNet(module=module, **{**quick, **settings})
@@ -58,8 +86,24 @@ def net(module, **settings):
         (bag, TOKENS.tolist()),
         (Masked, {"input_ids": TOKENS, "attention_mask": TOKENS < 20}),
         (WithExtras(3, 3), np.eye(3, dtype=int)[y]),
+        (Projected, np.eye(3)[y]),
+        (bag, TOKENS.astype(np.uint64)),
+        (bag, pd.DataFrame(TOKENS, dtype="Int64")),
+        (Hashed(3, 3), TOKENS + 2**28),
     ],
-    ids=["images", "tensor", "bytes", "tokens", "list", "dict", "counts"],
+    ids=[
+        "images",
+        "tensor",
+        "bytes",
+        "tokens",
+        "list",
+        "dict",
+        "counts",
+        "random",
+        "unsigned",
+        "nullable",
+        "hashes",
+    ],
 )
 def test_learns_and_is_stored(module, X):
     model = net(module, max_iter=20).fit(X, y)
@@ -81,6 +125,47 @@ def test_two_classes_take_one_logit_or_two(n_outputs):
     model = net(bag, module__n_outputs=n_outputs, max_iter=20).fit(TOKENS, y == 1)
     assert model.score(TOKENS, y == 1) > 0.9
     assert_allclose(model.net_.predict_proba(TOKENS), model.predict_proba(TOKENS), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("n_outputs", "labels"),
+    [(3, y), (3, np.eye(3)[y]), (2, y == 1), (1, y == 1)],
+    ids=["classes", "tags", "2", "1"],
+)
+def test_a_lone_row_is_predicted_as_among_others_by_a_module_that_squeezes(n_outputs, labels):
+    X = np.eye(3)[y]
+    model = net(Squeezed(3, n_outputs), loss="bce", max_iter=1).fit(X, labels)
+    assert_allclose(model.predict_proba(X[:1]), model.predict_proba(X)[:1], atol=1e-6)
+
+
+def test_images_of_a_size_that_changes_the_output_are_refused():
+    model = net(nn.Sequential(nn.Conv2d(3, 3, 4), nn.Flatten()), max_iter=1).fit(IMAGES, y)
+    with pytest.raises(ValueError, match=r"shape \(2, 3, 4, 5\), module returned \(2, 6\)"):
+        model.predict_proba(np.ones((2, 3, 4, 5)))
+
+
+@pytest.mark.parametrize("module", [None, convolution])
+@pytest.mark.parametrize(
+    "mode", [lambda: torch.autocast("cpu"), torch.inference_mode], ids=["autocast", "inference"]
+)
+def test_learns_in_any_mode_of_the_caller(module, mode):
+    X = IMAGES if module else np.eye(3)[y] + IMAGES[:, 0, 0, :3] / 20
+    with mode():
+        model = net(module, learning_rate_init=0.05, max_iter=20).fit(X, y)
+        assert model.net_.score(X, y) > 0.9 and torch.is_autocast_cache_enabled()
+
+
+@pytest.mark.filterwarnings("error")
+def test_unscaled_features_are_named_unless_the_module_scales_them():
+    X = np.eye(3)[y] * [1, 1, 1e6]
+    net(nn.Sequential(nn.BatchNorm1d(3), nn.Linear(3, 3)), max_iter=1).fit(X, y)
+    with pytest.warns(UserWarning, match="Feature 2 .* StandardScaler"):
+        net(nn.Sequential(nn.Linear(3, 3)), max_iter=1).fit(X, y)
+
+
+def test_labels_in_another_order_than_the_features_warn():
+    with pytest.warns(UserWarning, match="index of y .* another order"):
+        net(bag, max_iter=1).fit(pd.DataFrame(TOKENS), pd.Series(y)[::-1])
 
 
 def test_a_search_sets_the_modules_arguments():
@@ -124,7 +209,10 @@ def test_a_wrapper_says_how_to_pass_a_dict():
         ({"module": bag}, TOKENS / 1, "token ids must be an array of integers"),
         ({"module": nn.Linear(7, 3)}, TOKENS, r"first layer must fit.*shape \(2, 5\)"),
         ({"module": None, "module__width": 3}, TOKENS, "module__width is an argument for module"),
-        ({"module": None}, IMAGES, "dim 4"),
+        ({"module": None}, IMAGES, "Flatten each item to a row, or pass a module"),
+        ({"module": None}, {"input_ids": TOKENS}, "pass a module"),
+        ({"module": bag}, [[1, 2], [3]] * 120, "Pad or resize"),
+        ({"module": bag().requires_grad_(False)}, TOKENS, "no parameters to train"),
         ({"module": Masked}, {"input_ids": TOKENS, "attention_mask": TOKENS[1:]}, "one row per item"),
     ],
 )
