@@ -151,14 +151,16 @@ def bias_and_error(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and standard deviation of each annotator's distance from the truth, on the checked items.
 
-    `covariance` has one entry per vote: that of its noise with the `estimate`.
+    `covariance` has one entry per vote: that of its noise with the `estimate`. The deviation takes two votes.
     """
     counted, who = is_checked[ratings.item], ratings.annotator
     n_votes = np.bincount(who, counted, n_annotators)
     n_votes = np.where(n_votes, n_votes, np.nan)
     residual = ratings.value - estimate[ratings.item]
     bias = np.bincount(who, residual * counted, n_annotators) / n_votes
-    squares = _squared_noise(residual - np.nan_to_num(bias)[who], covariance, variance[ratings.item])
+    # The bias takes up a part of the scatter, and all of it for a single vote (Bessel's correction).
+    scatter = (residual - bias[who]) * np.sqrt(n_votes / np.where(n_votes > 1, n_votes - 1, np.nan))[who]
+    squares = _squared_noise(scatter, covariance, variance[ratings.item])
     return bias, np.sqrt(np.maximum(np.bincount(who, squares * counted, n_annotators) / n_votes, 0))
 
 

@@ -42,8 +42,8 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
         accuracy, accuracy_low, accuracy_high
             Not on an interval scale. For multi-label votes, the share of right decisions about single tags.
         bias, error
-            Only for ratings: the mean and the standard deviation of rating less truth. Ordered classes that
-            are no numbers count by their positions.
+            Only for ratings: the mean and the standard deviation of rating less truth. The error takes two
+            votes. Ordered classes that are no numbers count by their positions.
         penalty
             Only for the SVM.
 
@@ -75,7 +75,7 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
     else:
         report = report.assign(**annotator_figures(result))
         merit = report["accuracy"]
-    if merit.isna().all():
+    if report.drop(columns="n_votes").isna().all(axis=None):
         warnings.warn(
             "No vote can be checked against another vote or gold, so every figure is NaN. "
             "CrowdClassifier checks lone votes against the features.",

@@ -157,3 +157,9 @@ def test_predict_does_not_lose_its_annotators_in_silence(scale):
 def test_predict_reads_a_plain_table_of_tags_that_names_none():
     model = Consensus().fit([[{"a"}, {"a"}], [set(), set()], [{"b"}, {"b"}]] * 5)
     assert model.predict([[set(), set()]]).tolist() == [[0, 0]]
+
+
+def test_the_error_is_the_sample_deviation_from_the_gold_and_one_vote_gives_none():
+    votes = Votes([[1, 5], [4, None], [4, None], [2, None]], scale="interval")
+    report = annotator_report(Consensus().fit(votes, gold=[2, 2, 3, None]))
+    assert_allclose(report[["bias", "error"]], [[2 / 3, np.std([-1, 2, 1], ddof=1)], [3, np.nan]])
