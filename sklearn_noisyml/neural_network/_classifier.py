@@ -313,7 +313,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         correction = find_correction(sample, problem, rng, options) if self.loss == "corrected" else None
         net = train(sample, replace(problem, correction=correction), rng, options)
 
-        if is_table(X) and self.module is not None and starts_linear(net.module_):  # known only once built
+        takes_table = self.module is not None and is_table(X) and not net.problem_.keeps_integers
+        if takes_table and starts_linear(net.module_):  # known only once the module is built
             warn_if_unscaled(X[some], names)
 
         self._net, self._problem = net, net.problem_
