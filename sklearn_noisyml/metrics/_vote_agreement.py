@@ -73,7 +73,7 @@ def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
         return predicted
     codes, seen = pd.factorize(predicted, use_na_sentinel=False)
     try:
-        as_classes([*votes.classes, *seen])
+        as_classes([*votes.classes, *seen], votes.scale)
     except ValueError as error:
         raise ValueError(f"y_pred must hold classes such as {listing(votes.classes)}. {error}") from error
     position = {label: index for index, label in enumerate(votes.classes.tolist())}

@@ -154,7 +154,7 @@ class NoisyLabelTransformer(
             return noisy
         if isinstance(X, pd.api.extensions.ExtensionArray):
             return _replace(pd.Series(X), changed[0], drawn[0]).array
-        noisy = X.toarray() if sparse.issparse(X) else _as_array(X).copy()
+        noisy = X.toarray() if sparse.issparse(X) else (X if np.ma.isMaskedArray(X) else _as_array(X)).copy()
         if noisy.dtype.kind in "US":  # a class seen in fit may be longer than any in X
             noisy = noisy.astype(np.result_type(noisy, *(np.array(list(c)) for c in self.classes_)))
         for j, column in enumerate(noisy.reshape(len(noisy), -1).T):
@@ -270,6 +270,8 @@ def _dense_columns(table: Any) -> Iterator[np.ndarray]:
 
 
 def _as_array(labels: Any) -> np.ndarray:
+    if np.ma.isMaskedArray(labels):
+        return np.where(np.ma.getmaskarray(labels), np.array(None), labels.data)
     array = np.asarray(labels)
     # NumPy turns a NaN in a list of strings into the class "nan".
     return (

@@ -52,3 +52,9 @@ def test_works_as_a_scorer():
 def test_bad_input_is_named(votes, predicted, message):
     with pytest.raises(ValueError, match=message):
         vote_agreement_score(votes, predicted)
+
+
+def test_half_stars_are_classes_on_an_ordinal_scale():
+    assert vote_agreement_score(
+        Votes([0.5, 1, 2.5, 1], scale="ordinal"), [0.5, 1, 2.5, 2.5]
+    ) == pytest.approx(0.75)

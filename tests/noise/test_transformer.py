@@ -153,3 +153,9 @@ def test_a_sparse_matrix_gets_the_noise_of_its_dense_copy(container, values):
     assert noisy.nnz == np.count_nonzero(noisy.toarray())
     assert_array_equal(noise.flip_mask(container(dense)), noise.flip_mask(dense))
     assert_array_equal(noisy.toarray(), noise.fit_transform(dense))
+
+
+def test_masked_labels_are_missing_and_no_class():
+    labels = np.ma.masked_equal([0, 1, -1, 1], -1)
+    assert NoisyLabelTransformer(1).fit_transform(labels).tolist() == [1, 0, None, 0]
+    assert labels.tolist() == [0, 1, None, 1]
