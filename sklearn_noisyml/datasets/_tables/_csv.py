@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from .._limits import check_table_size
@@ -28,13 +29,14 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     header = headers[separator].row
     rows = {number: row for number, row in samples[separator].items() if number >= header}
     width = max(map(len, samples[separator].values()))
-    check_table_size(text.count("\n"), width)
+    # A row 0 of words sets the table's width and makes every column text, several times faster than
+    # dtype=str does in pandas 3.
+    content = f"{separator.join('x' * width)}\n{text}".encode()
+    check_table_size(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) - 1, width)
     _check_the_end(text, separator, rows)
     try:
-        # A row 0 of words sets the table's width and makes every column text, several times faster than
-        # dtype=str does in pandas 3.
         cells = pd.read_csv(
-            io.BytesIO(f"{separator.join('x' * width)}\n{text}".encode()),
+            io.BytesIO(content),
             sep=separator,
             header=None,
             na_filter=False,

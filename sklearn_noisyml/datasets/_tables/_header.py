@@ -41,7 +41,7 @@ def header_with(n_found: Callable[[list[str]], int], n_needed: int, rows: Rows) 
         found = n_found(rows[number])
         return found if found >= min(2, n_needed) else 0, min(sum(map(bool, rows[number])), 3)
 
-    best = max(rows, key=fit)
+    best = next((number for number in rows if fit(number) == (n_needed, 3)), None) or max(rows, key=fit)
     found, n_named = fit(best)
     n_as_wide = sum(1 < len(row) == len(rows[best]) for row in rows.values())
     return Header(best, (found, n_named, n_as_wide), is_whole=found == n_needed)

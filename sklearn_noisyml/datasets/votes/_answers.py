@@ -31,7 +31,8 @@ def read_answers(
     notes: list[str],
 ) -> pd.Categorical:
     """A class or number for each cell, or a frozenset of tags. Warnings go to `notes`."""
-    choices, counts = _count_choices(cells, separator, scale)
+    n_cells = cells.counts()
+    choices, counts = _count_choices(cells.texts, n_cells, separator, scale)
     if not counts and not (choices and is_tags and classes is not None):
         raise ValueError("The file holds no votes: it has no rows, or every label is empty.")
     if classes is None and scale == "nominal":
@@ -47,7 +48,7 @@ def read_answers(
         _note_odd_classes(class_of.values(), is_grid, notes)
 
     answers = np.empty(len(choices), dtype=object)
-    n_empty = cells.counts()[[not chosen for chosen in choices]].sum() if scale == "nominal" else 0
+    n_empty = n_cells[[not chosen for chosen in choices]].sum() if scale == "nominal" else 0
     is_one_box = n_empty and len(set(class_of.values() if classes is None else classes)) == 1
     if is_tags or is_one_box or any(len(chosen) > 1 for chosen in choices):
         _check_tag_limit(len(choices), len(counts))
@@ -63,11 +64,13 @@ def read_answers(
     return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
 
 
-def _count_choices(cells: Cells, separator: str | None, scale: str) -> tuple[list[list[str]], Counter[str]]:
+def _count_choices(
+    texts: list[str], n_cells: np.ndarray, separator: str | None, scale: str
+) -> tuple[list[list[str]], Counter[str]]:
     """The choices in each distinct text, and how often each choice was made."""
     choices: list[list[str]] = []
     counts: Counter[str] = Counter()
-    for text, count in zip(cells.texts, cells.counts().tolist(), strict=True):
+    for text, count in zip(texts, n_cells.tolist(), strict=True):
         choices.append(split_choices(text, separator))
         for choice in choices[-1]:
             counts[choice] += count

@@ -1,6 +1,7 @@
 """The ids of items and annotators: checks for damage, and the match with a feature table's index."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
@@ -24,7 +25,7 @@ def check_ids(ids: list[str], role: str, notes: list[str]) -> None:
             f"The {role} {rounded} is a long number that a spreadsheet has rounded, so different ids may "
             "have become one. Export the file again with that column formatted as text."
         )
-    if not joined.isdigit() and (twins := _twins(ids)):
+    if not joined.encode().isdigit() and (twins := _twins(ids)):
         notes.append(
             f"The {role}s {twins[0]!r} and {twins[1]!r} differ only in letter case or spelling, and are "
             "kept apart. If they are the same, spell them alike."
@@ -58,6 +59,11 @@ def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, source: str | None
 
 def match_ids(index: pd.Index, ids: list[str]) -> np.ndarray:
     """The position in `index` of each id as a file spells it, or -1."""
+    if index.dtype == np.int64 and "".join(ids).encode().isdigit():  # the usual case, in a third of the time
+        with suppress(ValueError, OverflowError):
+            numbers = pd.Index(np.array(ids, dtype=object).astype(np.int64))
+            if numbers.is_unique:
+                return index.get_indexer(numbers)
     texts = [
         str(int(one)) if isinstance(one, float) and one.is_integer() else str(one) for one in index.tolist()
     ]
