@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 HEADER = "item,annotator,label\n"
 WIDE = {"layout": "wide"}
+HALVES = [f"{number}.5" for number in range(10, 41)]
 TWO = {("s1", "a", "rock"), ("s1", "b", "pop")}
 
 
@@ -129,6 +130,10 @@ def test_labels_become_classes_or_tags(labels, options, expected):
         (HEADER + "1,a,x\n2;a;y\n", {}, "'2;a;y' in row 3", ["x"]),
         ("id,a,b\n1,x,x\n2;y;y\n", WIDE, "'2;y;y' in row 3", ["x"]),
         ("id,a,gold\n1,x,x", WIDE, "'gold'", ["x"]),
+        (with_labels("01", "1", "2"), {}, "'01' is read as the number 1", [1, 2]),
+        (with_labels("2E1", "3"), {}, "'2E1' is read as the number 20", [3, 20]),
+        (with_labels("a|b", ""), {"label_separator": "|"}, r"empty label \(1\), such as row 3", ["a", "b"]),
+        (with_labels(*HALVES, *HALVES), {}, "31 different numbers", HALVES),
         (HEADER + "1,Ann,x\n2,ann,x", {}, "'Ann' and 'ann'", ["x"]),
         (HEADER + "1,a,x\n1.0,b,x", {}, "'1' and '1.0'", ["x"]),
     ],
@@ -271,6 +276,7 @@ def test_large_file_with_empty_lines_matches_pandas():
         (["10", "2,5", "2.5"], {"scale": "ordinal"}, [2.5, 10], [10, 2.5, 2.5]),
         (["HIGH", "low"], {"scale": "ordinal", "classes": ["low", "high"]}, ["low", "high"], ["high", "low"]),
         (["2.0", "1"], {"scale": "ordinal", "classes": [3, 2, 1]}, [3, 2, 1], [2, 1]),
+        (["01", "1"], {"classes": ["01", "1"]}, ["01", "1"], ["01", "1"]),
         (["a|b"], {"classes": ["c", "a|b"]}, ["a|b", "c"], ["a|b"]),
     ],
 )

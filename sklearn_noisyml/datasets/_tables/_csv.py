@@ -32,7 +32,7 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     # A row 0 of words sets the table's width and makes every column text, several times faster than
     # dtype=str does in pandas 3.
     content = f"{separator.join('x' * width)}\n{text}".encode()
-    check_table_size(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) - 1, width)
+    check_table_size(int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1, width)
     _check_the_end(text, separator, rows)
     try:
         cells = pd.read_csv(

@@ -38,8 +38,9 @@ def header_with(n_found: Callable[[list[str]], int], n_needed: int, rows: Rows) 
     """The first row that names the most needed columns. Failing two of them, the first wide row."""
 
     def fit(number: int) -> tuple[int, int]:
-        found = n_found(rows[number])
-        return found if found >= min(2, n_needed) else 0, min(sum(map(bool, rows[number])), 3)
+        row, found = rows[number], n_found(rows[number])
+        n_named = len(row) if all(row[1:]) else sum(map(bool, row))  # pandas gives its index no name
+        return found if found >= min(2, n_needed) else 0, min(n_named, 3)
 
     best = next((number for number in rows if fit(number) == (n_needed, 3)), None) or max(rows, key=fit)
     found, n_named = fit(best)

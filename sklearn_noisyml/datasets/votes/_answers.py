@@ -193,6 +193,11 @@ def _note_odd_classes(classes: Iterable[str | int], is_grid: bool, notes: list[s
         odd = words
     else:
         odd = {word for word in words if is_grid and word.casefold() in _MAY_MEAN_MISSING}
+    if not words and len(texts) > _FEW_CLASSES:
+        notes.append(
+            f"The labels are {len(texts):,} different numbers, and each is read as a class of its own. For "
+            "a number, pass scale."
+        )
     if odd:
         notes.append(
             f"The label {_examples(sorted(odd))} is read as a class, and all classes as text. If it is a "

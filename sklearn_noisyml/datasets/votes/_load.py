@@ -144,7 +144,7 @@ def load_votes(
 
     **Labels.**
 
-    - ``None``, ``NA`` and ``-1`` are classes.
+    - ``None``, ``NA`` and ``-1`` are classes. ``007`` is 7, with a warning, unless `classes` lists it.
     - On an ordinal or interval scale, ``3.5`` and ``3,5`` are numbers; ``1,250`` is refused unless another
       label shows the comma to be decimal.
     - Labels that differ only in letter case, dashes, quotes or a final full stop take the spelling in
@@ -203,12 +203,12 @@ def load_votes(
     1     7        w1  rock
     2     7        w2   pop
     """
-    request = _request(layout, item=item, annotator=annotator, label=label)
+    request = _request(layout, has_tags=bool(label_separator), item=item, annotator=annotator, label=label)
     index = None if items is None else as_index(items)
     if index is not None and pd.isna(index.to_numpy()).any():
         raise ValueError("items has missing ids. Give each row of X an id, or drop the rows that have none.")
     entries, notes = _read_files(path, layout, request), request.notes
-    is_tags = bool(label_separator)
+    is_tags = request.has_tags
     if isinstance(request.label, list):
         is_tags, label_separator, classes = True, None, request.label if classes is None else classes
     labels = read_answers(
@@ -242,7 +242,7 @@ def load_votes(
     return votes
 
 
-def _request(layout: str, **roles: Any) -> Request:
+def _request(layout: str, has_tags: bool, **roles: Any) -> Request:
     if layout != "long" and roles["label"] is not None:
         raise ValueError(
             f"A {layout} table has no one column of labels. Leave label out, or pass layout='long'."
@@ -254,7 +254,7 @@ def _request(layout: str, **roles: Any) -> Request:
                     f"A list of columns as {role} needs layout={fitting!r} and at least one name."
                 )
             roles[role] = [str(name) for name in roles[role]]
-    return Request(**roles)
+    return Request(**roles, has_tags=has_tags)
 
 
 def _read_files(path: Any, layout: str, request: Request) -> Entries:

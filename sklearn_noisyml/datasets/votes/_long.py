@@ -40,8 +40,14 @@ def long_entries(
         label = ticked_boxes(table, names, item.filled & annotator.filled, is_header)
     check_ids_present(table, label.filled, "item", item)
     check_ids_present(table, label.filled, "annotator", annotator)
+    is_blank = annotator.filled & item.filled & ~label.filled & ~is_header
     if is_form:
-        label = label.replaced(annotator.filled & item.filled & ~label.filled, NO_CHOICE)
+        label = label.replaced(is_blank, NO_CHOICE)
+    elif request.has_tags and left_out is None and is_blank.any():
+        request.notes.append(
+            f"Left out the rows with an empty label ({is_blank.sum():,}), such as {place(table, is_blank)}. "
+            f"If they are votes for no tags, write {NO_CHOICE} there."
+        )
     if left_out is not None:
         label = label.replaced(left_out, "")
     if (is_note := item.filled & ~annotator.filled & (not lists_open_items)).any():

@@ -14,6 +14,7 @@ class Request:
     item: str | list[str] | None
     annotator: str | list[str] | None
     label: str | list[str] | None
+    has_tags: bool = False
     file_name: str | None = None  # of one among several files: its annotator, if no column names one
     notes: list[str] = field(default_factory=list)
 

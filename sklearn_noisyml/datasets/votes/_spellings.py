@@ -10,6 +10,7 @@ from .._tables import plain
 
 _NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
+_CODE = re.compile(r"^0\d|^\d+[eE][1-9]")  # as 007 and 2E1 are more often than numbers
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -32,6 +33,11 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
     """Each text's class: an integer if all are whole numbers, else the commonest of its spellings."""
     keys = {text: spelling_key(text) for text in counts}
     if all(isinstance(key, Decimal) and abs(key) < 2**63 and key == int(key) for key in keys.values()):
+        if code := next(filter(_CODE.search, keys), None):
+            notes.append(
+                f"The label {code!r} is read as the number {int(keys[code])}. If it is a code, list all "
+                "codes in classes."
+            )
         return {text: int(key) for text, key in keys.items()}
     spellings: dict[str | Decimal, list[str]] = {}
     for text in sorted(
@@ -41,7 +47,7 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
     if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
         notes.append(
             "Labels that differ only in letter case or spelling are one class: read "
-            f"{', '.join(merged[:10])}. To keep them apart, use Votes.from_long."
+            f"{', '.join(merged[:10])}. To keep them apart, list all labels in classes."
         )
     return {text: spellings[key][0] for text, key in keys.items()}
 
