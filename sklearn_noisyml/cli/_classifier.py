@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from ..votes import Votes
 
+MIN_ROWS = 10
 _N_ROWS = 3000
 _N_FOLDS = 3
 # Boosting grows one tree per class, and its time rises with features times classes, and with the rows.

@@ -16,12 +16,17 @@ _AS_OPTIONS = {
     r"\blabel_separator\b": "--label-separator",
     r"\b(item|annotator|label|layout|duplicates|scale|classes)=": r"--\1 ",
     r"\b(with|[Pp]ass|Leave)(?: the argument)? (item|annotator|label|scale|classes)\b": r"\1 --\2",
-    r"\bthat items lacks": "that --items lacks",
+    r"\b(items|classes) lacks": r"--\1 lacks",
+    r"\b((?:columns?|these|labels|codes|highest) (?:in|as)) (item|annotator|label|classes)\b": r"\1 --\2",
+    r"\bgold label": "checked label",
+    r"\b([Tt]he) gold\b": r"\1 review",
     r"\bload_votes\b": "the readers",
 }
 
 
-def as_options(message: str) -> str:
+def as_options(message: str, command: str | None) -> str:
+    if command == "labels":
+        message = message.replace(" For a number, pass scale.", "")
     for pattern, replacement in _AS_OPTIONS.items():
         message = re.sub(pattern, replacement, message)
     return message
@@ -54,6 +59,6 @@ def about(file: Path) -> Iterator[None]:
 
 
 def print_summary(lines: Sequence[str], notes: Sequence[str]) -> None:
-    text = "\n".join([*(f"Note: {as_options(one)}" for one in dict.fromkeys(notes)), *lines])
+    text = "\n".join([*(f"Note: {one}" for one in dict.fromkeys(notes)), *lines])
     encoding = sys.stdout.encoding or "utf-8"  # which on Windows may lack the letters of a column's name
     print(text.encode(encoding, "backslashreplace").decode(encoding))

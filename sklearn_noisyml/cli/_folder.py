@@ -11,8 +11,10 @@ from ._console import note
 REVIEW = "review.csv"
 
 
-def prepare(folder: Path) -> None:
+def prepare(folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Fail now, not after the work is done."""
+    if any(path.resolve() == folder.resolve() and path.is_dir() for path in inputs):
+        raise ValueError(f"The next run would take the results in {folder} for votes. Name another with -o.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
@@ -55,7 +57,8 @@ def _free_path(usual: Path, content: bytes, inputs: set[Path]) -> Path:
         if not path.exists() or (path.resolve() not in inputs and _may_replace(path, usual.name, content))
     )
     if path != usual and usual.resolve() not in inputs:
-        note(f"{usual} is left as it is, since someone may have worked on it. The new one is {path}.")
+        unused = " It counts only if you pass it to --checked." * (usual.name == REVIEW)
+        note(f"{usual} is left as it is, since someone may have worked on it.{unused} The new one is {path}.")
     return path
 
 

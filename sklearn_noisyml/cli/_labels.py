@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from ..datasets._tables import Cells, read_table
+from ..datasets._tables import Cells, listed, place, read_table
 from ..datasets.votes._answers import read_answers
 from ..datasets.votes._long import ticked_boxes
 from ..datasets.votes._request import NO_CHOICE
@@ -17,14 +17,15 @@ from ..labeling import suggest_checks
 from ..meta import DenoisedClassifierCV
 from ..votes import Votes
 from . import _folder, _summary
-from ._classifier import choose_classifier
+from ._classifier import MIN_ROWS, choose_classifier
 from ._console import about, note, shows_bars, step
 from ._features import check_libraries, choose_columns, fit_features
-from ._review import read_checked, review_sheet
+from ._leaks import copied_rows
+from ._review import cells_and_rows, read_checked, review_sheet
 from ._sheets import SEPARATOR, spelled, to_csv
 from ._table import Items, column_names, read_items, usual_id_column
 
-_MIN_ROWS = 10
+_FEW = 0.05
 
 
 def run_labels(options: Namespace) -> list[str]:
@@ -38,9 +39,13 @@ def run_labels(options: Namespace) -> list[str]:
     step(f"Turning the columns of {len(given):,} rows into features")
     steps, X = fit_features(items.columns[features])
     step("Choosing a classifier")
-    model = DenoisedClassifierCV(choose_classifier(X, given), verbose=shows_bars(), random_state=0)
+    copies = copied_rows(items.columns[features], given)
+    distinct = slice(None) if copies is None else np.unique(copies, return_index=True)[1]
+    model = DenoisedClassifierCV(
+        choose_classifier(X[distinct], given[distinct]), verbose=shows_bars(), random_state=0
+    )
     step("Judging each label with models that did not see it")
-    model.fit(X, given, gold=gold)
+    model.fit(X, given, groups=copies, gold=gold)
 
     step("Writing")
     labels = consensus_report(model).reset_index()[["item", "label", "probability"]]
@@ -76,10 +81,15 @@ def _read_labels(columns: pd.DataFrame, ids: pd.Index, options: Namespace) -> Vo
         everywhere = np.ones(len(ids), bool)
         cells = ticked_boxes(columns, boxes, has_ids=everywhere, is_header=~everywhere)
         separator, classes = None, list(columns)
-    elif separator is None and any(SEPARATOR in text for text in cells.texts):
+    elif separator is None and (is_list := cells.where(lambda text: SEPARATOR in text)).any():
         separator = SEPARATOR
-    if (n_labelled := cells.filled.sum()) < _MIN_ROWS:
-        raise ValueError(f"Only {n_labelled} rows have a label. It takes at least {_MIN_ROWS} to judge them.")
+        if is_list.mean() < _FEW:
+            notes.append(
+                f"All labels are read as sets of tags, because of the {SEPARATOR} in "
+                f"{place(columns, is_list)}. If each row has one class, mend such cells."
+            )
+    if (n_labelled := cells.filled.sum()) < MIN_ROWS:
+        raise ValueError(f"Only {n_labelled} rows have a label. It takes at least {MIN_ROWS} to judge them.")
     if separator and n_labelled < len(ids):
         notes.append(
             f"The rows with an empty label ({len(ids) - n_labelled:,}) are read as having no tags. If "
@@ -104,9 +114,26 @@ def _read_labels(columns: pd.DataFrame, ids: pd.Index, options: Namespace) -> Vo
         raise ValueError(
             f"Every label is {cells.texts[0][:60]!r}. It takes two different ones to judge them."
         )
+    if given.ndim == 1:
+        _check_lone_labels(pd.Series(labels, columns.index).dropna(), notes)
     for text in notes:
         note(text)
     return given
+
+
+def _check_lone_labels(labels: pd.Series, notes: list[str]) -> None:
+    """No model can doubt a class that it has seen nowhere else, and such a class is often a typing error."""
+    lone = labels[~labels.duplicated(keep=False)].astype(str)
+    if len(lone) > len(labels) / 2:
+        raise ValueError(
+            f"Most labels stand in one row only, as {listed(lone.iloc[:3])} do, so nothing can be learnt "
+            "about them. Name a column of classes with --label."
+        )
+    if len(lone):
+        notes.append(
+            f"These labels stand in one row only, and cannot be judged: {cells_and_rows(lone)}. Mend those "
+            "that are typing errors."
+        )
 
 
 def _stored(steps: Pipeline, model: DenoisedClassifierCV, given: Votes) -> bytes:

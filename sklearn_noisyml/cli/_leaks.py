@@ -1,4 +1,4 @@
-"""Columns that give the label away. A model that saw one would confirm every label, right or wrong."""
+"""Columns and rows that give the label away. A model that saw one would confirm wrong labels too."""
 
 import re
 
@@ -12,6 +12,7 @@ from ..votes import Votes
 
 _N_ROWS = 5000
 _N_TAGS = 50
+_MANY_ROWS = 50
 _NEARLY_ALL = 0.98
 _ENOUGH_CHANGES = 10  # with fewer expected by chance, a column may sort the labels by luck
 _MOST = 0.9
@@ -44,6 +45,18 @@ def leaking_columns(table: pd.DataFrame, votes: Votes) -> list[str]:
         or (column.nunique(dropna=False) == 2 and any(_fixes(column, part) for part in parts.T))
         or (votes.ndim == 1 and _names_the_class(column, label, votes.classes))
     ]
+
+
+def copied_rows(table: pd.DataFrame, votes: Votes) -> np.ndarray | None:
+    """A number that equal rows share, if they are copies, which would vouch for each other's label.
+
+    Equal rows that often differ in their labels, or are of a few kinds only, are evidence like any other.
+    """
+    groups = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+    pairs = pd.DataFrame(votes.codes.answer).assign(row=groups[votes.codes.item])
+    n_repeats = pairs["row"].duplicated().sum()
+    are_copies = pairs.duplicated().sum() >= _NEARLY_ALL * n_repeats > 0
+    return groups if are_copies and len(pairs) - n_repeats >= _MANY_ROWS else None
 
 
 def _fixes(column: pd.Series, label: np.ndarray) -> bool:

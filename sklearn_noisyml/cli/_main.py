@@ -47,12 +47,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except (ValueError, ImportError) as error:
-        return _fail(str(error))
-    print_summary(lines, notes=[str(warning.message) for warning in caught])
+        return _fail(as_options(str(error), options.command))
+    print_summary(lines, notes=[as_options(str(warning.message), options.command) for warning in caught])
     return 0
 
 
 def _fail(message: str, status: int = 1) -> int:
-    one_line = re.sub(r"\s*\n\s*", " ", as_options(message))
+    one_line = re.sub(r"\s*\n\s*", " ", message)
     print(f"{PROGRAM}: {one_line}", file=sys.stderr)
     return status

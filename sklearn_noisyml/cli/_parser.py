@@ -23,6 +23,8 @@ _NUMBERS = {
     ".": re.compile(r"[+-]?((\d{1,3}(,\d{2,3})*,\d{3}|\d+)\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII),
     ",": re.compile(r"[+-]?((\d{1,3}(\.\d{3})+|\d+),?\d*|,\d+)([eE][+-]?\d+)?", re.ASCII),
 }
+_THOUSANDS = "#.###"
+_PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
 _LONGEST_VALUE = 40  # characters of a number or date
 _N_DATES = 20  # from which formats are guessed
 _MOSTLY = (
@@ -39,7 +41,8 @@ class TableParser(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     formats_ : dict
-        For each column, its decimal mark, the ``strftime`` format of its dates, or None for text.
+        For each column, its decimal mark, ``"#.###"`` for whole numbers with points between the thousands,
+        the ``strftime`` format of its dates, or None for text.
 
     Examples
     --------
@@ -64,7 +67,13 @@ class TableParser(TransformerMixin, BaseEstimator):
         -------
         self : object
         """
-        self.formats_ = {name: _format(_cells(X[name])) for name in X.columns}
+        cells = {name: _cells(X[name]) for name in X.columns}
+        fitting = {name: _formats(column) for name, column in cells.items()}
+        self.formats_ = {name: next(iter(best), None) for name, best in fitting.items()}
+        # What 2.500 means is told by the columns that leave no doubt.
+        if [","] in fitting.values() and ["."] not in fitting.values():
+            for name in [name for name, best in fitting.items() if best == [".", ","]]:
+                self.formats_[name] = _THOUSANDS if "." in "".join(cells[name].texts) else ","
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -88,18 +97,39 @@ class TableParser(TransformerMixin, BaseEstimator):
             f"column {j + 1}" if name == f"Unnamed: {j}" and name not in self.formats_ else str(name)
             for j, name in enumerate(X.columns)
         ]
-        return pd.DataFrame(
-            {
-                name: _read(X.iloc[:, find_column(names, name, "feature")], spelling)
-                for name, spelling in self.formats_.items()
-            }
+        columns = {}
+        for name, spelling in self.formats_.items():
+            column = X.iloc[:, find_column(names, name, "feature")]
+            columns[name] = _read(column, spelling)
+            _warn_if_unread(column, columns[name].isna().to_numpy())
+        return pd.DataFrame(columns)
+
+
+def _warn_if_unread(column: pd.Series, is_missing: np.ndarray) -> None:
+    if not is_missing.any():
+        return
+    lost = _cells(column[is_missing])
+    if lost.filled.sum() > (~is_missing).sum():
+        warnings.warn(
+            f"Most cells of the column {column.name!r}, such as {lost.texts[0][:40]!r}, count as missing. "
+            "Write its numbers or dates as they were written in training.",
+            stacklevel=4,
         )
 
 
 def _read(column: pd.Series, spelling: str | None) -> pd.Series:
     if spelling is None:
         cells = _cells(column)
-        return pd.Series(np.array([*cells.texts, None], dtype=object)[cells.codes], dtype="string")
+        # Among new rows a column of codes may hold numbers only, and pandas then reads 01 as 1.
+        texts = [f"{float(text):.15g}" if _PLAIN_NUMBER.fullmatch(text) else text for text in cells.texts]
+        return pd.Series(np.array([*texts, None], dtype=object)[cells.codes], dtype="string")
+    if spelling == _THOUSANDS:
+        if pd.api.types.is_float_dtype(column) and (column % 1 > 0).any():
+            raise ValueError(
+                f"In training, a point in the column {column.name!r} separated thousands, but here it was "
+                "taken for a decimal point. Read the table with dtype=str."
+            )
+        spelling = ","
     if spelling not in _NUMBERS:
         is_parsed = pd.api.types.is_datetime64_any_dtype(column)
         return _dates(_cells(column), "ISO8601" if is_parsed else spelling)
@@ -147,8 +177,8 @@ def _dates(cells: Cells, spelling: str) -> pd.Series:
     return pd.Series(dates[cells.codes])
 
 
-def _format(cells: Cells) -> str | None:
-    """The spelling that fits most cells. On a tie, the decimal point and the month first, as in pandas."""
+def _formats(cells: Cells) -> list[str]:
+    """The spellings that fit most cells, if any does. The decimal point and the month lead, as in pandas."""
     needed = _MOSTLY * cells.filled.sum()
     n_read = {mark: np.count_nonzero(~np.isnan(_numbers(cells, mark))) for mark in _NUMBERS}
     if max(n_read.values()) < needed:
@@ -158,5 +188,4 @@ def _format(cells: Cells) -> str | None:
                 guess_datetime_format(text, dayfirst=first) for first in (False, True) for text in short
             ]
         n_read |= {one: _dates(cells, one).notna().sum() for one in dict.fromkeys(filter(None, guesses))}
-    best = max(n_read, key=n_read.__getitem__)
-    return best if n_read[best] >= needed else None
+    return [one for one, count in n_read.items() if needed <= count == max(n_read.values())]

@@ -27,6 +27,8 @@ _STURDY_ID = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _N_NAMED = 10
+_N_BY_CHANCE = 2
+_GIST = 30  # letters and digits: more than a number or date has
 
 
 def review_sheet(suggestions: pd.DataFrame, items: Items, separator: str) -> pd.DataFrame:
@@ -67,7 +69,9 @@ def read_checked(files: Sequence[Path], items: Items, votes: Votes, separator: s
                     "is right."
                 )
             answers = _answers(sheet["checked"].map(unescaped), votes, separator)
-            for number, row, answer in zip(sheet.index, _rows(sheet, items).tolist(), answers, strict=True):
+            rows = _rows(sheet, items)
+            _note_other_items(sheet, rows, items)
+            for number, row, answer in zip(sheet.index, rows.tolist(), answers, strict=True):
                 if gold[row] is not None and gold[row] != answer:
                     raise ValueError(
                         f"Item {str(items.ids[row])[:60]!r} is checked one way in row {number}, and another "
@@ -95,8 +99,29 @@ def _rows(sheet: pd.DataFrame, items: Items) -> np.ndarray:
             way_out = (
                 f"If you edited the table but kept the order of its rows, delete the sheet's column {_KEY}."
             )
-        raise ValueError(f"These items are unknown: {_cells_and_rows(ids[rows < 0])}. {way_out}")
+        raise ValueError(f"These items are unknown: {cells_and_rows(ids[rows < 0])}. {way_out}")
     return rows
+
+
+def _note_other_items(sheet: pd.DataFrame, rows: np.ndarray, items: Items) -> None:
+    """Ids such as 1, 2, 3 also fit the sheet of another table, or of this one before it was renumbered."""
+    for name, column in items.columns.items():
+        if name in sheet and name_key(name) not in _OWN_COLUMNS:
+            # A spreadsheet rewrites numbers and dates, but not into those of other rows, and leaves prose.
+            cells, own = sheet[name].map(unescaped), column.iloc[rows]
+            gist, own_gist = (np.array([_gist(text) for text in texts], dtype=str) for texts in (cells, own))
+            is_other = (gist != own_gist) & (cells.isin(column) | (np.char.str_len(gist) == _GIST))
+            if is_other.sum() > max(len(sheet) / 2, _N_BY_CHANCE):
+                note(
+                    f"In {is_other.sum():,} of its {len(sheet):,} checked rows, {name!r} is not what the "
+                    "table has for that item. If the sheet was made from another table, or with other ids, "
+                    "these results are wrong."
+                )
+                return
+
+
+def _gist(text: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", text.lower())[:_GIST]
 
 
 def _answers(cells: pd.Series, votes: Votes, separator: str) -> list[Any]:
@@ -105,16 +130,18 @@ def _answers(cells: pd.Series, votes: Votes, separator: str) -> list[Any]:
     if votes.scale == "interval":
         meaning, wanted = as_numbers(texts), "number"
     elif votes.ndim == 1:
-        meaning, wanted = match_labels(texts, votes.classes.tolist()), "class"
+        pointed = {text: re.sub(r"^(-?\d+),(?=\d\d?$)", r"\1.", text) for text in texts}  # 3,5 is 3.5
+        known = match_labels([*texts, *pointed.values()], votes.classes.tolist())
+        meaning, wanted = {text: known[one] for text, one in pointed.items() if one in known} | known, "class"
     else:
         meaning, wanted = (
             _tag_sets(texts, votes.classes.tolist(), separator),
             f"list of tags, as in a{separator}b or []",
         )
     if len(wrong := cells[~cells.isin(list(meaning))]):
-        known = f" Choose from {listed(map(str, votes.classes))}, or add to them with --classes."
+        choice = f" Choose from {listed(map(str, votes.classes))}, or list all classes with --classes."
         raise ValueError(
-            f"These checked values are no {wanted}: {_cells_and_rows(wrong)}.{known * (wanted != 'number')}"
+            f"These checked values are no {wanted}: {cells_and_rows(wrong)}.{choice * (wanted != 'number')}"
         )
     return [meaning[text] for text in cells]
 
@@ -129,6 +156,6 @@ def _tag_sets(texts: list[str], tags: list[Any], separator: str) -> dict[str, fr
     }
 
 
-def _cells_and_rows(cells: pd.Series) -> str:
+def cells_and_rows(cells: pd.Series) -> str:
     named = [f"{text[:40]!r} in row {number}" for number, text in cells.iloc[:_N_NAMED].items()]
     return ", ".join(named) + f" and {len(cells) - _N_NAMED:,} more" * (len(cells) > _N_NAMED)

@@ -32,6 +32,8 @@ def of_labels(model: DenoisedClassifierCV, given: Votes, gold: np.ndarray) -> li
         _how_sure(doubt, pd.notna(gold)[has_label]),
         f"The new labels differ from the given ones in {changed.sum():,} rows.",
     ]
+    if doubt.sum() < 0.5 and pd.isna(gold).all():
+        lines = ["The other columns reveal no wrong labels. There may be many: only checked labels can tell."]
     if not has_label.all():
         lines[-1] += f" The rows without a label ({(~has_label).sum():,}) got one from their columns."
     return lines

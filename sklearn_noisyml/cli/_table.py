@@ -12,6 +12,9 @@ from ..datasets.votes._columns import candidates
 from ..datasets.votes._ids import check_ids
 from ._console import note
 
+_ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
+_NO_ID = re.compile(r" |^-?\d*[.,]\d*[1-9]\d*$")  # text, or a measurement
+
 
 @dataclass(frozen=True)
 class Items:
@@ -37,9 +40,12 @@ def usual_id_column(table: pd.DataFrame, ignore: Sequence[str]) -> str | None:
         if name in ignore and not (ids.is_unique and ids.all()):
             continue
         is_mostly_unique = ids.nunique() > 0.9 * len(ids)  # a few faulty ids are an error, not a feature
-        if is_mostly_unique and (name_key(name).endswith("id") or not ids.str.contains(" ").any()):
+        if is_mostly_unique and (name_key(name).endswith("id") or not ids.str.contains(_NO_ID).any()):
             return name
-    return None
+    # One such as customer_id may as well point into another table, so it has to be faultless.
+    return next(
+        (name for name, ids in table.items() if _ID.search(name) and ids.is_unique and ids.all()), None
+    )
 
 
 def read_items(table: pd.DataFrame, id_column: str | None) -> Items:

@@ -1,6 +1,7 @@
 """The command ``votes``: from annotators' votes to labels, a review sheet and the votes to ask for next."""
 
 import io
+import warnings
 from argparse import Namespace
 from contextlib import nullcontext
 from typing import Any
@@ -17,11 +18,11 @@ from ..labeling import suggest_checks, suggest_votes
 from ..meta import CrowdClassifier
 from ..votes import Votes
 from . import _folder, _summary
-from ._classifier import choose_classifier
+from ._classifier import MIN_ROWS, choose_classifier
 from ._console import about, note, shows_bars, step
 from ._features import check_libraries, choose_columns, fit_features
 from ._review import read_checked, review_sheet
-from ._sheets import SEPARATOR, spelled, to_csv
+from ._sheets import SEPARATOR, spelled, to_csv, unescaped
 from ._table import Items, column_names, read_items, typed_ids
 
 
@@ -35,7 +36,12 @@ def run_votes(options: Namespace) -> list[str]:
             "No item has two votes, so there is nothing to weigh a vote against. Describe the items with "
             "--items, or if the wrong column was taken for their ids, name the right one with --item."
         )
-    _folder.prepare(options.output)
+    if features and (n_voted := votes.answered.sum()) < MIN_ROWS:
+        raise ValueError(
+            f"Learning from --items takes votes on {MIN_ROWS} items, not {n_voted}. Leave it out."
+        )
+    _note_rewritten_ids(votes)
+    _folder.prepare(options.output, options.files)
 
     model = _fit(votes, items.columns[features], gold)
 
@@ -97,15 +103,31 @@ def _load(options: Namespace, ids: pd.Index | None) -> Votes:
 
 
 def _id_column(table: pd.DataFrame, votes: Votes) -> str:
-    """The first of the columns that hold the most of the votes' ids."""
+    """The column that holds the most of the votes' ids."""
     ids = set(votes.items.tolist())
-    n_found = {name: len(ids.intersection(column)) for name, column in table.items()}
-    if not any(n_found.values()):
+    fit = {name: (len(ids.intersection(column)), column.is_unique) for name, column in table.items()}
+    best = max(fit, key=fit.__getitem__)
+    if not fit[best][0]:
         raise ValueError(
             f"No column holds the ids that were voted on, such as {votes.items[0][:60]!r}. Name the ids of "
             "the table with --id, and those of the votes with --item."
         )
-    return max(n_found, key=n_found.__getitem__)
+    if rivals := [name for name in fit if fit[name] == fit[best] and not table[name].equals(table[best])]:
+        raise ValueError(
+            f"The ids that were voted on could be those in {best!r} or in {rivals[0]!r}. Choose with --id."
+        )
+    return best
+
+
+def _note_rewritten_ids(votes: Votes) -> None:
+    """Votes that were collected in next_votes.csv come back with our apostrophes, or without their zeros."""
+    for role, ids in (("item", votes.items), ("annotator", votes.annotators)):
+        known = dict.fromkeys(map(str, ids.tolist()))
+        for text in known:
+            bare = text.lstrip("0") if text.isdigit() else unescaped(text)
+            if bare != text and bare in known:
+                note(f"The {role}s {text!r} and {bare!r} are kept apart. If they are one, spell them alike.")
+                break
 
 
 def _fit(votes: Votes, features: pd.DataFrame, gold: np.ndarray) -> Any:
@@ -125,5 +147,7 @@ def _picture(model: Any) -> bytes:
     n_rows = len(model.annotators_) if len(model.annotators_) <= 60 else 20
     figure, file = Figure(figsize=(6.4, max(2.4, 1 + 0.18 * n_rows)), layout="constrained"), io.BytesIO()
     AnnotatorDisplay.from_estimator(model, ax=figure.subplots())
-    figure.savefig(file, format="png", dpi=120)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # one per letter that the font lacks
+        figure.savefig(file, format="png", dpi=120)
     return file.getvalue()

@@ -9,7 +9,8 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn_noisyml import Votes
 from sklearn_noisyml.cli import TableParser
 from sklearn_noisyml.cli._features import fit_features
-from sklearn_noisyml.cli._leaks import leaking_columns
+from sklearn_noisyml.cli._leaks import copied_rows, leaking_columns
+from sklearn_noisyml.cli._table import usual_id_column
 
 
 @pytest.mark.parametrize(
@@ -88,3 +89,48 @@ def test_a_yes_or_no_column_is_a_labelling_only_if_it_is_named_as_one():
 def test_clean_labels_that_are_easy_to_predict_are_no_leak():
     for X, y in load_iris(return_X_y=True), make_blobs(200, centers=[(0, 0), (20, 20)], random_state=0):
         assert leaks(pd.DataFrame(X).rename(columns=str), y) == []
+
+
+def test_a_point_separates_thousands_where_other_columns_have_decimal_commas():
+    table = pd.DataFrame({"km": ["900", "2.500"], "litres": ["1,5", "2"]})
+    parser = TableParser().fit(table)
+    assert parser.transform(table)["km"].tolist() == [900, 2500]
+    assert TableParser().fit_transform(table[["km"]])["km"].tolist() == [900, 2.5]
+    with pytest.raises(ValueError, match="'km' separated thousands"):
+        parser.transform(table.astype({"km": float}))
+
+
+def test_codes_that_pandas_reads_as_numbers_stay_the_same_categories():
+    parser = TableParser().fit(table := pd.DataFrame({"code": ["01", "1.50", "x9"]}))
+    new = pd.read_csv(io.StringIO("code\n01\n1.50\n"))
+    assert parser.transform(new).equals(parser.transform(table)[:2])
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_id"),
+    [
+        ("ticket_id", ["7", "9"], True),
+        ("TicketID", ["7", "9"], True),
+        ("customer_id", ["7", "7"], False),
+        ("paid", ["7", "9"], False),
+        ("sample", ["0.71", "-1.5"], False),
+        ("file", ["1.png", "2.png"], True),
+    ],
+)
+def test_which_column_holds_the_ids(name, cells, is_id):
+    assert usual_id_column(pd.DataFrame({name: cells}), []) == (name if is_id else None)
+
+
+def test_equal_rows_are_copies_only_if_they_are_many_and_agree():
+    rows, labels = np.arange(120) // 2, np.arange(120) // 2 % 3
+    table = pd.DataFrame({"x": rows.astype(str)})
+    assert copied_rows(table, Votes(labels[:, None])).tolist() == rows.tolist()
+    assert copied_rows(table, Votes((labels + (np.arange(120) % 5 == 0))[:, None])) is None
+    assert copied_rows(pd.DataFrame({"x": labels.astype(str)}), Votes(labels[:, None])) is None
+
+
+@pytest.mark.parametrize(("trained", "new"), [("2020-01-31", "31.01.2020"), ("1.5", "2,5")])
+def test_new_rows_in_another_format_are_not_blanked_in_silence(trained, new):
+    parser = TableParser().fit(pd.DataFrame({"x": [trained]}))
+    with pytest.warns(UserWarning, match=f"'x', such as '{new}', count as missing"):
+        parser.transform(pd.DataFrame({"x": [new, "", "n/a"]}))

@@ -95,9 +95,10 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
         (None, "--label kind -o pets.csv", "it is a file"),
         (None, "", "required: --label"),
         (lambda table: table.replace("0005", "0002"), "--label kind", "'0002' stands in row 4 and in row 7"),
+        (lambda table: table[:20].assign(kind=table["born"]), "--label kind", "one row only"),
         (lambda table: table[:0], "--label kind", "Only 0 rows"),
         (lambda table: table.assign(kind="cat"), "--label kind", "Every label is 'cat'"),
-        (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'"),
+        (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'.*class.$"),
         (lambda table: table[["id", "kind"]], "--label kind", "No column is left"),
         (lambda table: table[["kind"]].assign(copy=table["kind"]), "--label kind", "Left out 'copy'"),
     ],
@@ -119,3 +120,28 @@ def test_an_interrupt_leaves_no_file(run, pets, monkeypatch):
     pets[0][["weight", "kind"]].to_csv("pets.csv", index=False)
     assert run(LINE).status == 130
     assert os.listdir("out") == []
+
+
+def test_copies_of_a_row_do_not_vouch_for_its_label(run, pets):
+    table, truth = pets
+    table = table[["weight", "is_old", "born", "kind"]].assign(
+        size=pd.factorize(truth)[0] + np.arange(150) % 7 / 5
+    )
+    pd.concat([table] * 3).to_csv("pets.csv", index=False)
+    n_said = int(re.search(r"About (\d+)", run(LINE).out)[1])
+    assert n_said == pytest.approx(3 * (table["kind"] != truth.to_numpy()).sum(), rel=0.5)
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("dgo", "cannot be judged: 'dgo' in row 5"), ("cat|dog", "because of the | in row 5")],
+)
+def test_a_slip_in_one_label_is_pointed_out(run, pets, typed, message):
+    pets[0].loc[3, "kind"] = typed
+    pets[0][["weight", "kind"]].to_csv("pets.csv", index=False)
+    assert message in run(LINE).out
+
+
+def test_columns_that_tell_nothing_do_not_clear_the_labels(run, pets):
+    pets[0][["is_old", "kind"]].to_csv("pets.csv", index=False)
+    assert "reveal no wrong labels. There may be many" in run(LINE).out

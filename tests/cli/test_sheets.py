@@ -121,3 +121,28 @@ def test_an_interrupted_write_leaves_the_old_files(tmp_path, monkeypatch):
         _folder.write(tmp_path, {"model.joblib": b"new"}, [])
     assert os.listdir(tmp_path) == ["model.joblib"]
     assert (tmp_path / "model.joblib").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    "cells", [list("pqrs"), [f"{n} is a text that is longer than any date or number" for n in "5678"]]
+)
+def test_the_sheet_of_another_table_is_pointed_out(tmp_path, cells):
+    sheet = blank_sheet(items_of(list("1234"), x=cells)).assign(checked="cat").to_csv()
+    other = cells[::-1] if len(cells[0]) == 1 else list("wxyz")
+    with pytest.warns(UserWarning, match="In 4 of its 4 checked rows, 'x' is not"):
+        gold_from(tmp_path, items_of(list("1234"), x=other), sheet)
+
+
+@pytest.mark.filterwarnings("error")
+def test_dates_and_numbers_that_a_spreadsheet_rewrote_are_no_other_table(tmp_path):
+    items = items_of(list("1234"), day=[f"2020-01-0{n}" for n in "1234"], x=[f"{n}.50" for n in "1234"])
+    sheet = blank_sheet(items).assign(
+        checked="cat", day=[f"{n}/1/20" for n in "1234"], x=[f"{n},5" for n in "1234"]
+    )
+    assert gold_from(tmp_path, items, sheet.to_csv()) == ["cat"] * 4
+
+
+def test_a_checked_half_star_may_have_a_decimal_comma(tmp_path):
+    (tmp_path / "c.csv").write_text("item;checked\na;3,5\nb;4\n")
+    stars = Votes([[3.5], [4]], scale="ordinal")
+    assert read_checked([tmp_path / "c.csv"], items_of(list("ab")), stars, "|").tolist() == [3.5, 4]

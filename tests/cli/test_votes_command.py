@@ -75,4 +75,27 @@ def test_lone_votes_need_items(run):
 
 def test_a_warning_is_a_note_without_advice_that_needs_python(run):
     Path("votes.csv").write_text("item,annotator,label\n1,a,rock\n1,b,Rock\n2,a,rock\n2,b,pop\n")
-    assert "read ['Rock'] as 'rock'.\n" in run("votes votes.csv -o out").out
+    assert (
+        "as 'rock'. To keep them apart, list all labels in --classes.\n" in run("votes votes.csv -o out").out
+    )
+
+
+def test_row_numbers_are_not_taken_for_the_ids_beside_them(run):
+    Path("votes.csv").write_text("item,annotator,label\n0,a,x\n1,a,y\n")
+    Path("items.csv").write_text(",id,size\n0,1,5\n1,0,9\n")
+    assert "in 'column 1' or in 'id'. Choose with --id" in run("votes votes.csv --items items.csv -o out").err
+    assert "votes on 10 items" in run("votes votes.csv --items items.csv --id id -o out").err
+
+
+def test_ids_that_came_back_changed_from_next_votes_are_pointed_out(run):
+    Path("votes.csv").write_text("item,annotator,label\n007,@a,x\n007,猫,y\n7,'@a,x\n", encoding="utf-8")
+    notes = [line for line in run("votes votes.csv -o out").out.splitlines() if line.startswith("Note")]
+    assert len(notes) == 2
+    assert "items '007' and '7'" in notes[0]
+    assert """annotators "'@a" and '@a'""" in notes[1]
+
+
+def test_results_stay_out_of_the_folder_of_votes(run):
+    Path("ann.csv").write_text("item,label\n1,x\n")
+    Path("bob.csv").write_text("item,label\n1,y\n")
+    assert "Name another with -o" in run("votes . -o .").err
