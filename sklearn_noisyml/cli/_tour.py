@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, train_test_split
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from ..datasets import make_votes
@@ -26,12 +26,12 @@ def losses_under_noise(X: np.ndarray, digit: np.ndarray) -> None:
             ("net", RobustMultiLabelNet(random_state=0)),
         ]
     )
-    grid = {"noise__noise_rate": [0, 0.15, 0.3], "net__loss": ["mae", "mse", "bce"]}
-    folds = KFold(3, shuffle=True, random_state=0)
+    grid = {"noise__noise_rate": [0, 0.3], "net__loss": ["mae", "mse", "bce"]}
+    split = ShuffleSplit(1, test_size=1 / 3, random_state=0)
     print(
-        "Digits tagged even, large and prime. Micro-F1 on clean folds, by the share of training tags flipped:"
+        "Digits tagged even, large and prime. Micro-F1 on a clean third, by the share of training tags flipped:"
     )
-    results = GridSearchCV(pipe, grid, scoring="f1_micro", cv=folds, refit=False).fit(X, tags).cv_results_
+    results = GridSearchCV(pipe, grid, scoring="f1_micro", cv=split, refit=False).fit(X, tags).cv_results_
     table = pd.DataFrame(results).pivot(
         index="param_net__loss", columns="param_noise__noise_rate", values="mean_test_score"
     )
