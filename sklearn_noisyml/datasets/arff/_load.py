@@ -91,7 +91,7 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     array([[ 62.],
            [140.]])
     """
-    arff = parse_arff(decode(read_bytes(path)).encode())
+    arff = parse_arff(decode(read_bytes(path)))
     targets = label_columns(arff, labels, path)
     features = sorted(set(range(len(arff.attributes))).difference(targets))
     target = _target(arff, targets)

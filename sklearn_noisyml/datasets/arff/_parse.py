@@ -1,10 +1,8 @@
 """The ARFF format: text to a matrix in which, as in Weka, a nominal value is its declared position."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,6 @@ from .. import _limits
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # Weka separates values by commas and white space alike.
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+""")
-_DECLARATION = re.compile(rb"@(?i:attribute)\s")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _MISSING = "?"
@@ -38,10 +35,9 @@ class Arff:
     lines: np.ndarray  # the line of the file that holds each row
 
 
-def parse_arff(content: bytes) -> Arff:
-    """Parse UTF-8 text. The matrix is sparse if any row is."""
-    _check_attribute_limit(content)
-    lines = _meaningful_lines(content)
+def parse_arff(text: str) -> Arff:
+    """The matrix is sparse if any row is."""
+    lines = _meaningful_lines(text)
     relation, attributes = _parse_header(lines)
     converter = _Converter(attributes)
     matrices, numbers = [], []
@@ -59,19 +55,10 @@ def parse_arff(content: bytes) -> Arff:
     return Arff(relation, attributes, matrix, np.concatenate(numbers))
 
 
-def _check_attribute_limit(content: bytes) -> None:
-    if next(islice(_DECLARATION.finditer(content), _limits.ATTRIBUTES, None), None):
-        raise ValueError(
-            f"The file declares more than {_limits.ATTRIBUTES:,} attributes, the limit of load_arff. Remove "
-            "some, or store the data in the svmlight format."
-        )
-
-
-def _meaningful_lines(content: bytes) -> Lines:
-    for number, line in enumerate(io.BytesIO(content), start=1):
-        text = line.decode().strip()
-        if text and text[0] != "%":
-            yield number, text
+def _meaningful_lines(text: str) -> Lines:
+    for number, match in enumerate(re.finditer(".*\n?", text), start=1):  # without a second copy of the text
+        if (line := match[0].strip()) and line[0] != "%":
+            yield number, line
 
 
 def _tokens(line: str, number: int) -> list[str]:
@@ -107,6 +94,11 @@ def _parse_header(lines: Lines) -> tuple[str, list[Attribute]]:
             if attributes.setdefault(attribute.name, attribute) is not attribute:
                 raise ValueError(
                     f"Attribute {attribute.name!r} is declared again on line {number}. Rename one."
+                )
+            if len(attributes) > _limits.ATTRIBUTES:
+                raise ValueError(
+                    f"The file declares more than {_limits.ATTRIBUTES:,} attributes, the limit of load_arff. "
+                    "Remove some, or store the data in the svmlight format."
                 )
         elif keyword == "@data" and attributes and len(_tokens(line, number)) == 1:
             return relation, list(attributes.values())
@@ -177,10 +169,8 @@ def _split_row(line: str, number: int, n_attributes: int) -> tuple[list[str] | N
     """The attribute indices (None for a dense row) and the values of one row."""
     if "'" in line or '"' in line or "%" in line:
         tokens = _tokens(line, number)
-    elif "{" in line or "}" in line:
-        tokens = line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
     else:
-        tokens = line.replace(",", " ").split()
+        tokens = line.replace(",", " ").replace("{", " { ").replace("}", " } ").split()
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         raise ValueError(
             f"The row on line {number} ends in a weight, {{{tokens[-2]}}}, which load_arff would lose. "

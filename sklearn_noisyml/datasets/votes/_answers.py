@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _limits
-from .._tables import Cells, tidy
+from .._tables import Cells, listed, tidy
 from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
 
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
@@ -37,12 +37,12 @@ def read_answers(
         raise ValueError("The file holds no votes: it has no rows, or every label is empty.")
     if classes is None and scale == "nominal":
         _check_not_free_text(counts)
-    listed = {} if classes is None else match_labels(counts, classes)
+    named = {} if classes is None else match_labels(counts, classes)
     if separator is None and scale == "nominal":
         whole = [text for text, chosen in zip(cells.texts, choices, strict=True) if chosen == [text]]
-        _check_single_choices([text for text in whole if text not in listed])
+        _check_single_choices([text for text in whole if text not in named])
     numbers = {} if scale == "nominal" else as_numbers(list(counts))
-    class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts} | listed
+    class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts} | named
     if classes is None and scale != "interval" and len(numbers) < len(counts):
         class_of = merge_spellings(counts, notes)
         _note_odd_classes(class_of.values(), is_grid, notes)
@@ -126,7 +126,7 @@ def _check_class_limit(counts: Counter[str]) -> None:
     if len(counts) > _limits.CLASSES:
         raise ValueError(
             f"The labels have more than {_limits.CLASSES:,} classes, the limit of load_votes; they begin "
-            f"{_examples(counts)}. If this is free text or an id, choose other columns with label and "
+            f"{listed(list(counts)[:3])}. If this is free text or an id, choose other columns with label and "
             "annotator. If an answer lists several tags, pass label_separator."
         )
 
@@ -144,7 +144,7 @@ def _check_not_free_text(counts: Counter[str]) -> None:
     if len(alone) > max(_FEW_CLASSES, counts.total() / 2):
         raise ValueError(
             f"{len(alone):,} of the {counts.total():,} answers are each a class of their own, such as "
-            f"{_examples(alone)}, so the labels look like free text. Choose other columns with label and "
+            f"{listed(alone[:3])}, so the labels look like free text. Choose other columns with label and "
             "annotator. If an answer lists several tags, pass label_separator. If these are the classes, "
             "use Votes.from_long."
         )
@@ -200,10 +200,6 @@ def _note_odd_classes(classes: Iterable[str | int], is_grid: bool, notes: list[s
         )
     if odd:
         notes.append(
-            f"The label {_examples(sorted(odd))} is read as a class, and all classes as text. If it is a "
+            f"The label {listed(sorted(odd)[:3])} is read as a class, and all classes as text. If it is a "
             "slip, mend it; if it means no vote, empty those cells."
         )
-
-
-def _examples(texts: Iterable[str]) -> str:
-    return ", ".join(repr(text[:40]) for text, _ in zip(texts, range(3), strict=False))
