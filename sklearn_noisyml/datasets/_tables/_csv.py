@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -32,7 +33,8 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     # A row 0 of words sets the table's width and makes every column text, several times faster than
     # dtype=str does in pandas 3.
     content = f"{separator.join('x' * width)}\n{text}".encode()
-    check_table_size(int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1, width)
+    n_lines = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1
+    check_table_size(n_lines, width)
     _check_the_end(text, separator, rows)
     try:
         cells = pd.read_csv(
@@ -53,6 +55,8 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     for column in range(len(rows[header]), width):
         if (filled := Cells.of(cells.iloc[header:, column]).filled).any():
             raise _too_many_cells(header + int(filled.argmax()), separator)
+    if separator == "\t" and len(cells) <= n_lines + (text[-1] != "\n"):
+        _warn_of_swallowed_rows(cells)
     return cells.iloc[:, : len(rows[header])], header
 
 
@@ -72,6 +76,19 @@ def _check_the_end(text: str, separator: str, rows: Rows) -> None:
             f"The file ends in the middle of a row, with {last[-40:]!r}. If it was cut short, export it "
             "again; if not, remove that row."
         )
+
+
+def _warn_of_swallowed_rows(cells: pd.DataFrame) -> None:
+    """Tab-separated files are often written without quoting, so a text's own quote runs on to the next."""
+    for _, column in cells.items():
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if cell.count("\t") == cell.count("\n") * (cells.shape[1] - 1) > 0:
+                warnings.warn(
+                    f"A quote in row {row} is closed only in a later line, so the lines between are read as "
+                    "one cell. If they are rows, remove the quotes, or export the file as CSV.",
+                    stacklevel=2,
+                )
+                return
 
 
 def _too_many_cells(row: int, separator: str) -> ValueError:
