@@ -79,7 +79,8 @@ def _vectorizer(table: pd.DataFrame) -> Pipeline:
         # With as many components as rows, skrub would skip the SVD and keep the first of the vocabulary.
         n_components = min(max(_N_TEXT_COMPONENTS // len(texts), 30), table[name].nunique() // 3)
         encoder = skrub.StringEncoder(n_components, random_state=0)
-        if table[name].str.len().mean() > _LONG_TEXT:
+        has_words = table[name].str.count(r"\S\S ").mean() > _LONG_TEXT / 20  # unlike Chinese or DNA
+        if has_words and table[name].str.len().mean() > _LONG_TEXT:
             encoder.set_params(analyzer="word", ngram_range=(1, 1))
         encoders.append((encoder, [name]))
     of_others = skrub.TableVectorizer(

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.linear_model import LogisticRegression
 
 from sklearn_noisyml import Votes
 from sklearn_noisyml.cli import TableParser
@@ -134,3 +135,10 @@ def test_new_rows_in_another_format_are_not_blanked_in_silence(trained, new):
     parser = TableParser().fit(pd.DataFrame({"x": [trained]}))
     with pytest.warns(UserWarning, match=f"'x', such as '{new}', count as missing"):
         parser.transform(pd.DataFrame({"x": [new, "", "n/a"]}))
+
+
+def test_long_text_without_spaces_is_read_in_pieces():
+    rng, topic = np.random.default_rng(0), np.arange(60) % 2
+    texts = ["".join(map(chr, 0x4E00 + 4 * one + rng.integers(5, size=320))) for one in topic]
+    X = fit_features(pd.DataFrame({"text": texts}))[1]
+    assert LogisticRegression().fit(X[:30], topic[:30]).score(X[30:], topic[30:]) == 1
