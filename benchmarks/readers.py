@@ -1,6 +1,6 @@
 """Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff, and of the command.
 
-Run with ``python -m benchmarks.readers [votes] [arff] [limits] [loop] [ranges] [music] [large]``.
+Run with ``python -m benchmarks.readers [large] [votes] [arff] [limits] [loop] [ranges] [music]``.
 The vote files and the large tables are simulated.
 """
 
@@ -173,13 +173,14 @@ def capped_refusals() -> pd.DataFrame:
 
 
 PARTS = {
+    # First, because the peak memory of a child process starts at that of this one.
+    "large": ("The command labels on simulated tables of 20 mixed columns", large_tables),
     "votes": (f"load_votes on {N_VOTES:,} simulated votes", vote_files),
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
     "loop": ("The command labels on real noise, by the number of checked rows", review_loop),
     "ranges": ("The printed range of the share of wrong labels, after 200 checks", ranges),
     "music": ("The command votes on the music answers", music_votes),
-    "large": ("The command labels on simulated tables of 20 mixed columns", large_tables),
 }
 
 

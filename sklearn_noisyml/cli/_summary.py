@@ -15,7 +15,7 @@ from ..votes import Votes
 _N_CHECKS = 200
 _N_NAMED = 3
 # The checks favour doubtful items, so they say less of the others than random ones would. At full worth, the
-# range missed the truth in a quarter of the runs of doc/benchmarks/readers.rst.
+# range missed the truth in 12 of the 40 runs of doc/benchmarks/readers.rst.
 _WORTH_OF_A_CHECK = 0.25
 
 
