@@ -29,7 +29,7 @@ def losses_under_noise(X: np.ndarray, digit: np.ndarray) -> None:
     grid = {"noise__noise_rate": [0, 0.3], "net__loss": ["mae", "mse", "bce"]}
     split = ShuffleSplit(1, test_size=1 / 3, random_state=0)
     print(
-        "Digits tagged even, large and prime. Micro-F1 on a clean third, by the share of training tags flipped:"
+        "Digits tagged even, large and prime. Micro-F1 on clean rows, by the share of training tags flipped:"
     )
     results = GridSearchCV(pipe, grid, scoring="f1_micro", cv=split, refit=False).fit(X, tags).cv_results_
     table = pd.DataFrame(results).pivot(
