@@ -16,11 +16,13 @@ from ._labels import (
     read_target,
     stratified_order,
 )
+from ._picked import ONLY_CORRECTIONS, holds_only_corrections, is_absent, warn_of_picked_gold
 from ._proba import read_proba, warn_if_memorised
 from ._sparse import count_unknown, tidy_csr
 from ._weights import read_weight
 
 __all__ = [
+    "ONLY_CORRECTIONS",
     "Kind",
     "Labels",
     "Target",
@@ -31,6 +33,8 @@ __all__ = [
     "dense_labels",
     "encode_gold",
     "gold_entries",
+    "holds_only_corrections",
+    "is_absent",
     "item_ids",
     "known_accuracy",
     "label_matrix",
@@ -46,4 +50,5 @@ __all__ = [
     "tidy_csr",
     "votes_for_rows",
     "warn_if_memorised",
+    "warn_of_picked_gold",
 ]

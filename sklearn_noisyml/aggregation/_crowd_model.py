@@ -13,9 +13,10 @@ from ._ballots import (
 )
 from ._confusions import Confusions
 from ._correction import Correction, Terms
-from ._discount import worth
+from ._discount import joint_worth, worth
 from ._lures import Tables, claims_in_blocks, lure_chances, make_tables
 from ._rules import mark_chances
+from ._scores import Opinion
 from ._shares import trust_in_shares
 
 
@@ -55,13 +56,17 @@ class CrowdModel:
         blocks = [claims.weigh(tables).evidence for _, claims in claims_in_blocks(ballots, self.panel)]
         return np.concatenate(blocks).reshape(ballots.shape)
 
-    def terms(self, ballots: Ballots, evidence: np.ndarray, log_prior: np.ndarray | None = None) -> Terms:
+    def terms(self, ballots: Ballots, evidence: np.ndarray, opinion: Opinion | None = None) -> Terms:
         """Discount the votes, and with them what they taught about the class shares."""
         each = worth(ballots.n_votes, self.discount)[:, None, None]
-        if log_prior is None:
-            log_prior = each * np.log(self.shares) + (1 - each) * np.log(self.voted)
-            log_prior *= trust_in_shares(ballots, self.checked)
-        return Terms(evidence * each, log_prior, each.ravel())
+        evidence, unlearnt = evidence * each, (1 - each) * np.log(self.voted / self.shares)
+        if opinion is None:
+            log_prior = (np.log(self.shares) + unlearnt) * trust_in_shares(ballots, self.checked)
+            return Terms(evidence, log_prior, each.ravel())
+        log_prior = opinion.log_prior + unlearnt
+        correlation = self.discount * opinion.clarity * (ballots.n_votes > 0)[:, None]
+        both = joint_worth(evidence + log_prior, self.shares, correlation)[..., None]
+        return Terms(both * evidence, both * log_prior, each.ravel())
 
     def belief(self, ballots: Ballots, terms: Terms | None = None) -> np.ndarray:
         """The belief about any votes, whose annotators are numbered as in the fit."""

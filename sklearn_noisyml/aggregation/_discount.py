@@ -6,6 +6,9 @@ n votes count as 1 + (n − 1)(1 − δ). δ is chosen by how well an item's oth
 
 The prior of δ is 0 with probability one half, and otherwise even up to 0.9. Its mean, 0.24, stands where that
 test says nothing: below three votes, for ordered classes, and where votes were bought by disagreement.
+
+What misleads people misleads a classifier too. So the votes and the scores are taken for two witnesses with
+the correlation δ, as far as the scores are clear.
 """
 
 from typing import NamedTuple
@@ -29,6 +32,22 @@ _MAX_CELLS = 8_000_000  # of the other votes of those, times the answers
 def worth(n_votes: np.ndarray, discount: float) -> np.ndarray:
     """What each of `n_votes` votes on one item counts for."""
     return 1 - discount * (1 - 1 / np.maximum(n_votes, 1))
+
+
+def joint_worth(logits: np.ndarray, shares: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """What the `logits` of two correlated witnesses count for, by item and question.
+
+    The likeliest answer keeps the lead that its share alone gives it, so that a rare one stays rare.
+    """
+    if logits.shape[-1] == 1:
+        return np.ones(logits.shape[:-1])
+    best_two = np.argpartition(logits, -2, axis=-1)[..., -2:]
+    lead, by_share = (
+        np.diff(np.take_along_axis(values, best_two, axis=-1))[..., 0]
+        for values in (logits, np.log(shares)[None])
+    )
+    kept = np.clip(by_share / np.maximum(lead, 1e-12), 0, 1)
+    return kept + (1 - kept) / (1 + correlation)
 
 
 class _HeldOut(NamedTuple):

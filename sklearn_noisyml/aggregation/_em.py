@@ -18,7 +18,7 @@ from ._ballots import (
 from ._confusions import Confusions, shrink_confusions
 from ._rules import find_rules, mark_chances
 from ._shares import checked_share, identified_shares, trust_in_shares
-from ._start import starting_belief, without_picked_gold
+from ._start import gold_contradicts_everybody, starting_belief, without_gold
 
 MAX_ITER = 1000
 TOL = 1e-4
@@ -41,7 +41,7 @@ def dawid_skene(
     if as_format_1:
         belief = vote_shares(ballots)
     else:
-        ballots = without_picked_gold(ballots)
+        ballots = without_gold(ballots) if gold_contradicts_everybody(ballots) else ballots
         belief, rules = starting_belief(ballots), find_rules(ballots)
     evidence = ballots.checked * ballots.weight[:, None]
     trust = trust_in_shares(ballots, checked_share(ballots))

@@ -26,7 +26,7 @@ from ._crowd_model import CrowdModel
 from ._em import TOL, dawid_skene
 from ._lures import claims_in_blocks
 from ._rules import find_rules
-from ._scores import clarity, improve_prior, prior_from_scores, standardize
+from ._scores import Opinion, clarity, improve_prior, prior_from_scores, standardize
 from ._shares import checked_share, identified_shares, trust_in_shares
 
 _MOST_LONE = 10  # the total weight of the lone votes, over that of the other items
@@ -101,13 +101,13 @@ class Estimation:
         evidence = np.concatenate([claims.weigh(tables).evidence for _, claims in self.blocks])
         return model, self._log_prior(state), evidence.reshape(self.ballots.shape), n_iter
 
-    def trusted(self, log_prior: np.ndarray, shares: np.ndarray) -> np.ndarray | None:
+    def opinion(self, log_prior: np.ndarray, shares: np.ndarray) -> Opinion | None:
         """The scores' prior, in which the class shares overrule a lone vote only if the scores are clear."""
         if self.clarity is None:
             return None
         measured = np.average(self.clarity, axis=0, weights=self.ballots.informed_weight)
         trust = trust_in_shares(self.ballots, np.maximum(self.checked, measured))
-        return log_prior - (1 - trust) * np.log(shares)
+        return Opinion(log_prior - (1 - trust) * np.log(shares), measured)
 
     def _step(self, state: _State) -> _State:
         belief, counts, fell, met = self._expect(self._maximize(state), self._log_prior(state))

@@ -14,17 +14,14 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp
 
 from .._result import Result
-from ._ballots import (
-    Ballots,
-    impose_gold,
-    softmax,
-)
+from .._targets import ONLY_CORRECTIONS, warn_of_picked_gold
+from ._ballots import Ballots, impose_gold, softmax
 from ._confusions import measure_confusions
 from ._correction import fit_correction
 from ._crowd_model import CrowdModel
 from ._discount import estimate_discount
 from ._estimation import Estimation
-from ._start import without_picked_gold
+from ._start import gold_contradicts_everybody, gold_only_corrects, without_gold
 
 
 @dataclass(frozen=True)
@@ -34,11 +31,16 @@ class ConsensusFit:
     belief: np.ndarray
     log_likelihood: float  # of an item's votes and gold, on average; only with scores
     n_iter: int
+    gold_only_corrects: bool = False
 
     @cached_property
     def confusion(self) -> np.ndarray:
         """The confusion matrices, of shape (n_annotators, n_questions, n_answers, n_answers)."""
         return np.asarray(measure_confusions(self.ballots, self.belief, self.ballots.checked))
+
+    def warn_of_gold(self) -> None:
+        if self.gold_only_corrects:
+            warn_of_picked_gold(ONLY_CORRECTIONS, stacklevel=4)
 
 
 def fit_consensus(
@@ -48,18 +50,25 @@ def fit_consensus(
     scores: Sequence[np.ndarray] | None = None,
 ) -> ConsensusFit:
     """`related` holds disjoint groups of annotators' positions, and `scores` logits shaped as a belief."""
-    gold = ballots.gold
-    ballots = ballots if scores else without_picked_gold(ballots)
-    estimation = Estimation(ballots, related or [], scores or [])
+    related, scores = related or [], scores or []
+    if gold_contradicts_everybody(ballots):
+        fit = _fit(without_gold(ballots), related, scores)
+        if (only_corrects := gold_only_corrects(ballots, fit.belief)) or not scores:
+            belief = impose_gold(fit.belief, ballots.gold)
+            return replace(fit, ballots=ballots, belief=belief, gold_only_corrects=only_corrects)
+    return _fit(ballots, related, scores)
+
+
+def _fit(ballots: Ballots, related: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> ConsensusFit:
+    estimation = Estimation(ballots, related, scores)
     model, log_prior, evidence, n_iter = estimation.run()
     belief = impose_gold(softmax(evidence + log_prior), ballots.gold)
     discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
     model = replace(model, discount=discount)
-    terms = model.terms(ballots, evidence, estimation.trusted(log_prior, model.shares))
+    terms = model.terms(ballots, evidence, estimation.opinion(log_prior, model.shares))
     model = replace(model, correction=fit_correction(ballots, terms))
-    belief = impose_gold(model.belief(ballots, terms), gold)
     likelihood = _log_likelihood(ballots, evidence, log_prior) if scores else np.nan
-    return ConsensusFit(model, replace(ballots, gold=gold), belief, likelihood, n_iter)
+    return ConsensusFit(model, ballots, model.belief(ballots, terms), likelihood, n_iter)
 
 
 def belief_and_dependence(result: Result, ballots: Ballots) -> tuple[np.ndarray, float]:

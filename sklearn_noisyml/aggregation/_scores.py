@@ -5,6 +5,7 @@ nothing. They are never negative, so the classes keep their meaning.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from ._ballots import Ballots, class_shares, normalize, softmax, total
 _RIDGE = 0.1  # only keeps a slope finite where the scores separate the classes
 _CLEAR = 1 / 3  # of the way from chance to certainty; slopes that are fitted to noisy votes stay modest
 _LONGEST_STEP = 0.5  # Newton's method overshoots there
+
+
+class Opinion(NamedTuple):
+    """What the scores say of the items."""
+
+    log_prior: np.ndarray  # in the shape of a belief
+    clarity: np.ndarray  # (n_questions,): the mean over the items
 
 
 def standardize(ballots: Ballots, scores: Sequence[np.ndarray]) -> np.ndarray:

@@ -226,6 +226,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, belief)
             self._scorer = trainer.fit(_as_columns(fit.belief, kind), np.flatnonzero(weight), seed)
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
+        fit.warn_of_gold()
         self._store_consensus(votes, ballots, fit.belief, has_features=True, dependence=fit.model.dependence)
         self._name_tags()
         return self

@@ -81,7 +81,7 @@ def test_no_choice_of_gold_does_harm(picks):
 
 def test_gold_of_corrections_alone_teaches_nothing_and_says_so():
     picked = (FIRST & (RULE != TRUTH)) | (np.arange(1200) == np.argmax(RULE == "a"))
-    with pytest.warns(UserWarning, match="Almost every gold label differs"):
+    with pytest.warns(UserWarning, match="only corrections"):
         model = denoised().fit(X, RULE, gold=np.where(picked, TRUTH, None))
     assert np.mean(model.labels_[~FIRST] == RULE[~FIRST]) > 0.97
 

@@ -12,17 +12,16 @@ The evidence is the given label, the judges' scores, and the held-out scores of 
 alone. The rates are then counted from the revised posterior.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit, log_softmax, softmax
 
-from ..._targets import Labels
+from ..._targets import ONLY_CORRECTIONS, Labels, holds_only_corrections, is_absent, warn_of_picked_gold
 from ._estimate import Estimate, Noise, from_transitions
 from ._transitions import Transitions, count_transitions
 
@@ -72,28 +71,18 @@ def _can_teach(labels: Labels, posterior: np.ndarray, weight: np.ndarray) -> boo
     proba = np.hstack([1 - posterior, posterior]) if labels.given.kind == "binary" else posterior
     right = np.abs(1 - given - proba) if is_tags else np.take_along_axis(proba, given, axis=1)
     n_confirmed, n_corrected = (np.sum(is_checked & ((gold == given) == same)) for same in (True, False))
+    warn = partial(warn_of_picked_gold, stacklevel=6)
 
-    def warn(problem: str) -> None:
-        warnings.warn(f"{problem} Pass every label that was checked, whatever was found.", stacklevel=6)
-
-    if _is_absent(n_confirmed, right[is_checked].sum()):
-        warn("Almost every gold label differs from the given one, so the gold corrects no other rows.")
+    if holds_only_corrections(n_confirmed, right[is_checked].sum(), is_binary=labels.given.kind == "binary"):
+        warn(ONLY_CORRECTIONS)
         return False
-    if (
-        not is_tags
-        and _is_absent(np.bincount(gold[:, 0], minlength=proba.shape[1]), proba.sum(axis=0), share=0).any()
-    ):
+    if not is_tags and is_absent(np.bincount(gold[:, 0], minlength=proba.shape[1]), proba.sum(axis=0)).any():
         warn("The gold lacks a class that many of its rows seem to have, so it corrects no other rows.")
         return False
     # This is also how it looks if hard items were taken for noise, which is what gold is there to put right.
-    if _is_absent(n_corrected, (1 - right)[is_checked].sum(), share=0):
+    if is_absent(n_corrected, (1 - right)[is_checked].sum()):
         warn("The gold confirms every label, doubtful ones too, so the other labels are trusted more.")
     return n_confirmed > 0 and len(np.unique(gold[gold >= 0])) > 1
-
-
-def _is_absent(found: Any, expected: Any, share: float = 0.1) -> Any:
-    """Whether at most `share` of an expected count was found, which chance does not explain."""
-    return (expected > 5) & (found <= share * expected)
 
 
 def _of_classes(
