@@ -68,6 +68,31 @@ class Confusions:
         table /= (self.totals + self.strength)[marks.annotator, marks.question]
         return table
 
+    def table_without(self, marks: Marks, truth: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """Like `table`, as if each mark had met its `truth` less often by `weight`."""
+        each, (_, n_questions, n_answers) = np.arange(len(truth)), self.totals.shape
+        spread, totals = self.expected.spread, self.totals[marks.annotator, marks.question]
+        met = weight[:, None] * (truth[:, None] == np.arange(n_answers))
+        accuracy, leaning = self.expected.accuracy[marks.annotator], self.expected.leaning[marks.annotator]
+        n_votes, gone = self.totals.sum(axis=1)[marks.annotator], met
+        if n_questions == 1:
+            n_votes, gone = total(n_votes)[:, None], weight[:, None]
+        if (self.expected.leaning != 1).any():
+            predicted = totals * accuracy + (totals * (1 - accuracy)) @ spread + 1
+            voted = leaning * predicted
+            voted[each, marks.answer] -= weight
+            predicted -= met * accuracy + (met * (1 - accuracy)) @ spread
+            leaning = np.maximum(voted, 1) / np.maximum(predicted, 1)
+        surprise = (marks.answer == truth) - accuracy[each, truth]
+        accuracy = accuracy - gone * surprise[:, None] / (n_votes + PRIOR_VOTES - gone)
+        expected = Expectation(accuracy.clip(1e-6, 1 - 1e-6), spread, leaning).table(
+            marks._replace(annotator=each)
+        )
+        counts = self.table(marks) * (totals + self.strength) - self.strength * self.expected.table(marks)
+        return (np.maximum(counts - met, 0) + self.strength * expected) / (
+            np.maximum(totals - met, 0) + self.strength
+        )
+
     def __array__(self, dtype: None = None, copy: bool | None = None) -> np.ndarray:
         """All of them, of shape (n_annotators, n_questions, n_answers, n_answers), the truth in the rows."""
         *shape, n_answers = self.totals[:-1].shape
@@ -80,22 +105,23 @@ class Confusions:
 
 
 def shrink_confusions(
-    ballots: Ballots, counts: np.ndarray, *, pools: bool = False, leans: bool = True
+    ballots: Ballots, counts: np.ndarray, *, pools: float = 0.0, leans: bool = True
 ) -> Confusions:
     """Estimate the confusion matrices from the `counts` of each mark and truth.
 
     A matrix is shrunk toward its annotator's one-number accuracy and, if it `leans`, their favourite classes.
     The accuracy is shrunk toward the crowd's, and that toward 8 right votes in 10. Errors are expected to
-    spread evenly or, if it `pools`, to fall where the whole crowd's do.
+    spread evenly or, as far as it `pools`, to fall where the whole crowd's do.
     """
     marks, (_, n_questions, n_answers) = ballots.marks, ballots.shape
     totals = np.zeros((ballots.n_annotators + 1, n_questions, n_answers))
     totals[:-1] = (ballots.by_question @ counts).reshape(-1, n_questions, n_answers)
-    keys, accuracy = np.ravel_multi_index(marks, totals.shape), _shrunk_accuracy(marks, counts, totals)
-    spread = even_spread(n_answers)
+    keys, spread = np.ravel_multi_index(marks, totals.shape), even_spread(n_answers)
+    accuracy = _shrunk_accuracy(marks, counts, totals, balanced=leans and n_answers == 2)
     if pools and n_answers > 2:
-        spread, odds = _pooled_errors(ballots, counts, accuracy[:, 0])
-        accuracy = accuracy / (accuracy + odds * (1 - accuracy))
+        pooled, odds = _pooled_errors(ballots, counts, accuracy[:, 0])
+        spread += pools * (pooled - spread)
+        accuracy = accuracy / (accuracy + odds**pools * (1 - accuracy))
     expected = Expectation(accuracy, spread, np.ones_like(accuracy))
     if n_answers == 1:
         return Confusions(keys, counts, totals, expected, 1.0)
@@ -110,11 +136,15 @@ def shrink_confusions(
 def measure_confusions(ballots: Ballots, belief: np.ndarray, checked: np.ndarray) -> Confusions:
     """The annotators' confusions with a finished belief, on the votes that could be `checked`."""
     counts = count_marks(ballots, belief, checked * ballots.weight[:, None])
-    return shrink_confusions(ballots, counts, pools=True)
+    return shrink_confusions(ballots, counts, pools=1)
 
 
-def _shrunk_accuracy(marks: Marks, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """By annotator and truth. Only tags differ by truth: missing one is likelier than inventing one."""
+def _shrunk_accuracy(marks: Marks, counts: np.ndarray, totals: np.ndarray, *, balanced: bool) -> np.ndarray:
+    """By annotator and truth. Only tags differ by truth: missing one is likelier than inventing one.
+
+    If `balanced`, the classes count alike. Otherwise a favourite class, which two classes get no leaning for,
+    would pass for accuracy as soon as that class took every item, and EM would head there.
+    """
     n_annotators, n_questions, n_answers = totals.shape
     if n_answers == 1:
         return np.ones((n_annotators, 1))
@@ -122,7 +152,9 @@ def _shrunk_accuracy(marks: Marks, counts: np.ndarray, totals: np.ndarray) -> np
     right = np.bincount(marks.annotator * n_answers + marks.answer, hits, n_annotators * n_answers)
     right, voted = right.reshape(-1, n_answers), np.einsum("aqk->ak", totals)
     if n_questions == 1:
-        right, voted = total(right)[:, None], total(voted)[:, None]
+        sizes = voted.sum(axis=0) + 1
+        weight = sizes.mean() / sizes if balanced else np.ones(n_answers)
+        right, voted = (right @ weight)[:, None], (voted @ weight)[:, None]
     crowd = (right.sum(axis=0) + 8) / (voted.sum(axis=0) + 10)
     return (right + PRIOR_VOTES * crowd) / (voted + PRIOR_VOTES) * np.ones(n_answers)
 

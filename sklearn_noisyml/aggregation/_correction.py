@@ -8,6 +8,7 @@ It is a conditional logit on the votes' evidence, the prior, the class, and who 
 are dropped if the gold's mix of classes is not the items'.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +60,8 @@ def no_correction(ballots: Ballots) -> Correction:
     return Correction(np.ones(2), np.zeros(ballots.n_answers), np.zeros(ballots.n_annotators + 1))
 
 
-def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
+def fit_correction(ballots: Ballots, terms: Terms, own_evidence: Callable[..., np.ndarray]) -> Correction:
+    """`own_evidence(ballots, rows)` is what gold rows owe to having taught the model, as no other row has."""
     gold, n_answers = ballots.gold.ravel(), ballots.n_answers
     counted = ballots.informed_weight.ravel()
     # Gold of a class that nobody votes for only shows that the model cannot know it.
@@ -73,7 +75,8 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     tables = (ballots.matrix[rows], gold[rows, None], log_prior.round(4))
     kept, weight = distinct_rows(*tables, weight=ballots.weight[item])
     kept, weight = kept[: _MAX_CELLS // n_answers], weight[: _MAX_CELLS // n_answers]
-    parts = np.stack([evidence[kept], log_prior[kept]], axis=-1)
+    own = own_evidence(ballots, rows[kept]) * terms.worth[item[kept], None]
+    parts = np.stack([evidence[kept] - own, log_prior[kept]], axis=-1)
     parts -= parts.mean(axis=1, keepdims=True)
     voters, busy = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
     classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T
@@ -82,14 +85,11 @@ def fit_correction(ballots: Ballots, terms: Terms) -> Correction:
     if is_picked := _is_picked_by_class(ballots, terms, rows):
         deviation[2 : 2 + n_answers] = _FREE
 
-    fits = [
-        _regress(design, parts.sum(axis=-1), gold[rows[kept]], weight, scale * deviation) for scale in _SCALES
-    ]
-    coefficients = softmax(np.array([fit[1] for fit in fits])) @ np.array([fit[0] for fit in fits])
+    coefficients = _fit_with_signs(design, parts, gold[rows[kept]], weight, deviation)
     slopes, bias, shared, own = np.split(coefficients, [2, 2 + n_answers, 4 + n_answers])
     weights = _traits(ballots) @ shared
     weights[busy] += own
-    return Correction(np.maximum(1 + slopes, 0), bias * (not is_picked), weights)
+    return Correction(slopes, bias * (not is_picked), weights)
 
 
 def _is_picked_by_class(ballots: Ballots, terms: Terms, rows: np.ndarray) -> bool:
@@ -125,6 +125,23 @@ def _voters(
     shape = (len(rows) * ballots.n_answers, ballots.n_annotators)
     voters = sparse.csr_array((worth[votes.row], (votes.row * ballots.n_answers + answer, annotator)), shape)
     return sparse.hstack([sparse.csr_array(voters @ _traits(ballots)[:-1]), voters[:, busy]]), busy
+
+
+def _fit_with_signs(
+    design: sparse.csr_array, parts: np.ndarray, truth: np.ndarray, weight: np.ndarray, deviation: np.ndarray
+) -> np.ndarray:
+    """The coefficients, of which the first two are the slopes of `parts`. A negative slope is fixed at 0."""
+    is_used = np.ones(len(deviation), dtype=bool)
+    while True:
+        fits = [
+            _regress(design, parts @ is_used[:2], truth, weight, scale * deviation * is_used)
+            for scale in _SCALES
+        ]
+        coefficients = softmax(np.array([fit[1] for fit in fits])) @ np.array([fit[0] for fit in fits])
+        coefficients[:2] += is_used[:2]
+        if coefficients[:2].min() >= 0:
+            return coefficients
+        is_used[coefficients[:2].argmin()] = False
 
 
 def _regress(

@@ -5,12 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._stored import part
-from ._ballots import (
-    Ballots,
-    Marks,
-    impose_gold,
-    softmax,
-)
+from ._ballots import Ballots, Marks, impose_gold, softmax, summing
 from ._confusions import Confusions
 from ._correction import Correction, Terms
 from ._discount import joint_worth, worth
@@ -55,6 +50,24 @@ class CrowdModel:
         tables = self.tables(ballots.marks)
         blocks = [claims.weigh(tables).evidence for _, claims in claims_in_blocks(ballots, self.panel)]
         return np.concatenate(blocks).reshape(ballots.shape)
+
+    def own_evidence(self, ballots: Ballots, rows: np.ndarray) -> np.ndarray:
+        """How much evidence the gold rows `rows` would lose if each were left out of the confusions."""
+        votes = ballots.matrix[rows].tocoo()
+        marks, row = Marks(*(field[votes.col] for field in ballots.marks)), rows[votes.row]
+        each, truth, falls = np.arange(len(row)), ballots.gold.ravel()[row], self.gullibility[marks.annotator]
+        lure = lure_chances(self.hardness, self.shares)[
+            self.panel[marks.annotator], marks.question, marks.answer
+        ]
+        lured = (falls * lure / (1 - falls))[:, None] * (
+            marks.answer[:, None] != np.arange(ballots.n_answers)
+        )
+        chance = self.confusions.table(marks)
+        # A vote was counted as far as it followed no lure.
+        counted = np.minimum(ballots.weight[row // ballots.shape[1]], 1) * (self.rules[marks.annotator] < 0)
+        counted *= (chance / (chance + lured))[each, truth]
+        without = self.confusions.table_without(marks, truth, counted)
+        return summing(votes.row, len(rows)) @ np.log((chance + lured) / (without + lured))
 
     def terms(self, ballots: Ballots, evidence: np.ndarray, opinion: Opinion | None = None) -> Terms:
         """Discount the votes, and with them what they taught about the class shares."""

@@ -29,7 +29,6 @@ from ._rules import find_rules
 from ._scores import Opinion, clarity, improve_prior, prior_from_scores, standardize
 from ._shares import checked_share, identified_shares, trust_in_shares
 
-_MOST_LONE = 10  # the total weight of the lone votes, over that of the other items
 _WARM_UP = 10  # steps on the scores' slopes alone
 _MAX_CYCLES = 100  # of three EM steps each
 # Where EM starts, and the means of weak priors. Pairs are for the crowd at large and for related annotators.
@@ -52,9 +51,21 @@ def _weights(ballots: Ballots, clarity: np.ndarray | None) -> np.ndarray:
     if clarity is not None:  # gold may have been picked by the scores, so it must weigh like the rest
         ballots = replace(ballots, gold=np.where(ballots.n_votes[:, None], -1, ballots.gold))
     checked = checked_share(ballots)
-    lone = np.minimum(_MOST_LONE * checked / np.maximum(1 - checked, 1e-12), 1)
+    lone = np.minimum(checked / np.maximum(1 - checked, 1e-12), 1)
     lone = lone if clarity is None else np.maximum(lone, clarity)
     return ballots.informed_weight * np.where(ballots.checked, 1, lone)
+
+
+def _pooling(ballots: Ballots, belief: np.ndarray, clarity: np.ndarray | None) -> float:
+    """How far the crowd's common pattern of errors can be told from the truth, from 0 to 1.
+
+    Two votes per item fit it as well with the classes' names exchanged, so left free it drifts, and takes
+    the labels along. It is held by clear scores, or by third votes and gold as far as they leave no doubt.
+    """
+    held = np.where(ballots.gold >= 0, 1, np.clip((ballots.n_votes[:, None] - 1) / 2, 0, 1))
+    by_votes = np.average(held * total(belief**2), weights=ballots.informed_weight)
+    by_scores = 0 if clarity is None else np.average(clarity, weights=ballots.informed_weight) ** 0.5
+    return float(max(by_votes, by_scores))
 
 
 class _State(NamedTuple):
@@ -85,6 +96,7 @@ class Estimation:
         for _ in range(_WARM_UP if scores else 0):
             slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
         self.clarity = clarity(self.scores, slopes, base, shares) if scores else None
+        self.pools = _pooling(ballots, belief, self.clarity)
         self.weight = _weights(ballots, self.clarity)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
         met = _HARDNESS * self.n_votes
@@ -132,7 +144,7 @@ class Estimation:
             shares=state.shares,
             voted=self.voted,
             checked=self.checked,
-            confusions=shrink_confusions(ballots, state.counts, pools=True),
+            confusions=shrink_confusions(ballots, state.counts, pools=self.pools),
             rules=self.rules,
             panel=panel,
             gullibility=gullibility,

@@ -66,7 +66,7 @@ def _fit(ballots: Ballots, related: Sequence[np.ndarray], scores: Sequence[np.nd
     discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
     model = replace(model, discount=discount)
     terms = model.terms(ballots, evidence, estimation.opinion(log_prior, model.shares))
-    model = replace(model, correction=fit_correction(ballots, terms))
+    model = replace(model, correction=fit_correction(ballots, terms, model.own_evidence))
     likelihood = _log_likelihood(ballots, evidence, log_prior) if scores else np.nan
     return ConsensusFit(model, ballots, model.belief(ballots, terms), likelihood, n_iter)
 
