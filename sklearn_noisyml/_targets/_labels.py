@@ -79,7 +79,7 @@ def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
         matrix = label_matrix(values, names=getattr(y, "columns", None))
         return Target(matrix, "multilabel", np.arange(matrix.shape[1]))
     values = column_or_1d(values, warn=True)
-    if pd.isna(values if values.dtype.kind != "U" else np.asarray(y, dtype=object)).any():
+    if pd.isna(values).any():
         raise ValueError(
             "Input y contains NaN. Only a label matrix may hold unknown labels: drop those rows."
         )
@@ -104,6 +104,8 @@ def dense_labels(y: Any) -> np.ndarray:
         return y.toarray()
     is_ragged = isinstance(y, list | tuple) and len({np.size(row) for row in y if isinstance(row, list)}) > 1
     values = np.asarray(y, dtype=object if is_ragged else None)
+    if values.dtype.kind == "U" and pd.isna(entries := np.asarray(y, dtype=object)).any():
+        return entries  # among text, NumPy would write NaN as "nan"
     if values.dtype == object and values.ndim == 1 and any(isinstance(row, _TAG_LISTS) for row in values):
         raise ValueError(
             "The labels are lists of tags, which scikit-learn calls a legacy multi-label representation. "

@@ -314,6 +314,7 @@ class Consensus(_FromVotes):
         votes, ballots = _read(voted, gold)
         scores = [] if proba is None else [read_scores(proba, voted, votes.classes)]
         fit = fit_consensus(ballots, related=related, scores=scores)
+        fit.warn_of_gold()
         self._model, self.n_iter_ = fit.model, fit.n_iter
         self._store_consensus(
             votes, ballots, fit.belief, has_features=bool(scores), dependence=fit.model.dependence

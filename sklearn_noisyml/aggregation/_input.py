@@ -173,6 +173,11 @@ class HoldsConsensus(HoldsResult):
         for name in ("confusion_matrices_", "label_proba_", "label_std_", "classes_"):
             vars(self).pop(name, None)
 
+    @property
+    def _columns(self) -> np.ndarray:
+        """Where each of `classes_` stands among the classes of the votes."""
+        return pd.Index(self._result.classes, tupleize_cols=False).get_indexer(np.asarray(self.classes_))
+
     @cached_property
     def confusion_matrices_(self) -> np.ndarray:
         """The chance of each vote (column) given the true class (row), worked out when first read."""
@@ -185,4 +190,4 @@ class HoldsConsensus(HoldsResult):
         if not result.is_posterior:
             belief = most_likely(belief)[..., None] == np.arange(belief.shape[-1])
         matrices = np.asarray(measure_confusions(ballots_of(result), belief.astype(float), result.checked))
-        return matrices if result.is_tags else matrices[:, 0]
+        return matrices if result.is_tags else matrices[:, 0, self._columns[:, None], self._columns]

@@ -97,7 +97,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         The chance of each vote (column) given the true class (row). For multi-label votes the shape is
         (n_annotators, n_tags, 2, 2).
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold, or the tags.
+        The tags, or the classes of the votes and of the gold: sorted, on an ordinal scale too.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     n_iter_ : int
@@ -228,6 +228,9 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
         fit.warn_of_gold()
         self._store_consensus(votes, ballots, fit.belief, has_features=True, dependence=fit.model.dependence)
+        if votes.scale == "ordinal":  # scorers take a classifier's columns to be sorted
+            self.classes_ = np.sort(self.classes_)
+            self.label_proba_ = self.label_proba_[:, self._columns]
         self._name_tags()
         return self
 
@@ -276,7 +279,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             The classes, or a 0/1 matrix after multi-label votes.
         """
         X = self._check_X(X, reset=False)
-        return self._scorer.predict(X, self.classes_)
+        return self._scorer.predict(X, self._result.classes)
 
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -293,7 +296,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             One column for each of ``classes_``.
         """
         X = self._check_X(X, reset=False)
-        return self._scorer.predict_proba(X)
+        return self._scorer.predict_proba(X)[:, self._columns]
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
@@ -310,7 +313,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             One column for each of ``classes_``. For two classes, a positive value favours the second.
         """
         X = self._check_X(X, reset=False)
-        decision = self._scorer.decision_function(X)
+        decision = self._scorer.decision_function(X)[:, self._columns]
         return np.diff(decision)[:, 0] if len(self.classes_) == 2 and not self._result.is_tags else decision
 
     def _name_tags(self) -> None:

@@ -1,5 +1,6 @@
 """The three rate arguments, which mean the same wherever they appear."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,12 @@ def check_transitions(transition_matrix: Any, n_classes: int) -> np.ndarray:
         raise ValueError(
             f"transition_matrix has shape {matrix.shape}, but the labels hold {n_classes} classes. "
             "Give it one row and one column per class, in sorted order."
+        )
+    if not all(axis.is_monotonic_increasing for axis in getattr(transition_matrix, "axes", ())):
+        warnings.warn(
+            "transition_matrix is read by position, for the sorted classes, but its rows or columns are "
+            "named in another order. Pass transition_matrix.sort_index().sort_index(axis=1).",
+            stacklevel=2,
         )
     if not (np.all(matrix >= 0) and np.allclose(matrix.sum(axis=1), 1, atol=1e-6)):
         raise ValueError(

@@ -26,4 +26,5 @@ def reference_belief(
     labels = most_likely(fit_consensus(ballots).belief[:, 0])
     ridge = TunedRidge(kernel, labels, weight, np.ones(ballots.n_answers), fit_intercept)
     fit = fit_consensus(ballots, scores=[ridge.held_out_decisions()[:, None]])
+    fit.warn_of_gold()
     return fit.belief[:, 0], {"has_features": True, "dependence": fit.model.dependence}

@@ -1,15 +1,19 @@
 """What Consensus adds to the classic models."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 
 from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
 from sklearn_noisyml._targets import encode_gold
+from sklearn_noisyml.aggregation._ballots import Marks, count_marks
+from sklearn_noisyml.aggregation._confusions import shrink_confusions
 from sklearn_noisyml.aggregation._input import to_ballots
 from sklearn_noisyml.aggregation._lures import group_claims, make_tables
 from sklearn_noisyml.aggregation._model import fit_consensus
@@ -231,3 +235,69 @@ def test_lone_votes_stand_when_nothing_can_judge_them(has_proba):
     votes = make_votes(y, error_rates=[0.25] * 20, votes_per_item=1, random_state=0)
     proba = np.random.default_rng(0).dirichlet(np.ones(10), size=1000) if has_proba else None
     assert_array_equal(Consensus().fit_predict(votes, proba=proba), votes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_second_votes_do_not_exchange_the_classes(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(5, 2000, p=[0.1, 0.15, 0.15, 0.25, 0.35])
+    near_miss = np.clip(y[:, None] + rng.choice([-1, 0, 1], (2000, 100), p=[0.25, 0.5, 0.25]), 0, 4)
+    n_votes = 1 + (rng.random((2000, 1)) < 0.1)
+    votes = Votes(np.where(rng.random((2000, 100)).argsort(axis=1) < n_votes, near_miss, np.nan))
+    assert np.mean(Consensus().fit_predict(votes) == y) > np.mean(votes == y) - 0.02
+
+
+@by_em
+def test_annotators_with_favourites_do_not_give_one_class_every_item(Model):
+    rng = np.random.default_rng(0)
+    y = np.arange(1000) % 2
+    table = 1.6 * (y[:, None] - 0.5) + rng.normal(0.3, 1, 200) + rng.normal(size=(1000, 200)) > 0
+    votes = Votes(np.where(rng.random(table.shape).argsort(axis=1) < 3, table, np.nan))
+    assert np.mean(Model().fit_predict(votes) == y) > 0.75  # crowd-kit: 0.77; one class: 0.5
+
+
+def test_gold_on_lone_votes_is_not_learnt_by_heart():
+    y = np.arange(1500) % 5
+    votes = make_votes(y, error_rates=[0.3] * 100, votes_per_item=1, random_state=0)
+    model = Consensus().fit(votes, gold=first(y, 150))
+    assert np.mean(model.labels_[150:] == y[150:]) > np.mean((votes == y)[150:]) - 0.01
+    assert model.label_proba_[150:].max(axis=1).mean() == pytest.approx(0.7, abs=0.07)
+
+
+@pytest.mark.parametrize("n_answers", [2, 4])
+def test_leaving_a_vote_out_of_the_confusions_matches_counting_without_it(n_answers):
+    y = np.arange(400) % n_answers
+    votes = make_votes(y, error_rates=np.linspace(0.1, 0.5, 40), votes_per_item=1, random_state=0)
+    ballots = to_ballots(*encode_gold(votes, y), np.ones(400))
+    belief, marks = np.eye(n_answers)[y, None], ballots.marks
+
+    def counted(weight):
+        return shrink_confusions(ballots, count_marks(ballots, belief, weight[:, None]))
+
+    whole = counted(np.ones(400))
+    for item in range(20):
+        mark = Marks(*(field[ballots.matrix[[item]].indices] for field in marks))
+        without = replace(counted(1.0 * (np.arange(400) != item)), strength=whole.strength)
+        assert_allclose(whole.table_without(mark, y[[item]], np.ones(1)), without.table(mark), rtol=0.08)
+
+
+@pytest.mark.parametrize("per_item", [1, 2, 5])
+def test_corrections_alone_teach_nothing_beside_scores_and_say_so(per_item):
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 2
+    votes = make_votes(y, error_rates=np.linspace(0.1, 0.45, 20), votes_per_item=per_item, random_state=0)
+    proba = softmax(np.eye(2)[y] + rng.normal(size=(2000, 2)), axis=1)
+    before = Consensus().fit_predict(votes, proba=proba)
+    is_picked = (before != y) & (np.cumsum(before != y) <= 100)
+    with pytest.warns(UserWarning, match="only corrections"):
+        after = Consensus().fit_predict(votes, proba=proba, gold=np.where(is_picked, y, np.nan))
+    assert_array_equal(after, np.where(is_picked, y, before))
+
+
+def test_scores_that_the_same_items_mislead_are_not_counted_twice():
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 4
+    looks = 1.5 * np.eye(4)[y] + 0.7 * rng.normal(size=(2000, 4))
+    table = (looks[:, None] + rng.gumbel(size=(2000, 3, 4)) / 2).argmax(axis=2)
+    proba = softmax(looks + 0.3 * rng.normal(size=(2000, 4)), axis=1)
+    assert abs(overconfidence(Consensus().fit(table, proba=proba), y)) < 0.06

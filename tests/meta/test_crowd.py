@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, get_scorer
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -177,3 +177,20 @@ def test_a_confusion_that_many_share_is_learnt_from_all_of_them():
     model = CrowdClassifier().fit(X, Votes(np.where(seen, Y[:, None] + slips, np.nan)))
     _, to_1, to_2 = model.confusion_matrices_.mean(axis=0)[0]  # each annotator saw class 0 once or twice
     assert to_1 > 0.25 > 0.05 > to_2
+
+
+@pytest.mark.parametrize("scale", [["low", "high"], ["low", "mid", "high"]])
+def test_the_columns_of_an_ordinal_scale_are_sorted_as_scorers_expect(scale):
+    position = np.arange(150) % len(scale)
+    features = position[:, None] + np.random.default_rng(0).normal(0, 0.2, (150, 2))
+    names = np.array(scale, dtype=object)
+    table = np.column_stack([names[position], names[position], names[np.maximum(position - 1, 0)]])
+    model = CrowdClassifier(cv=2).fit(features, Votes(table, scale="ordinal", classes=scale))
+    assert model.classes_.tolist() == sorted(scale)
+    for proba in (model.label_proba_, model.predict_proba(features)):
+        assert np.mean(model.classes_[proba.argmax(axis=1)] == names[position]) > 0.95
+    assert np.mean(model.predict(features) == names[position]) > 0.95
+    assert (
+        get_scorer("roc_auc" if len(scale) == 2 else "roc_auc_ovr")(model, features, names[position]) > 0.95
+    )
+    assert model.classes_[model.confusion_matrices_[2, 0].argmax()] == scale[-2]  # "high", one step down

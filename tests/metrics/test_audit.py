@@ -164,6 +164,7 @@ TAGS = pd.DataFrame({"calm": [0, 1, 1], "loud": [1, 1, 0]})
         ((TAGS, TAGS / 2, TAGS), "accuracy", "y_pred holds 0.5"),
         ((TAGS, TAGS[["loud", "calm"]], TAGS), "accuracy", "order of the tags"),
         ((TAGS, TAGS, TAGS.where(TAGS == 1)), "accuracy", "only some tags of row 0"),
+        ((["a", "b", np.nan], ["a", "b", "a"], ["a", None, None]), "accuracy", "y_noisy"),
     ],
 )
 def test_bad_input_is_named(arguments, metric, message):

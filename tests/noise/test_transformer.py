@@ -159,3 +159,11 @@ def test_masked_labels_are_missing_and_no_class():
     labels = np.ma.masked_equal([0, 1, -1, 1], -1)
     assert NoisyLabelTransformer(1).fit_transform(labels).tolist() == [1, 0, None, 0]
     assert labels.tolist() == [0, 1, None, 1]
+
+
+def test_a_transition_matrix_whose_names_are_not_sorted_gets_a_warning():
+    matrix = pd.DataFrame([[1, 0], [1, 0]], index=["b", "a"], columns=["b", "a"])
+    with pytest.warns(UserWarning, match="sort_index"):
+        NoisyLabelTransformer(transition_matrix=matrix).fit(["a", "b"])
+    transformer = NoisyLabelTransformer(transition_matrix=matrix.sort_index().sort_index(axis=1))
+    assert list(transformer.fit_transform(["a", "b"])) == ["b", "b"]
