@@ -132,6 +132,7 @@ def test_a_little_gold_sides_with_an_honest_minority(Model):
 
 @by_em
 @pytest.mark.parametrize("n_annotators", [1, 3])
+@pytest.mark.filterwarnings("ignore:.*only corrections")
 def test_gold_that_was_picked_for_its_errors_does_not_turn_the_right_votes(Model, n_annotators):
     y = np.arange(1000) % 2
     votes = make_votes(y, error_rates=[0.25] * n_annotators, random_state=0)
