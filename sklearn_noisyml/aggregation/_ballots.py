@@ -153,9 +153,14 @@ def most_likely(belief: np.ndarray) -> np.ndarray:
     return (belief >= best[..., None] - 1e-10).argmax(axis=-1)
 
 
+def weighted_sum(weight: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """The sum of a belief over the items, in shape (n_questions, n_answers)."""
+    return (weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0]
+
+
 def class_shares(ballots: Ballots, belief: np.ndarray) -> np.ndarray:
     """How common each answer is, by Laplace's rule of succession, in shape (n_questions, n_answers)."""
-    return normalize((ballots.informed_weight.T[:, None] @ belief.swapaxes(0, 1))[:, 0] + 1)
+    return normalize(weighted_sum(ballots.informed_weight, belief) + 1)
 
 
 def answer_counts(ballots: Ballots) -> np.ndarray:

@@ -49,9 +49,9 @@ def dawid_skene(
     counts, voted = count_marks(ballots, belief, evidence), class_shares(ballots, belief)
     for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
         confusions = shrink_confusions(ballots, counts, leans=not as_format_1)
-        shares = identified_shares(ballots, belief)
+        shares = (class_shares if as_format_1 else identified_shares)(ballots, belief)
         if as_format_1 and len(shares) == 1:
-            shares = normalize(class_shares(ballots, belief) ** 0.7 * voted**0.3)
+            shares = normalize(shares**0.7 * voted**0.3)
         logits = ballots.matrix @ np.log(mark_chances(ballots.marks, confusions, rules, shares))
         logits = logits.reshape(ballots.shape)
         logits += trust * np.log(shares)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._ballots import Ballots, class_shares, normalize, total
+from ._ballots import Ballots, normalize, total, weighted_sum
 
 
 def identified_shares(ballots: Ballots, belief: np.ndarray, *, has_scores: bool = False) -> np.ndarray:
@@ -10,23 +10,22 @@ def identified_shares(ballots: Ballots, belief: np.ndarray, *, has_scores: bool 
 
     Two votes cannot tell a common class from one that the annotators favour: one class would take every
     item, and the confusion matrices would merely repeat each annotator's habits. Scores make up for the
-    missing votes as far as they make the belief certain. Tags are left free, because each annotator's
-    habits are measured on all tags at once.
+    missing votes as far as they make the belief certain. The same holds for each tag.
     """
-    if ballots.shape[1] > 1:
-        return class_shares(ballots, belief)
-    belief, has_gold = belief[:, 0], ballots.gold[:, 0] >= 0
-    say = np.where((ballots.n_votes > 2) | has_gold, 1, total(belief**2) if has_scores else 0)
-    weight = ballots.informed_weight[:, 0]
-    counts = (weight * say) @ belief + _voted(ballots, weight * (1 - say) / np.maximum(ballots.n_votes, 1))
+    weight, has_gold, n_votes = ballots.informed_weight, ballots.gold >= 0, ballots.n_votes[:, None]
+    say = np.where((n_votes > 2) | has_gold, 1, total(belief**2) if has_scores else 0)
+    counts = weighted_sum(weight * say, belief) + _voted(ballots, weight * (1 - say) / np.maximum(n_votes, 1))
     # Someone who merely guessed would name a class on one in n_answers of its items.
-    most = ballots.n_answers * _voted(ballots, weight) + weight[has_gold] @ belief[has_gold]
-    return normalize(np.minimum(counts, most) + 1)[None]
+    most = ballots.n_answers * _voted(ballots, weight) + weighted_sum(weight * has_gold, belief)
+    return normalize(np.minimum(counts, most) + 1)
 
 
 def _voted(ballots: Ballots, weight: np.ndarray) -> np.ndarray:
-    """The weighted number of votes for each class."""
-    return np.bincount(ballots.marks.answer, ballots.matrix.T @ weight, ballots.n_answers)
+    """The weighted number of votes for each answer to each question."""
+    marks, (_, n_questions, n_answers) = ballots.marks, ballots.shape
+    by_mark = ballots.matrix.T @ weight.ravel()
+    counts = np.bincount(marks.question * n_answers + marks.answer, by_mark, n_questions * n_answers)
+    return counts.reshape(n_questions, n_answers)
 
 
 def checked_share(ballots: Ballots) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What Consensus adds to the classic models."""
 
 import itertools
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -132,12 +133,12 @@ def test_a_little_gold_sides_with_an_honest_minority(Model):
 
 @by_em
 @pytest.mark.parametrize("n_annotators", [1, 3])
-@pytest.mark.filterwarnings("ignore:.*only corrections")
 def test_gold_that_was_picked_for_its_errors_does_not_turn_the_right_votes(Model, n_annotators):
     y = np.arange(1000) % 2
     votes = make_votes(y, error_rates=[0.25] * n_annotators, random_state=0)
     is_wrong = votes != y
-    labels = Model().fit_predict(votes, gold=np.where(is_wrong & (np.cumsum(is_wrong) <= 100), y, np.nan))
+    with pytest.warns(UserWarning, match="only corrections") if Model is Consensus else nullcontext():
+        labels = Model().fit_predict(votes, gold=np.where(is_wrong & (np.cumsum(is_wrong) <= 100), y, np.nan))
     assert np.sum(labels != y) <= is_wrong.sum() - 100
 
 
@@ -302,3 +303,17 @@ def test_scores_that_the_same_items_mislead_are_not_counted_twice():
     table = (looks[:, None] + rng.gumbel(size=(2000, 3, 4)) / 2).argmax(axis=2)
     proba = softmax(looks + 0.3 * rng.normal(size=(2000, 4)), axis=1)
     assert abs(overconfidence(Consensus().fit(table, proba=proba), y)) < 0.06
+
+
+@by_em
+@pytest.mark.parametrize(("second_votes", "invented"), [(0.1, 0.01), (0.1, 0.2), (1, 0.15)])
+def test_a_rare_tag_does_not_take_every_item_where_votes_are_few(Model, second_votes, invented):
+    rng = np.random.default_rng(0)
+    truth = rng.random((3000, 2)) < 0.03
+    marked = rng.random((3000, 3, 2)) < np.where(truth, 0.65, invented)[:, None]
+    is_cast = rng.random((3000, 3)).argsort(axis=1) < 1 + (rng.random((3000, 1)) < second_votes)
+    item, annotator = np.nonzero(is_cast)
+    tags = [set(np.flatnonzero(row).tolist()) for row in marked[is_cast]]
+    long = pd.DataFrame({"item": item, "annotator": annotator, "label": tags})
+    votes = Votes.from_long(long, item="item", annotator="annotator", label="label")
+    assert np.mean(Model().fit_predict(votes) != truth) < np.mean(np.asarray(votes) != truth) + 0.01
