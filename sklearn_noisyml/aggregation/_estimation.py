@@ -1,6 +1,7 @@
 """EM for the confusion matrices, the lures and the prior of the items.
 
-Lone votes teach the confusion matrices only as far as the scores are clear.
+Scores teach the confusion matrices, and let lone votes do so, only as far as they are clear. Otherwise the
+annotators would take the blame for a poor classifier's errors, and it would grow ever surer.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ from ._crowd_model import CrowdModel
 from ._em import TOL, dawid_skene
 from ._lures import claims_in_blocks
 from ._rules import find_rules
-from ._scores import Opinion, clarity, improve_prior, prior_from_scores, standardize
+from ._scores import Opinion, clarity, improve_prior, prior_from_scores, say_of_scores, standardize
 from ._shares import checked_share, identified_shares, trust_in_shares
 
 _WARM_UP = 10  # steps on the scores' slopes alone
@@ -56,16 +57,14 @@ def _weights(ballots: Ballots, clarity: np.ndarray | None) -> np.ndarray:
     return ballots.informed_weight * np.where(ballots.checked, 1, lone)
 
 
-def _pooling(ballots: Ballots, belief: np.ndarray, clarity: np.ndarray | None) -> float:
+def _pooling(ballots: Ballots, belief: np.ndarray, say: float) -> float:
     """How far the crowd's common pattern of errors can be told from the truth, from 0 to 1.
 
     Two votes per item fit it as well with the classes' names exchanged, so left free it drifts, and takes
     the labels along. It is held by clear scores, or by third votes and gold as far as they leave no doubt.
     """
     held = np.where(ballots.gold >= 0, 1, np.clip((ballots.n_votes[:, None] - 1) / 2, 0, 1))
-    by_votes = np.average(held * total(belief**2), weights=ballots.informed_weight)
-    by_scores = 0 if clarity is None else np.average(clarity, weights=ballots.informed_weight) ** 0.5
-    return float(max(by_votes, by_scores))
+    return max(say, float(np.average(held * total(belief**2), weights=ballots.informed_weight)))
 
 
 class _State(NamedTuple):
@@ -96,7 +95,8 @@ class Estimation:
         for _ in range(_WARM_UP if scores else 0):
             slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
         self.clarity = clarity(self.scores, slopes, base, shares) if scores else None
-        self.pools = _pooling(ballots, belief, self.clarity)
+        self.say = 0.0 if self.clarity is None else say_of_scores(ballots, self.clarity)
+        self.pools = _pooling(ballots, belief, self.say)
         self.weight = _weights(ballots, self.clarity)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
         met = _HARDNESS * self.n_votes
@@ -122,11 +122,14 @@ class Estimation:
         return Opinion(log_prior - (1 - trust) * np.log(shares), measured)
 
     def _step(self, state: _State) -> _State:
-        belief, counts, fell, met = self._expect(self._maximize(state), self._log_prior(state))
-        shares = identified_shares(self.ballots, belief, has_scores=bool(len(self.scores)))
-        prior = state.slopes, state.base
-        if len(self.scores):
-            prior = improve_prior(self.ballots, self.scores, belief, shares, *prior)
+        log_prior = self._log_prior(state)
+        withheld = (1 - self.say) * (log_prior - np.log(state.shares))
+        belief, counts, fell, met = self._expect(self._maximize(state), log_prior - withheld)
+        if not len(self.scores):
+            return _State(counts, fell, met, identified_shares(self.ballots, belief), *state[-2:])
+        belief = impose_gold(softmax(np.log(belief + 1e-300) + withheld), self.ballots.gold)
+        shares = identified_shares(self.ballots, belief, has_scores=True)
+        prior = improve_prior(self.ballots, self.scores, belief, shares, state.slopes, state.base)
         return _State(counts, fell, met, shares, *prior)
 
     def _log_prior(self, state: _State) -> np.ndarray:

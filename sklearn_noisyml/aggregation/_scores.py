@@ -48,6 +48,11 @@ def clarity(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray, shares: np
     return np.clip((sure - by_chance) / np.maximum(1 - by_chance, 1e-12) / _CLEAR, 0, 1) ** 2
 
 
+def say_of_scores(ballots: Ballots, clarity: np.ndarray) -> float:
+    """How far the scores may shape the annotators' confusions: fully, from a mean clarity of one half."""
+    return min(1.0, float(np.sqrt(2 * np.average(clarity, weights=ballots.informed_weight))))
+
+
 def improve_prior(
     ballots: Ballots,
     scores: np.ndarray,

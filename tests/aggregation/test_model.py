@@ -317,3 +317,13 @@ def test_a_rare_tag_does_not_take_every_item_where_votes_are_few(Model, second_v
     long = pd.DataFrame({"item": item, "annotator": annotator, "label": tags})
     votes = Votes.from_long(long, item="item", annotator="annotator", label="label")
     assert np.mean(Model().fit_predict(votes) != truth) < np.mean(np.asarray(votes) != truth) + 0.01
+
+
+def test_annotators_do_not_take_the_blame_for_weak_scores():
+    rng = np.random.default_rng(0)
+    y = np.arange(1000) % 3
+    table = np.column_stack([spoil(y, 0.25, rng) for _ in range(200)])
+    n_votes = 1 + (rng.random((1000, 1)) < 0.15)
+    votes = Votes(np.where(rng.random(table.shape).argsort(axis=1) < n_votes, table, np.nan))
+    proba = softmax(0.6 * np.eye(3)[y] + rng.normal(size=(1000, 3)), axis=1)
+    assert np.mean(Consensus().fit_predict(votes, proba=proba) == y) > np.mean(votes == y) - 0.02

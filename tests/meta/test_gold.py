@@ -1,5 +1,7 @@
 """Checked labels, and ready-made probabilities."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,3 +165,13 @@ def test_doubtful_probabilities_get_a_warning():
         LabelDenoiser({"noise_rate": 0.2}).fit(
             pd.Series(FLIPPED), pd.DataFrame(PROBA, columns=list("abc"))[::-1]
         )
+
+
+def test_weak_scores_on_few_rows_do_not_overturn_most_labels():
+    rng, changed = np.random.default_rng(0), []
+    for _ in range(20):
+        truth = rng.integers(5, size=200)
+        proba = softmax(0.5 * np.eye(5)[truth] + rng.normal(size=(200, 5)), axis=1)
+        with warnings.catch_warnings(action="ignore"):
+            changed.append(np.mean(LabelDenoiser().fit(truth, proba).labels_ != truth))
+    assert max(changed) < 0.15

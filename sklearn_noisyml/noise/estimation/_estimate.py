@@ -16,6 +16,9 @@ from ._transitions import Transitions, estimate_transitions, one_sided_rates
 Noise = str | RateForm | np.ndarray  # the name of a form, known rates, or a known transition matrix
 _SIGNAL = 3.0  # in standard errors
 _MUCH_NOISE, _SUPPORT = 0.2, 1.0  # fp + fn, and the log-evidence that so much needs
+# A transition matrix gains some likelihood by chance, as nothing is charged for its many entries. So it must
+# outweigh an exponential prior on fp + fn with this mean.
+_USUAL_NOISE = 0.1
 _CERTAIN = 9.0  # in logits: odds of 8,000 to 1
 _NO_NOISE = 1e-9  # not quite 0, so that the labels can still be ranked by doubt
 
@@ -115,7 +118,8 @@ def _is_guess(estimate: Estimate, noise: Noise) -> bool:
     """Whether the estimate claims much noise, though none would explain the labels about as well."""
     known = (noise.fp, noise.fn) if isinstance(noise, RateForm) else (None, None)
     claimed = sum(rate.mean() for rate, k in zip((estimate.fp, estimate.fn), known, strict=True) if k is None)
-    return claimed > _MUCH_NOISE and estimate.model.support < _SUPPORT
+    needed = claimed / _USUAL_NOISE if isinstance(estimate.model, Transitions) else _SUPPORT
+    return claimed > _MUCH_NOISE and estimate.model.support < needed
 
 
 def _without_unknown_rates(noise: Noise, kind: Kind, n_outputs: int) -> Noise:
