@@ -10,7 +10,7 @@ from ._confusions import Confusions
 from ._correction import Correction, Terms
 from ._discount import joint_worth, worth
 from ._lures import Tables, claims_in_blocks, lure_chances, make_tables
-from ._rules import mark_chances
+from ._rules import Rules, mark_chances
 from ._scores import Opinion
 from ._shares import trust_in_shares
 
@@ -24,7 +24,7 @@ class CrowdModel:
     voted: np.ndarray  # the shares of the votes, likewise
     checked: np.ndarray  # (n_questions,): the share of the items whose votes could be checked
     confusions: Confusions  # of the votes that follow no lure
-    rules: np.ndarray
+    rules: Rules
     panel: np.ndarray
     gullibility: np.ndarray
     hardness: np.ndarray  # (n_panels,)
@@ -40,7 +40,7 @@ class CrowdModel:
         )
 
     def tables(self, marks: Marks) -> Tables:
-        chances = mark_chances(marks, self.confusions, self.rules, self.shares)
+        chances = mark_chances(marks, self.confusions, self.rules)
         return make_tables(
             marks, chances, self.gullibility[marks.annotator], lure_chances(self.hardness, self.shares)
         )
@@ -64,7 +64,9 @@ class CrowdModel:
         )
         chance = self.confusions.table(marks)
         # A vote was counted as far as it followed no lure.
-        counted = np.minimum(ballots.weight[row // ballots.shape[1]], 1) * (self.rules[marks.annotator] < 0)
+        counted = np.minimum(ballots.weight[row // ballots.shape[1]], 1) * (
+            self.rules.answer[marks.annotator] < 0
+        )
         counted *= (chance / (chance + lured))[each, truth]
         without = self.confusions.table_without(marks, truth, counted)
         return summing(votes.row, len(rows)) @ np.log((chance + lured) / (without + lured))

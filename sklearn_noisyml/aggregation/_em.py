@@ -16,7 +16,7 @@ from ._ballots import (
     vote_shares,
 )
 from ._confusions import Confusions, shrink_confusions
-from ._rules import find_rules, mark_chances
+from ._rules import find_rules, mark_chances, no_rules
 from ._shares import checked_share, identified_shares, trust_in_shares
 from ._start import gold_contradicts_everybody, starting_belief, without_gold
 
@@ -37,7 +37,7 @@ def dawid_skene(
 
     `as_format_1` fits as the first release did, for the reports of the models that it stored.
     """
-    gold, rules = ballots.gold, np.full(ballots.n_annotators + 1, -1)
+    gold, rules = ballots.gold, no_rules(ballots)
     if as_format_1:
         belief = vote_shares(ballots)
     else:
@@ -49,10 +49,12 @@ def dawid_skene(
     counts, voted = count_marks(ballots, belief, evidence), class_shares(ballots, belief)
     for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
         confusions = shrink_confusions(ballots, counts, leans=not as_format_1)
-        shares = (class_shares if as_format_1 else identified_shares)(ballots, belief)
+        believed = class_shares(ballots, belief)
+        shares = believed if as_format_1 else identified_shares(ballots, belief, rules)
+        rules = rules.given(ballots, believed)
         if as_format_1 and len(shares) == 1:
             shares = normalize(shares**0.7 * voted**0.3)
-        logits = ballots.matrix @ np.log(mark_chances(ballots.marks, confusions, rules, shares))
+        logits = ballots.matrix @ np.log(mark_chances(ballots.marks, confusions, rules))
         logits = logits.reshape(ballots.shape)
         logits += trust * np.log(shares)
         belief = impose_gold(softmax(logits), ballots.gold)

@@ -73,7 +73,8 @@ class _State(NamedTuple):
     counts: np.ndarray  # (n_marks, n_answers): of the votes that follow no lure, by truth
     fell: np.ndarray  # (n_annotators + 1,): the lures that each annotator followed
     met: np.ndarray  # (n_annotators + 1,): those that they met
-    shares: np.ndarray
+    believed: np.ndarray  # the class shares of the belief
+    shares: np.ndarray  # as far as those are identified
     slopes: np.ndarray
     base: np.ndarray
 
@@ -90,18 +91,19 @@ class Estimation:
         self.blocks = list(claims_in_blocks(ballots, self.panel))
         # From the vote shares, lures would capture a rare class before the class itself could.
         belief = dawid_skene(ballots, max_iter=_MAX_CYCLES, tol=10 * TOL, warn=False)[0]
-        shares = identified_shares(ballots, belief)
+        shares = identified_shares(ballots, belief, self.rules)
         slopes, base = np.zeros((len(shares), len(scores))), shares
         for _ in range(_WARM_UP if scores else 0):
             slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
         self.clarity = clarity(self.scores, slopes, base, shares) if scores else None
-        self.say = 0.0 if self.clarity is None else say_of_scores(ballots, self.clarity)
-        self.pools = _pooling(ballots, belief, self.say)
+        self.say = np.zeros(1) if self.clarity is None else say_of_scores(ballots, self.clarity)
+        self.pools = _pooling(ballots, belief, self.say[0])
         self.weight = _weights(ballots, self.clarity)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
         met = _HARDNESS * self.n_votes
         fell = np.take(_GULLIBILITY, self.is_related) * met
-        self.start = _State(count_marks(ballots, belief, self.weight), fell, met, shares, slopes, base)
+        counts = count_marks(ballots, belief, self.weight)
+        self.start = _State(counts, fell, met, class_shares(ballots, belief), shares, slopes, base)
 
     def run(self) -> tuple[CrowdModel, np.ndarray, np.ndarray, int]:
         """The model, the log-prior of the items, the evidence of their votes, and the number of steps."""
@@ -123,14 +125,15 @@ class Estimation:
 
     def _step(self, state: _State) -> _State:
         log_prior = self._log_prior(state)
-        withheld = (1 - self.say) * (log_prior - np.log(state.shares))
+        withheld = (1 - self.say[:, None]) * (log_prior - np.log(state.shares))
         belief, counts, fell, met = self._expect(self._maximize(state), log_prior - withheld)
+        taught = counts, fell, met, class_shares(self.ballots, belief)
         if not len(self.scores):
-            return _State(counts, fell, met, identified_shares(self.ballots, belief), *state[-2:])
+            return _State(*taught, identified_shares(self.ballots, belief, self.rules), *state[-2:])
         belief = impose_gold(softmax(np.log(belief + 1e-300) + withheld), self.ballots.gold)
-        shares = identified_shares(self.ballots, belief, has_scores=True)
+        shares = identified_shares(self.ballots, belief, self.rules, has_scores=True)
         prior = improve_prior(self.ballots, self.scores, belief, shares, state.slopes, state.base)
-        return _State(counts, fell, met, shares, *prior)
+        return _State(*taught, shares, *prior)
 
     def _log_prior(self, state: _State) -> np.ndarray:
         if len(self.scores):
@@ -142,13 +145,15 @@ class Estimation:
         fell, met, n_votes = (np.bincount(panel, counts) for counts in (state.fell, state.met, self.n_votes))
         typical = (fell[panel] + np.take(_GULLIBILITY, self.is_related)) / (met[panel] + 1)
         gullibility = (state.fell + _PRIOR_LURES * typical) / (state.met + _PRIOR_LURES)
-        gullibility = np.minimum(gullibility, np.take(_MOST_GULLIBLE, self.is_related)) * (self.rules < 0)
+        gullibility = np.minimum(gullibility, np.take(_MOST_GULLIBLE, self.is_related)) * (
+            self.rules.answer < 0
+        )
         return CrowdModel(
             shares=state.shares,
             voted=self.voted,
             checked=self.checked,
             confusions=shrink_confusions(ballots, state.counts, pools=self.pools),
-            rules=self.rules,
+            rules=self.rules.given(ballots, state.believed),
             panel=panel,
             gullibility=gullibility,
             hardness=np.minimum((met + PRIOR_VOTES * _HARDNESS) / (n_votes + PRIOR_VOTES), _HARDEST),

@@ -21,7 +21,7 @@ from ._correction import fit_correction
 from ._crowd_model import CrowdModel
 from ._discount import estimate_discount
 from ._estimation import Estimation
-from ._start import gold_contradicts_everybody, gold_only_corrects, without_gold
+from ._start import gold_contradicts_everybody, judge_gold, without_gold
 
 
 @dataclass(frozen=True)
@@ -51,22 +51,28 @@ def fit_consensus(
 ) -> ConsensusFit:
     """`related` holds disjoint groups of annotators' positions, and `scores` logits shaped as a belief."""
     related, scores = related or [], scores or []
-    if gold_contradicts_everybody(ballots):
-        fit = _fit(without_gold(ballots), related, scores)
-        if (only_corrects := gold_only_corrects(ballots, fit.belief)) or not scores:
-            belief = impose_gold(fit.belief, ballots.gold)
-            return replace(fit, ballots=ballots, belief=belief, gold_only_corrects=only_corrects)
-    return _fit(ballots, related, scores)
+    if not gold_contradicts_everybody(ballots):
+        return _fit(ballots, related, scores)
+    fit = _fit(without_gold(ballots), related, scores)
+    verdict = judge_gold(ballots, fit.belief)
+    if scores and verdict != "corrections":
+        # In EM such gold weighs no more than other items. The regression would learn from it alone.
+        return _fit(ballots, related, scores, regress=verdict == "mixed")
+    belief = impose_gold(fit.belief, ballots.gold)
+    return replace(fit, ballots=ballots, belief=belief, gold_only_corrects=verdict == "corrections")
 
 
-def _fit(ballots: Ballots, related: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> ConsensusFit:
+def _fit(
+    ballots: Ballots, related: Sequence[np.ndarray], scores: Sequence[np.ndarray], *, regress: bool = True
+) -> ConsensusFit:
     estimation = Estimation(ballots, related, scores)
     model, log_prior, evidence, n_iter = estimation.run()
     belief = impose_gold(softmax(evidence + log_prior), ballots.gold)
     discount = estimate_discount(ballots, model.tables(ballots.marks), model.panel, log_prior, belief)
     model = replace(model, discount=discount)
     terms = model.terms(ballots, evidence, estimation.opinion(log_prior, model.shares))
-    model = replace(model, correction=fit_correction(ballots, terms, model.own_evidence))
+    if regress:
+        model = replace(model, correction=fit_correction(ballots, terms, model.own_evidence))
     likelihood = _log_likelihood(ballots, evidence, log_prior) if scores else np.nan
     return ConsensusFit(model, ballots, model.belief(ballots, terms), likelihood, n_iter)
 

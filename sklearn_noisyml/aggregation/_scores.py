@@ -48,9 +48,9 @@ def clarity(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray, shares: np
     return np.clip((sure - by_chance) / np.maximum(1 - by_chance, 1e-12) / _CLEAR, 0, 1) ** 2
 
 
-def say_of_scores(ballots: Ballots, clarity: np.ndarray) -> float:
-    """How far the scores may shape the annotators' confusions: fully, from a mean clarity of one half."""
-    return min(1.0, float(np.sqrt(2 * np.average(clarity, weights=ballots.informed_weight))))
+def say_of_scores(ballots: Ballots, clarity: np.ndarray) -> np.ndarray:
+    """By question, how far the scores may shape the confusions: fully, from a mean clarity of one half."""
+    return np.minimum(np.sqrt(2 * np.average(clarity, axis=0, weights=ballots.informed_weight)), 1)
 
 
 def improve_prior(

@@ -3,17 +3,22 @@
 import numpy as np
 
 from ._ballots import Ballots, normalize, total, weighted_sum
+from ._rules import Rules
 
 
-def identified_shares(ballots: Ballots, belief: np.ndarray, *, has_scores: bool = False) -> np.ndarray:
+def identified_shares(
+    ballots: Ballots, belief: np.ndarray, rules: Rules, *, has_scores: bool = False
+) -> np.ndarray:
     """The class shares, in which an item with fewer than three votes counts as its votes do.
 
     Two votes cannot tell a common class from one that the annotators favour: one class would take every
     item, and the confusion matrices would merely repeat each annotator's habits. Scores make up for the
-    missing votes as far as they make the belief certain. The same holds for each tag.
+    missing votes as far as they make the belief certain. The same holds for each tag. Two of the three
+    votes must not be those of rules, as a class may just have more rules.
     """
     weight, has_gold, n_votes = ballots.informed_weight, ballots.gold >= 0, ballots.n_votes[:, None]
-    say = np.where((n_votes > 2) | has_gold, 1, total(belief**2) if has_scores else 0)
+    can_tell = (n_votes > 2) & (rules.other_votes(ballots)[:, None] > 1)
+    say = np.where(can_tell | has_gold, 1, total(belief**2) if has_scores else 0)
     counts = weighted_sum(weight * say, belief) + _voted(ballots, weight * (1 - say) / np.maximum(n_votes, 1))
     # Someone who merely guessed would name a class on one in n_answers of its items.
     most = ballots.n_answers * _voted(ballots, weight) + weighted_sum(weight * has_gold, belief)

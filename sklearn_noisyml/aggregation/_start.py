@@ -4,7 +4,7 @@ The votes alone cannot tell such solutions apart, so this also decides where EM 
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import betainc
@@ -15,6 +15,7 @@ from ._confusions import shrink_confusions
 
 _BY_CHANCE = 0.01  # the risk that the gold makes any guesser look reliable
 _UNUSUAL = 3  # standard errors
+_FORESEEN = 0.25  # the share of the checked labels that was expected to be right
 
 
 class _Majority(NamedTuple):
@@ -77,19 +78,19 @@ def gold_contradicts_everybody(ballots: Ballots) -> bool:
     return _is_mostly_wrong(majority) and not _exposes_liars(ballots, majority)
 
 
-def gold_only_corrects(ballots: Ballots, belief: np.ndarray) -> bool:
-    """Whether the gold only overturns the majority or the likeliest answer of `belief`, which lacks it."""
+def judge_gold(ballots: Ballots, belief: np.ndarray) -> Literal["mixed", "foreseen", "corrections"]:
+    """Whether the gold only overturns the majority, or the likeliest answer of `belief`, which lacks it.
+
+    If the belief foresaw that, as at the top of a report, it is little sign of how the gold was picked.
+    """
     place, weight, leads, _ = _majority_on_gold(ballots)
     gold, belief = ballots.gold[place], belief[place]
-    shown = [(leads.argmax(axis=1), weight * (leads.sum(axis=1) == 1)), (belief.argmax(axis=1), weight)]
-    return any(
-        holds_only_corrections(
-            counted @ (gold == label),
-            counted @ belief[np.arange(len(label)), label],
-            is_binary=ballots.n_answers == 2,
-        )
-        for label, counted in shown
-    )
+    shown = [(belief.argmax(axis=1), weight), (leads.argmax(axis=1), weight * (leads.sum(axis=1) == 1))]
+    for label, counted in shown:
+        n_confirmed, expected = counted @ (gold == label), counted @ belief[np.arange(len(label)), label]
+        if holds_only_corrections(n_confirmed, expected, is_binary=ballots.n_answers == 2):
+            return "foreseen" if expected < _FORESEEN * counted.sum() else "corrections"
+    return "mixed"
 
 
 def without_gold(ballots: Ballots) -> Ballots:

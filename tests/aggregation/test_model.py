@@ -327,3 +327,15 @@ def test_annotators_do_not_take_the_blame_for_weak_scores():
     votes = Votes(np.where(rng.random(table.shape).argsort(axis=1) < n_votes, table, np.nan))
     proba = softmax(0.6 * np.eye(3)[y] + rng.normal(size=(1000, 3)), axis=1)
     assert np.mean(Consensus().fit_predict(votes, proba=proba) == y) > np.mean(votes == y) - 0.02
+
+
+@by_em
+@pytest.mark.parametrize("n_rules", [5, 12, 40])
+def test_rules_of_unequal_reach_for_classes_of_unequal_size(Model, n_rules):
+    rng = np.random.default_rng(0)
+    y, voted = rng.choice(4, 2000, p=[0.1, 0.2, 0.3, 0.4]), np.arange(n_rules) % 4
+    rate = rng.choice([0.05, 0.3], n_rules) * np.where(y[:, None] == voted, 1, rng.uniform(0, 0.3, n_rules))
+    table = np.where(rng.random(rate.shape) < rate, voted, np.nan)
+    fired = np.isfinite(table).any(axis=1)
+    votes = Votes(table[fired])
+    assert np.mean(Model().fit_predict(votes) == y[fired]) > np.mean(votes == y[fired]) - 0.01
