@@ -147,14 +147,18 @@ def tags_cell(source, gold):
     ]
     proba = max(held_out, key=lambda proba: np.log(np.abs(1 - Y - proba)).sum())
     doubt = 1 - get_label_quality_scores_per_class([np.flatnonzero(row).tolist() for row in Y], proba)
-    ours, peer = (
+    symmetric = (
+        clone(model).set_params(noise="symmetric").fit(data.X, Y) if source == "llm" and not gold else model
+    )
+    ours, both_ways, peer = (
         average_precision_score(wrong[~checked].ravel(), d[~checked].ravel())
-        for d in (model.label_error_proba_, doubt)
+        for d in (model.label_error_proba_, symmetric.label_error_proba_, doubt)
     )
     return {
         "wrong": wrong.mean(),
         "said": model.label_error_proba_.mean(),
         "finding": ours,
+        "finding, symmetric": both_ways if source == "llm" and not gold else None,
         "finding, cleanlab": peer,
         "micro-F1": f1_score(Y_test, model.predict(data.X_test), average="micro"),
     }

@@ -3,6 +3,7 @@
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 from unittest import mock
 
@@ -21,7 +22,7 @@ from sklearn_noisyml.labeling import suggest_votes
 
 from . import _crowd_peers as peers
 from ._common import run_parts, show
-from ._real import CROWDS, load_featured, read
+from ._real import CROWDS, as_votes, load_featured, read
 from ._replay import Replay
 
 FEATURED = ["labelme", "music", "polarity"]
@@ -98,6 +99,22 @@ def alone():
         scores["Consensus", name] = score_fit(Consensus(), votes, truth)
         scores["Consensus, 100 gold", name] = score_with_gold(Consensus(), votes, truth)
     show_by_set("Votes alone", scores)
+
+
+def few_votes():
+    """The crowds cut down to a few votes per item, in two random orders. adult has too few true labels."""
+    scores = {}
+    for name, per_item, seed in product(set(CROWDS) - {"adult"}, (1.1, 2, 3), range(2)):
+        answers, truth = read(name)
+        answers = answers.sample(frac=1, random_state=seed)
+        n_kept = int(per_item) + (pd.factorize(answers["item"])[0] % 10 < round(10 * (per_item % 1)))
+        votes = as_votes(answers[answers.groupby("item").cumcount() < n_kept])
+        found = {Model.__name__: Model().fit(votes).label_proba_ for Model in (MajorityVote, Consensus)}
+        for method, proba in (found | {"crowd-kit": peers.crowd_kit("DawidSkene", votes)}).items():
+            scores[per_item, method, name, seed] = score_proba(
+                proba, votes.classes, truth["label"].reindex(votes.items)
+            )
+    show("By votes per item", pd.DataFrame(scores).T.groupby(level=[0, 1]).mean())
 
 
 def slow_peers():
@@ -330,6 +347,7 @@ def main():
     run_parts(
         [
             alone,
+            few_votes,
             language_models,
             features,
             replay,
