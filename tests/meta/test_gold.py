@@ -175,3 +175,17 @@ def test_weak_scores_on_few_rows_do_not_overturn_most_labels():
         with warnings.catch_warnings(action="ignore"):
             changed.append(np.mean(LabelDenoiser().fit(truth, proba).labels_ != truth))
     assert max(changed) < 0.15
+
+
+@pytest.mark.filterwarnings("error")
+def test_gold_teaches_even_if_no_checked_row_has_one_of_many_classes():
+    rng = np.random.default_rng(0)
+    truth = np.arange(1200) % 6
+    given = np.where(truth == 0, 1, truth)  # a confusion that the scores share
+    given[truth == 2] = np.where(rng.random(200) < 0.3, 5, 2)
+    proba = softmax(3 * np.eye(6)[given] + rng.normal(size=(1200, 6)), axis=1)
+    proba[truth == 0] = softmax(3 * np.eye(6)[1] + 2 * np.eye(6)[0] + rng.normal(size=(200, 6)) / 4, axis=1)
+    given[0] = 0
+    is_checked = (truth != 5) & (np.arange(1200) < 300)
+    model = LabelDenoiser().fit(given, proba, gold=np.where(is_checked, truth, np.nan))
+    assert np.mean(model.labels_[truth == 0] == 0) > 0.8

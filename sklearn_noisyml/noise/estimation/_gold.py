@@ -76,13 +76,21 @@ def _can_teach(labels: Labels, posterior: np.ndarray, weight: np.ndarray) -> boo
     if holds_only_corrections(n_confirmed, right[is_checked].sum(), is_binary=labels.given.kind == "binary"):
         warn(ONLY_CORRECTIONS)
         return False
-    if not is_tags and is_absent(np.bincount(gold[:, 0], minlength=proba.shape[1]), proba.sum(axis=0)).any():
+    if not is_tags and _lacks_classes(np.bincount(gold[:, 0], minlength=proba.shape[1]), proba.sum(axis=0)):
         warn("The gold lacks a class that many of its rows seem to have, so it corrects no other rows.")
         return False
     # This is also how it looks if hard items were taken for noise, which is what gold is there to put right.
     if is_absent(n_corrected, (1 - right)[is_checked].sum()):
         warn("The gold confirms every label, doubtful ones too, so the other labels are trusted more.")
     return n_confirmed > 0 and len(np.unique(gold[gold >= 0])) > 1
+
+
+def _lacks_classes(found: np.ndarray, expected: np.ndarray) -> bool:
+    """Whether a third of the classes are missing, one of them unexpectedly.
+
+    One class of many proves nothing: its doubtful rows, which reports pick, may all belong to others.
+    """
+    return bool(3 * np.sum(found == 0) >= len(found) and is_absent(found, expected).any())
 
 
 def _of_classes(
