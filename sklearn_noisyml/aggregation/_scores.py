@@ -13,6 +13,7 @@ from ._ballots import Ballots, class_shares, normalize, softmax, total
 
 _RIDGE = 0.1  # only keeps a slope finite where the scores separate the classes
 _CLEAR = 1 / 3  # of the way from chance to certainty; slopes that are fitted to noisy votes stay modest
+_CLEAR_ENOUGH = 0.15  # the mean clarity of flawless scores beside a hundred or so noisy, lone votes
 _LONGEST_STEP = 0.5  # Newton's method overshoots there
 
 
@@ -49,8 +50,8 @@ def clarity(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray, shares: np
 
 
 def say_of_scores(ballots: Ballots, clarity: np.ndarray) -> np.ndarray:
-    """By question, how far the scores may shape the confusions: fully, from a mean clarity of one half."""
-    return np.minimum(np.sqrt(2 * np.average(clarity, axis=0, weights=ballots.informed_weight)), 1)
+    """By question, how far the scores may shape the confusions, from 0 to 1."""
+    return np.minimum(np.average(clarity, axis=0, weights=ballots.informed_weight) / _CLEAR_ENOUGH, 1)
 
 
 def improve_prior(
