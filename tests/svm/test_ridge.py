@@ -25,7 +25,8 @@ NOISY = np.where(RNG.random(300) < 0.3, RNG.integers(3, size=300), Y)
 def test_held_out_decisions_are_those_of_refitted_ridge_regressions(kernel, n_features):
     rows = [*range(15), 0, 1]  # two copies, which are left out with their originals
     features, labels, weight = X[rows, :n_features], Y[rows], np.arange(17.0) % 4
-    on_rows = KernelOnRows(features @ features.T if kernel == "precomputed" else features, kernel, True)
+    gram = linear_kernel(features[:15])[np.ix_(rows, rows)]  # some processors would round the copies apart
+    on_rows = KernelOnRows(gram if kernel == "precomputed" else features, kernel, True)
     tuned = _ridge.TunedRidge(on_rows, labels, weight, np.ones(3), fit_intercept=True)
     ridge, padded = Ridge(tuned.alpha * weight.sum(), fit_intercept=False), np.c_[features, np.ones(17)]
     for row, found in enumerate(tuned.held_out_decisions()):
