@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", ConvergenceWarning)  # no option could act on it
+            warnings.simplefilter("ignore", DeprecationWarning)  # some libraries' are user warnings too
             lines = _COMMANDS[options.command](options)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
