@@ -17,7 +17,7 @@ from ._ballots import (
 )
 from ._confusions import Confusions, shrink_confusions
 from ._rules import find_rules, mark_chances, no_rules
-from ._shares import checked_share, identified_shares, trust_in_shares
+from ._shares import IdentifiedShares, checked_share, trust_in_shares
 from ._start import gold_contradicts_everybody, starting_belief, without_gold
 
 MAX_ITER = 1000
@@ -47,10 +47,11 @@ def dawid_skene(
     trust = trust_in_shares(ballots, checked_share(ballots))
     threshold = tol * (ballots.n_votes @ evidence).sum()
     counts, voted = count_marks(ballots, belief, evidence), class_shares(ballots, belief)
+    identified = IdentifiedShares(ballots, rules)
     for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
         confusions = shrink_confusions(ballots, counts, leans=not as_format_1)
         believed = class_shares(ballots, belief)
-        shares = believed if as_format_1 else identified_shares(ballots, belief, rules)
+        shares = believed if as_format_1 else identified.of(belief)
         rules = rules.given(ballots, believed)
         if as_format_1 and len(shares) == 1:
             shares = normalize(shares**0.7 * voted**0.3)

@@ -28,7 +28,7 @@ from ._em import TOL, dawid_skene
 from ._lures import claims_in_blocks
 from ._rules import find_rules
 from ._scores import Opinion, clarity, improve_prior, prior_from_scores, say_of_scores, standardize
-from ._shares import checked_share, identified_shares, trust_in_shares
+from ._shares import IdentifiedShares, checked_share, trust_in_shares
 
 _WARM_UP = 10  # steps on the scores' slopes alone
 _MAX_CYCLES = 100  # of three EM steps each
@@ -91,14 +91,18 @@ class Estimation:
         self.blocks = list(claims_in_blocks(ballots, self.panel))
         # From the vote shares, lures would capture a rare class before the class itself could.
         belief = dawid_skene(ballots, max_iter=_MAX_CYCLES, tol=10 * TOL, warn=False)[0]
-        shares = identified_shares(ballots, belief, self.rules)
+        self.identified = IdentifiedShares(ballots, self.rules)
+        shares = self.identified.of(belief)
         slopes, base = np.zeros((len(shares), len(scores))), shares
         for _ in range(_WARM_UP if scores else 0):
             slopes, base = improve_prior(ballots, self.scores, belief, shares, slopes, base)
-        self.clarity = clarity(self.scores, slopes, base, shares) if scores else None
-        self.say = np.zeros(1) if self.clarity is None else say_of_scores(ballots, self.clarity)
+        by_item = clarity(self.scores, slopes, base, shares) if scores else None
+        self.clarity = (
+            None if by_item is None else np.average(by_item, axis=0, weights=ballots.informed_weight)
+        )
+        self.say = np.zeros(1) if self.clarity is None else say_of_scores(self.clarity)
         self.pools = _pooling(ballots, belief, self.say[0])
-        self.weight = _weights(ballots, self.clarity)
+        self.weight = _weights(ballots, by_item)
         self.n_votes = self._by_annotator(ballots.matrix.T @ self.weight.ravel())
         met = _HARDNESS * self.n_votes
         fell = np.take(_GULLIBILITY, self.is_related) * met
@@ -119,9 +123,8 @@ class Estimation:
         """The scores' prior, in which the class shares overrule a lone vote only if the scores are clear."""
         if self.clarity is None:
             return None
-        measured = np.average(self.clarity, axis=0, weights=self.ballots.informed_weight)
-        trust = trust_in_shares(self.ballots, np.maximum(self.checked, measured))
-        return Opinion(log_prior - (1 - trust) * np.log(shares), measured)
+        trust = trust_in_shares(self.ballots, np.maximum(self.checked, self.clarity))
+        return Opinion(log_prior - (1 - trust) * np.log(shares), self.clarity)
 
     def _step(self, state: _State) -> _State:
         log_prior = self._log_prior(state)
@@ -129,9 +132,9 @@ class Estimation:
         belief, counts, fell, met = self._expect(self._maximize(state), log_prior - withheld)
         taught = counts, fell, met, class_shares(self.ballots, belief)
         if not len(self.scores):
-            return _State(*taught, identified_shares(self.ballots, belief, self.rules), *state[-2:])
+            return _State(*taught, self.identified.of(belief), state.slopes, state.base)
         belief = impose_gold(softmax(np.log(belief + 1e-300) + withheld), self.ballots.gold)
-        shares = identified_shares(self.ballots, belief, self.rules, has_scores=True)
+        shares = self.identified.of(belief, has_scores=True)
         prior = improve_prior(self.ballots, self.scores, belief, shares, state.slopes, state.base)
         return _State(*taught, shares, *prior)
 

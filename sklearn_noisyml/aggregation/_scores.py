@@ -49,9 +49,9 @@ def clarity(scores: np.ndarray, slopes: np.ndarray, base: np.ndarray, shares: np
     return np.clip((sure - by_chance) / np.maximum(1 - by_chance, 1e-12) / _CLEAR, 0, 1) ** 2
 
 
-def say_of_scores(ballots: Ballots, clarity: np.ndarray) -> np.ndarray:
+def say_of_scores(mean_clarity: np.ndarray) -> np.ndarray:
     """By question, how far the scores may shape the confusions, from 0 to 1."""
-    return np.minimum(np.average(clarity, axis=0, weights=ballots.informed_weight) / _CLEAR_ENOUGH, 1)
+    return np.minimum(mean_clarity / _CLEAR_ENOUGH, 1)
 
 
 def improve_prior(

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from ._ballots import Ballots, normalize, total, weighted_sum
+from ._ballots import Ballots, impose_gold, normalize, total, weighted_sum
 from ._rules import Rules
 
 
-def identified_shares(
-    ballots: Ballots, belief: np.ndarray, rules: Rules, *, has_scores: bool = False
-) -> np.ndarray:
+class IdentifiedShares:
     """The class shares, in which an item with fewer than three votes counts as its votes do.
 
     Two votes cannot tell a common class from one that the annotators favour: one class would take every
@@ -16,13 +14,26 @@ def identified_shares(
     missing votes as far as they make the belief certain. The same holds for each tag. Two of the three
     votes must not be those of rules, as a class may just have more rules.
     """
-    weight, has_gold, n_votes = ballots.informed_weight, ballots.gold >= 0, ballots.n_votes[:, None]
-    can_tell = (n_votes > 2) & (rules.other_votes(ballots)[:, None] > 1)
-    say = np.where(can_tell | has_gold, 1, total(belief**2) if has_scores else 0)
-    counts = weighted_sum(weight * say, belief) + _voted(ballots, weight * (1 - say) / np.maximum(n_votes, 1))
-    # Someone who merely guessed would name a class on one in n_answers of its items.
-    most = ballots.n_answers * _voted(ballots, weight) + weighted_sum(weight * has_gold, belief)
-    return normalize(np.minimum(counts, most) + 1)
+
+    def __init__(self, ballots: Ballots, rules: Rules) -> None:
+        self.ballots = ballots
+        can_tell = (ballots.n_votes > 2) & (rules.other_votes(ballots) > 1)
+        self.is_told = can_tell[:, None] | (ballots.gold >= 0)
+        self.by_votes = self._split(self.is_told)
+        weight, gold = ballots.informed_weight, impose_gold(np.zeros(ballots.shape), ballots.gold)
+        # Someone who merely guessed would name a class on one in n_answers of its items.
+        self.most = ballots.n_answers * _voted(ballots, weight) + weighted_sum(weight, gold)
+
+    def of(self, belief: np.ndarray, *, has_scores: bool = False) -> np.ndarray:
+        weight, voted = (
+            self._split(np.where(self.is_told, 1, total(belief**2))) if has_scores else self.by_votes
+        )
+        return normalize(np.minimum(weighted_sum(weight, belief) + voted, self.most) + 1)
+
+    def _split(self, say: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of each belief that has this `say`, and the votes that count for the rest."""
+        weight, n_votes = self.ballots.informed_weight, np.maximum(self.ballots.n_votes, 1)[:, None]
+        return weight * say, _voted(self.ballots, weight * (1 - say) / n_votes)
 
 
 def _voted(ballots: Ballots, weight: np.ndarray) -> np.ndarray:
