@@ -147,19 +147,19 @@ def tags_cell(source, gold):
     ]
     proba = max(held_out, key=lambda proba: np.log(np.abs(1 - Y - proba)).sum())
     doubt = 1 - get_label_quality_scores_per_class([np.flatnonzero(row).tolist() for row in Y], proba)
-    symmetric = (
-        clone(model).set_params(noise="symmetric").fit(data.X, Y) if source == "llm" and not gold else model
-    )
-    ours, both_ways, peer = (
-        average_precision_score(wrong[~checked].ravel(), d[~checked].ravel())
-        for d in (model.label_error_proba_, symmetric.label_error_proba_, doubt)
-    )
+
+    def finding(doubt):
+        return average_precision_score(wrong[~checked].ravel(), doubt[~checked].ravel())
+
+    symmetric = None
+    if source == "llm" and not gold:
+        symmetric = finding(clone(model).set_params(noise="symmetric").fit(data.X, Y).label_error_proba_)
     return {
         "wrong": wrong.mean(),
         "said": model.label_error_proba_.mean(),
-        "finding": ours,
-        "finding, symmetric": both_ways if source == "llm" and not gold else None,
-        "finding, cleanlab": peer,
+        "finding": finding(model.label_error_proba_),
+        "finding, symmetric": symmetric,
+        "finding, cleanlab": finding(doubt),
         "micro-F1": f1_score(Y_test, model.predict(data.X_test), average="micro"),
     }
 

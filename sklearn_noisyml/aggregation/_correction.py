@@ -75,8 +75,8 @@ def fit_correction(ballots: Ballots, terms: Terms, own_evidence: Callable[..., n
     tables = (ballots.matrix[rows], gold[rows, None], log_prior.round(4))
     kept, weight = distinct_rows(*tables, weight=ballots.weight[item])
     kept, weight = kept[: _MAX_CELLS // n_answers], weight[: _MAX_CELLS // n_answers]
-    own = own_evidence(ballots, rows[kept]) * terms.worth[item[kept], None]
-    parts = np.stack([evidence[kept] - own, log_prior[kept]], axis=-1)
+    owed = own_evidence(ballots, rows[kept]) * terms.worth[item[kept], None]
+    parts = np.stack([evidence[kept] - owed, log_prior[kept]], axis=-1)
     parts -= parts.mean(axis=1, keepdims=True)
     voters, busy = _voters(ballots, rows[kept], weight, terms.worth[item[kept]])
     classes = summing(np.tile(np.arange(n_answers), len(kept)), n_answers).T

@@ -176,7 +176,7 @@ class HoldsConsensus(HoldsResult):
     @property
     def _columns(self) -> np.ndarray:
         """Where each of `classes_` stands among the classes of the votes."""
-        return pd.Index(self._result.classes, tupleize_cols=False).get_indexer(np.asarray(self.classes_))
+        return positions_in(self._result.classes, np.asarray(self.classes_))
 
     @cached_property
     def confusion_matrices_(self) -> np.ndarray:

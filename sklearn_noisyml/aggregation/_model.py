@@ -8,7 +8,6 @@ EM fits all that (`_estimation`). The votes on one item are then discounted for 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -16,7 +15,6 @@ from scipy.special import log_softmax, logsumexp
 from .._result import Result
 from .._targets import ONLY_CORRECTIONS, warn_of_picked_gold
 from ._ballots import Ballots, impose_gold, softmax
-from ._confusions import measure_confusions
 from ._correction import fit_correction
 from ._crowd_model import CrowdModel
 from ._discount import estimate_discount
@@ -32,11 +30,6 @@ class ConsensusFit:
     log_likelihood: float  # of an item's votes and gold, on average; only with scores
     n_iter: int
     gold_only_corrects: bool = False
-
-    @cached_property
-    def confusion(self) -> np.ndarray:
-        """The confusion matrices, of shape (n_annotators, n_questions, n_answers, n_answers)."""
-        return np.asarray(measure_confusions(self.ballots, self.belief, self.ballots.checked))
 
     def warn_of_gold(self) -> None:
         if self.gold_only_corrects:

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
 from sklearn_noisyml._targets import encode_gold
 from sklearn_noisyml.aggregation._ballots import Marks, count_marks
-from sklearn_noisyml.aggregation._confusions import shrink_confusions
+from sklearn_noisyml.aggregation._confusions import measure_confusions, shrink_confusions
 from sklearn_noisyml.aggregation._input import to_ballots
 from sklearn_noisyml.aggregation._lures import group_claims, make_tables
 from sklearn_noisyml.aggregation._model import fit_consensus
@@ -68,7 +68,10 @@ def test_whole_weights_equal_repeats_with_gold_and_scores():
     weighted = fit_consensus(to_ballots(VOTES, gold, weight.astype(float)), scores=[scores])
     repeated = fit_consensus(to_ballots(VOTES[rows], gold[rows], np.ones(len(rows))), scores=[scores[rows]])
     assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-7)
-    assert_allclose(weighted.confusion, repeated.confusion, atol=1e-7)
+    confusions = (
+        measure_confusions(fit.ballots, fit.belief, fit.ballots.checked) for fit in (weighted, repeated)
+    )
+    assert_allclose(*map(np.asarray, confusions), atol=1e-7)
 
 
 @pytest.mark.parametrize(("per_item", "limit"), [(3, 0.035), (5, 0.015)])
