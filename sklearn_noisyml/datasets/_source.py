@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 from xopen import xopen
 
 from . import _limits
@@ -15,10 +15,11 @@ from . import _limits
 Source = str | os.PathLike | IO[Any]
 
 # A few short cells are too little text to tell one legacy code page from another, so only one is offered.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _OTHER_ENCODING = (
     "save it as UTF-8, or name its encoding by passing open(path, encoding='cp1251') or the like."
 )
+_NOT_TEXT = f"The file is neither Unicode nor Windows-1252 text. If it is not damaged, {_OTHER_ENCODING}"
 # Any bytes read as Windows-1252. Only an accent or two within a Latin word is plainly what was meant.
 _DOUBTFUL = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿ]|[À-ÿ]{3}|(?<![A-Za-zÀ-ÿ])[À-ÿ]+(?![A-Za-zÀ-ÿ])")
 
@@ -41,17 +42,17 @@ def read_bytes(source: Source) -> bytes:
 
 def decode(content: bytes) -> str:
     """Text without byte-order marks, with a bare line feed at each line end."""
-    readings = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
-    # The library ranks readings by how much like prose they are, but valid UTF-8 is never an accident.
-    ranked = sorted(readings, key=lambda one: "utf_8" not in one.could_be_from_charset)
-    best = next((one for one in ranked if _is_text(one, content)), None)
-    if best is None:
-        raise ValueError(
-            f"The file is neither Unicode nor Windows-1252 text. If it is not damaged, {_OTHER_ENCODING}"
-        )
-    if best.encoding == "cp1252" and (odd := _DOUBTFUL.search(str(best))):
+    encoding = found["encoding"] or "utf-8"  # it names none for text with many control characters, as in logs
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        raise ValueError(_NOT_TEXT) from error
+    if "\0" in text:
+        raise ValueError(_NOT_TEXT)
+    if encoding == "cp1252" and (odd := _DOUBTFUL.search(text)):
         sample = odd.string[max(odd.start() - 10, 0) : odd.end() + 10]
         warnings.warn(
             f"The file is not UTF-8, so it is read as Windows-1252, in which it holds {sample!r}. If that is "
@@ -59,15 +60,8 @@ def decode(content: bytes) -> str:
             stacklevel=2,
         )
     # Files that were joined end to end have a mark at the start of each part. DOS ends a file with \x1a.
-    text = str(best).replace("\ufeff", "").removesuffix("\x1a")
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-
-
-def _is_text(reading: CharsetMatch, content: bytes) -> bool:
-    if reading.encoding in ("utf_16_le", "utf_16_be"):
-        # Almost any bytes decode as UTF-16, but then lose their line ends.
-        return 2 * str(reading).count("\n") >= content.count(b"\n") and "\0" not in str(reading)
-    return "\0" not in str(reading)
 
 
 def stem(path: str | os.PathLike) -> str:

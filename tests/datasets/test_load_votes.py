@@ -233,7 +233,7 @@ def test_another_encoding_is_refused_or_gets_a_warning_even_in_one_short_cell(la
         load(HEADER.encode() + b"1,a," + label + b"\n")
 
 
-@pytest.mark.parametrize("label", ["½ ° €", "→✓😀", "Ã©", "是"])
+@pytest.mark.parametrize("label", ["½ ° €", "→✓😀", "Ã©", "是", "\x1b[1mé\x1b[0m"])
 def test_valid_utf8_is_never_taken_for_anything_else(label):
     assert load(with_labels(label, label).encode()).classes.tolist() == [label]
 
