@@ -238,6 +238,18 @@ def test_valid_utf8_is_never_taken_for_anything_else(label):
     assert load(with_labels(label, label).encode()).classes.tolist() == [label]
 
 
+@pytest.mark.parametrize(
+    "bins", [("[0,10]", "(10,20]"), ("[-0.5, 2.5)", "[2.5, 1e+03]"), ("[0, 10]", "(10, inf)")]
+)
+def test_a_closed_bin_beside_an_open_one_is_a_class_and_no_list_of_tags(bins):
+    votes = load(HEADER + "".join(f'{n},a,"{name}"\n' for n, name in enumerate(bins)))
+    assert votes.to_frame()["label"].tolist() == list(bins)
+
+
+def test_lists_of_two_numbers_are_tags():
+    assert load(HEADER + '1,a,"[0, 10]"\n2,a,"[10, 20]"\n').classes.tolist() == [0, 10, 20]
+
+
 def test_a_url_is_only_the_name_of_a_local_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(OSError, match="No such file"):

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -16,6 +17,7 @@ from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
 
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
+_RANGE = re.compile(r"[\[(]\s*[-+.\w]+\s*,\s*[-+.\w]+\s*[\])]")
 _LONGEST_LIST = 10_000
 _FEW_CLASSES = 30
 
@@ -70,14 +72,21 @@ def _count_choices(
     """The choices in each distinct text, and how often each choice was made."""
     choices: list[list[str]] = []
     counts: Counter[str] = Counter()
+    ranges = set() if separator else _ranges(texts)
     for text, count in zip(texts, n_cells.tolist(), strict=True):
-        choices.append(split_choices(text, separator))
+        choices.append([text] if text in ranges else split_choices(text, separator))
         for choice in choices[-1]:
             counts[choice] += count
         if scale != "interval":
             _check_class_limit(counts)
     _check_spelling(counts)
     return choices, counts
+
+
+def _ranges(texts: list[str]) -> set[str]:
+    """The names of bins. [0, 10] is one beside (10, 20], and otherwise a list of two tags."""
+    ranges = set(filter(_RANGE.fullmatch, texts))
+    return ranges if any(text[0] == "(" or text[-1] == ")" for text in ranges) else set()
 
 
 def split_choices(text: str, separator: str | None) -> list[str]:

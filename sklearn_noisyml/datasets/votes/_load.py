@@ -150,6 +150,7 @@ def load_votes(
     - Labels that differ only in letter case, dashes, quotes or a final full stop take the spelling in
       `classes`, or merge into the commonest with a warning. Ids that differ only so are kept apart, also
       with a warning.
+    - ``[0, 10]`` is a class beside a bin such as ``(10, 20]``, and otherwise a list of two tags.
     - Cells such as ``["rock", "pop"]`` are tags. ``[]`` or a lone separator is a vote for "no tags".
     - So is a form submitted with nothing ticked, if it has a single box or any answer has two. Otherwise
       the choices are classes, and such answers are left out with a warning; ``label_separator="|"`` makes
