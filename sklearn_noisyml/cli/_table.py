@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..datasets._tables import find_column, name_key, place
 from ..datasets.votes._columns import candidates
-from ..datasets.votes._ids import check_ids
+from ..datasets.votes._ids import check_ids, check_no_summary
 from ._console import note
 
 _ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
@@ -61,6 +61,7 @@ def read_items(table: pd.DataFrame, id_column: str | None) -> Items:
             f"Column {id_column!r} has no id in {place(table, blank)}. Fill it in, or remove the row if it "
             "is a total or a note."
         )
+    check_no_summary(ids.tolist())
     if (again := ids.duplicated().to_numpy()).any():
         repeated = ids[again].iloc[0]
         raise ValueError(

@@ -96,6 +96,7 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
         (None, "", "required: --label"),
         (lambda table: table.replace("0005", "0002"), "--label kind", "'0002' stands in row 4 and in row 7"),
         (lambda table: table[:20].assign(kind=table["born"]), "--label kind", "one row only"),
+        (lambda table: table[:40].replace("0039", "Total"), "--label kind", "'Total', looks like a summary"),
         (lambda table: table[:0], "--label kind", "Only 0 rows"),
         (lambda table: table.assign(kind="cat"), "--label kind", "Every label is 'cat'"),
         (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'.*class.$"),

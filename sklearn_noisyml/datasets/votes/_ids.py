@@ -11,6 +11,7 @@ import pandas as pd
 from .._tables import Cells, plain, tidy
 
 _ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 _FEW_IDS = 10_000  # more than this were not typed in, so only their letter case is compared
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?([eE][+-]?\d{1,2})?", re.ASCII)
 
@@ -30,6 +31,12 @@ def check_ids(ids: list[str], role: str, notes: list[str]) -> None:
             f"The {role}s {twins[0]!r} and {twins[1]!r} differ only in letter case or spelling, and are "
             "kept apart. If they are the same, spell them alike."
         )
+
+
+def check_no_summary(ids: list[str]) -> None:
+    """Refuse a last row such as a spreadsheet's Total, which would pass for an item."""
+    if [bool(_TOTAL.fullmatch(text)) for text in ids[-2:]] in ([True], [False, True]):
+        raise ValueError(f"The last row, {ids[-1]!r}, looks like a summary. Remove or rename it.")
 
 
 def _twins(ids: list[str]) -> tuple[str, str] | None:

@@ -8,10 +8,10 @@ import pandas as pd
 
 from .._tables import Cells, Header, Rows, listed, name_key, place, repeated_headers
 from ._columns import TRUTH, as_list, candidates, check_ids_present, find_columns
+from ._ids import check_no_summary
 from ._request import Entries, Request
 
 _ROW_IN_A_CELL = re.compile(r"([,;\t|])[^,;\t|]*\1")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 _NOTES = re.compile("(note|comment|remark)s?")
 
 
@@ -92,8 +92,7 @@ def read_grid(
             f"{ids.to_numpy()[is_joined][0][:60]!r} in {place(table, is_joined)} is read as an {roles[0]} "
             "without votes. Is its separator wrong?"
         )
-    if [bool(_TOTAL.fullmatch(text)) for text in ids.texts[-2:]] in ([True], [False, True]):
-        raise ValueError(f"The last row, {ids.texts[-1]!r}, looks like a summary. Remove or rename it.")
+    check_no_summary(ids.texts)
     return ids, {name: cells for name, cells in answers if name}
 
 
