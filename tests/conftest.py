@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 
 # Read when scipy is first imported. Without it, scikit-learn skips its array API check.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
+# Workers that each start a thread per core spend most of their time waiting for one another.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",

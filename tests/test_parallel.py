@@ -7,7 +7,7 @@ import torch
 from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_noisyml import (
     CrowdClassifier,
@@ -23,6 +23,17 @@ from sklearn_noisyml.model_selection import robustness_curve
 X = np.random.default_rng(0).normal(size=(150, 6))
 TAGS = NoisyLabelTransformer(0.1, random_state=0).fit_transform((X[:, :3] > 0).astype(int))
 VOTES = make_votes(X[:, :3].argmax(axis=1), error_rates=[0.1, 0.2, 0.4], random_state=0)
+
+
+@pytest.fixture(autouse=True)
+def several_threads(monkeypatch):
+    """The suite's own limit of one thread would hide a count that is changed, or not shared out."""
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    before = torch.get_num_threads()
+    with threadpool_limits(2):
+        torch.set_num_threads(2)
+        yield
+    torch.set_num_threads(before)
 
 
 def results(n_jobs):
