@@ -45,7 +45,11 @@ class Target:
         """Give rows without a known label no weight, and check that enough is left to learn from."""
         weight = labelled_weight(self.matrix, weight)
         if self.kind != "multilabel" and np.ptp(self.codes[weight > 0]) == 0:
-            raise ValueError("Only one class has a positive sample_weight; a classifier needs at least two.")
+            left = self.classes[self.codes[weight > 0][:1]].tolist()
+            raise ValueError(
+                f"Only one class, {left}, is left once any gold has replaced the given labels and any rows "
+                "with a sample_weight of zero are dropped. Add labelled rows of another class."
+            )
         return weight
 
 

@@ -189,3 +189,11 @@ def test_gold_teaches_even_if_no_checked_row_has_one_of_many_classes():
     is_checked = (truth != 5) & (np.arange(1200) < 300)
     model = LabelDenoiser().fit(given, proba, gold=np.where(is_checked, truth, np.nan))
     assert np.mean(model.labels_[truth == 0] == 0) > 0.8
+
+
+def test_gold_that_leaves_one_class_is_named_as_the_cause():
+    gold = np.where(FLIPPED == "b", None, "b")
+    with pytest.raises(ValueError, match=r"one class, \['b'\].* gold"):
+        LabelDenoiser().fit(FLIPPED, PROBA, gold=gold)
+    with pytest.raises(ValueError, match=r"one class, \['b'\].* gold"):
+        denoised().fit(X, FLIPPED, gold=gold)
