@@ -1,13 +1,15 @@
 """Serial, threaded, loky and Dask runs agree exactly, and leave no trace."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import joblib
 import numpy as np
 import pytest
 import torch
 from dask.distributed import Client, LocalCluster
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from sklearn_noisyml import (
     CrowdClassifier,
@@ -25,15 +27,24 @@ TAGS = NoisyLabelTransformer(0.1, random_state=0).fit_transform((X[:, :3] > 0).a
 VOTES = make_votes(X[:, :3].argmax(axis=1), error_rates=[0.1, 0.2, 0.4], random_state=0)
 
 
+def in_a_passing_thread(function, *args):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *args).result()
+
+
 @pytest.fixture(autouse=True)
 def several_threads(monkeypatch):
     """The suite's own limit of one thread would hide a count that is changed, or not shared out."""
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     before = torch.get_num_threads()
-    with threadpool_limits(2):
-        torch.set_num_threads(2)
-        yield
+    # No `with` block: while one is open, threadpoolctl lets no other thread change OpenBLAS's count.
+    blas = in_a_passing_thread(threadpool_limits, 2, "blas")
+    openmp = ThreadpoolController().select(user_api="openmp").limit(limits=2)
+    torch.set_num_threads(2)
+    yield
     torch.set_num_threads(before)
+    openmp.restore_original_limits()
+    in_a_passing_thread(blas.restore_original_limits)
 
 
 def results(n_jobs):
@@ -70,6 +81,15 @@ def test_joblib_backends_equal_the_serial_run(backend):
         parallel = results(2)
     assert_equal_to_serial(parallel)
     assert global_state() == before
+
+
+def test_threads_under_the_callers_own_limit_differ_by_rounding_at_most():
+    with threadpool_limits(2), joblib.parallel_config("threading"):
+        before = global_state()
+        parallel = results(2)
+        assert global_state() == before
+    for found, expected in zip(parallel, results(None), strict=True):
+        assert_allclose(found, expected, rtol=0, atol=1e-10)
 
 
 def test_dask_workers_equal_the_serial_run_on_one_thread_each():
