@@ -1,30 +1,20 @@
-"""The consensus of numbers: rating = truth + the annotator's bias + noise.
-
-The plain mean is hard to beat, so every departure from it is cautious. Biases are shrunk toward zero.
-Votes are weighted by 1 / error, halfway between equal weights and the 1 / error² that would be best if errors
-were independent, because annotators who err together look precise. Gold then corrects the result by a
-regression that is shrunk toward changing nothing.
-"""
+"""The consensus of numbers: rating = truth + the annotator's bias + noise. doc/math.rst states the model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.linear_model import BayesianRidge
+from scipy.sparse.linalg import lsqr
 
+from .._core import _priors as priors
 from .._result import Result
 from .._stored import part
 from ..votes import Votes
-from ._ballots import busiest, panels
-from ._confusions import PRIOR_VOTES
 
-_MAX_ITER, _TOL = 200, 1e-4  # on the scale of the ratings' standard deviation
-_MAX_ANNOTATORS = 50  # the busiest on the gold get a weight of their own
-_DEVIATIONS = (0.1, 0.03)  # expected of the gold's shift and slope, and of each annotator's weight
-_TRUST = 5  # the weight of those expectations
-_MAX_GOLD = 20_000  # far more than so few coefficients need
+_MAX_ITER, _TOL, _TINY = 200, 1e-3, 1e-8  # relative, so that the unit of the ratings changes nothing
 
 
 class Ratings(NamedTuple):
@@ -68,52 +58,51 @@ def plain_mean(ratings: Ratings, gold: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.where(is_gold, gold, mean), np.where(is_gold, 0, std)
 
 
-@part("rating model")
+@part("ratings")
 @dataclass(frozen=True)
 class RatingModel:
     """Arrays by annotator end in one more, of whom nothing is known."""
 
-    mean: float
-    spread: float  # of all ratings
-    panel: np.ndarray  # 0, or the number of the annotator's group
+    mean: float  # of the items
+    spread: float
+    group: np.ndarray  # related annotators have the same number
     bias: np.ndarray
     variance: np.ndarray
-    # What the gold taught: the coefficients of `_features`, and by what factor the variance was too small.
-    weighed: np.ndarray
-    coefficients: np.ndarray | None = None
-    inflation: float = 1.0
+    coefficients: np.ndarray  # of the gold's regression
+    inflation: float = 1.0  # the factor by which the gold found the variance too small
 
-    def weigh(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
-        """Each vote's part in its item's mean, and the covariance of its noise with that mean's.
+    def total_variance(self) -> np.ndarray:
+        """Of each annotator's own noise and the error that all share."""
+        return self.variance + (priors.RATING_SHARED_ERROR * self.spread) ** 2
 
-        Related annotators are taken to err as one, and count as one.
+    def estimate(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray, np.ndarray, sparse.csr_array]:
+        """Each item's consensus and its variance, each vote's covariance with it, and the gold's features.
+
+        Caution: each item minimises the sum of sqrt(width² + residual²), between a mean and a median.
         """
-        error, sitting = np.sqrt(self.variance)[ratings.annotator], _sittings(ratings, self.panel)
-        weight = 1 / (error * np.bincount(sitting)[sitting])
-        shares = weight / ratings.by_item(weight)[ratings.item]
-        return shares, self.inflation * error * np.bincount(sitting, shares * error)[sitting]
+        item, who, freedom = ratings.item, ratings.annotator, priors.RATING_FREEDOM
+        value, (source, n_related) = ratings.value - self.bias[who], _sources(ratings, self.group)
+        width, residual = np.sqrt(freedom * self.total_variance()[who]), np.zeros(len(value))
+        for _ in range(_MAX_ITER):
+            weight = 1 / (n_related * np.sqrt(width**2 + residual**2))
+            share = weight / ratings.by_item(weight)[item]
+            step = value - ratings.by_item(share * value)[item] - residual
+            step *= ratings.by_item(np.abs(step) > _TOL * width)[item] > 0  # each item stops on its own
+            if not step.any():
+                break
+            residual += step
+        error = np.sqrt(self.variance[who] * (1 + (residual / width) ** 2) * freedom / (freedom - 1))
+        covariance = self.inflation * error * np.bincount(source, share * error)[source]
+        n_sources = ratings.by_item(1 / n_related)
+        mean = np.where(n_sources, ratings.by_item(share * value), self.mean)
+        variance = np.where(n_sources, ratings.by_item(share * covariance), self.spread**2)
 
-    def estimate(self, ratings: Ratings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each item's consensus and its variance, and each vote's covariance with it.
-
-        An item without votes is like any other.
-        """
-        shares, covariance = self.weigh(ratings)
-        has_votes = np.bincount(ratings.item, minlength=ratings.n_items) > 0
-        mean = ratings.by_item(shares * (ratings.value - self.bias[ratings.annotator]))
-        mean = np.where(has_votes, mean, self.mean)
-        if self.coefficients is not None:
-            mean += self._features(ratings, mean) @ self.coefficients
-        return mean, np.where(has_votes, ratings.by_item(shares * covariance), self.spread**2), covariance
-
-    def _features(self, ratings: Ratings, mean: np.ndarray) -> sparse.csr_array:
-        """A constant, the consensus, and how far each of the `weighed` annotators departs from it."""
-        departure = ratings.value - self.bias[ratings.annotator] - mean[ratings.item]
-        by_annotator = sparse.csr_array(
-            (departure, (ratings.item, ratings.annotator)), (ratings.n_items, len(self.bias))
-        )
-        common = np.column_stack([np.full(len(mean), self.spread), mean - self.mean])
-        return sparse.csr_array(sparse.hstack([sparse.csr_array(common), by_annotator[:, self.weighed]]))
+        # The fewer its votes, the more an item regresses to the mean, so the slope has a second term.
+        score, shape = (mean - self.mean) / self.spread, (ratings.n_items, len(self.bias))
+        line = sparse.csr_array(np.column_stack([np.ones(len(mean)), score, score / n_sources.clip(1)]))
+        terms = (share, share * residual / np.sqrt(self.variance[-1]))
+        features = sparse.hstack([line, *(sparse.csr_array((t, (item, who)), shape) for t in terms)], "csr")
+        return mean + features @ self.coefficients, variance, covariance, sparse.csr_array(features)
 
 
 class RatingFit(NamedTuple):
@@ -129,12 +118,13 @@ def fit_ratings(
     ratings: Ratings, gold: np.ndarray, n_annotators: int, related: Sequence[np.ndarray] = ()
 ) -> RatingFit:
     """`gold` has one entry per item, NaN where unknown."""
-    model, n_iter = _fit_to_votes(ratings, panels(related, n_annotators))
+    group = np.arange(n_annotators + 1)
+    for members in related:
+        group[members] = members[:1]
+    model, n_iter = _fit_annotators(ratings, group)
     model = _learn_from_gold(model, ratings, gold)
-    estimate, variance, covariance = model.estimate(ratings)
-    is_gold = ~np.isnan(gold)
+    (estimate, variance, covariance, _), is_gold = model.estimate(ratings), ~np.isnan(gold)
     estimate, variance = np.where(is_gold, gold, estimate), np.where(is_gold, 0, variance)
-
     is_checked = (np.bincount(ratings.item, minlength=ratings.n_items) > 1) | is_gold
     covariance *= ~is_gold[ratings.item]
     bias, error = bias_and_error(ratings, estimate, variance, covariance, is_checked, n_annotators)
@@ -160,7 +150,7 @@ def bias_and_error(
     bias = np.bincount(who, residual * counted, n_annotators) / n_votes
     # The bias takes up a part of the scatter, and all of it for a single vote (Bessel's correction).
     scatter = (residual - bias[who]) * np.sqrt(n_votes / np.where(n_votes > 1, n_votes - 1, np.nan))[who]
-    squares = _squared_noise(scatter, covariance, variance[ratings.item])
+    squares = scatter**2 + 2 * covariance - variance[ratings.item]
     return bias, np.sqrt(np.maximum(np.bincount(who, squares * counted, n_annotators) / n_votes, 0))
 
 
@@ -174,76 +164,77 @@ def rating_result(result: Result) -> Result:
     return replace(result, estimate=fit.estimate, std=fit.std, bias=fit.bias, error=fit.error)
 
 
-def _sittings(ratings: Ratings, panel: np.ndarray) -> np.ndarray:
-    """A number for each vote, which it shares only with those of related annotators on the same item."""
-    each, group = np.arange(len(ratings.item)), panel[ratings.annotator]
-    if not group.any():
-        return each
-    return np.unique(np.where(group, ratings.item * len(panel) + group, -1 - each), return_inverse=True)[1]
+def _sources(ratings: Ratings, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each vote a number that it shares with related votes on its item, and how many share it."""
+    source = pd.factorize(ratings.item.astype(np.int64) * len(group) + group[ratings.annotator])[0]
+    return source, np.bincount(source)[source]
 
 
-def _squared_noise(residual: np.ndarray, covariance: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Estimate it from a vote's distance to a consensus of this `variance` and `covariance` with the vote."""
-    return residual**2 + 2 * covariance - variance
+def _student_weight(squares: np.ndarray) -> np.ndarray:
+    """The weight that EM for a Student-t gives a squared residual, in units of the squared scale."""
+    return (priors.RATING_FREEDOM + 1) / (priors.RATING_FREEDOM + squares)
 
 
-def _fit_to_votes(ratings: Ratings, panel: np.ndarray) -> tuple[RatingModel, int]:
-    """Alternate between the consensus and the annotators, on the items with several unrelated votes."""
-    spread = float(ratings.value.std())
-    unit, n_annotators = spread or 1.0, len(panel)
-    variance = np.full(n_annotators, unit**2 / 2)
-    model = RatingModel(
-        float(ratings.value.mean()), spread, panel, np.zeros(n_annotators), variance, panel[:0]
-    )
-    sitting = _sittings(ratings, panel)
-    overlaps = np.bincount(ratings.item)[ratings.item] > np.bincount(sitting)[sitting]
+def _fit_annotators(ratings: Ratings, group: np.ndarray) -> tuple[RatingModel, int]:
+    """Evidence: variational EM for Student-t noise and biases, on the items with unrelated votes."""
+    medians, tail = pd.Series(ratings.value).groupby(ratings.item).median(), priors.RATING_WINSORISED
+    clipped, size = medians.clip(*medians.quantile([tail, 1 - tail])), len(group)
+    spread = float(np.std(clipped - clipped.min()) or np.ptp(ratings.value) or 1)
+    bias, variance, bias_scale = np.zeros(size), np.full(size, spread**2), spread**2
+    model = RatingModel(float(clipped.mean()), spread, group, bias, variance, np.zeros(3 + 2 * size))
+    n_related = _sources(ratings, group)[1]
+    overlaps = np.bincount(ratings.item)[ratings.item] > n_related
     if not overlaps.any():  # then nobody can tell what a group's errors have in common
-        return _fit_to_votes(ratings, 0 * panel) if panel.any() else (model, 0)
-    ratings = Ratings(
-        ratings.item[overlaps], ratings.annotator[overlaps], ratings.value[overlaps], ratings.n_items
-    )
-    who, tiny = ratings.annotator, (_TOL * unit) ** 2
-    n_votes, bias_variance = np.bincount(who, minlength=n_annotators), unit**2 / 10
+        return _fit_annotators(ratings, np.arange(size)) if n_related.max() > 1 else (model, 0)
+    item, who, value, n_related = (column[overlaps] for column in (*ratings[:3], n_related))
+    n_votes, bias_precision = np.bincount(who, minlength=size), 1 / variance
+    weight = _student_weight(((value - medians.loc[item].to_numpy()) / spread) ** 2)
     for n_iter in range(1, _MAX_ITER + 1):  # noqa: B007
-        mean, variance, covariance = model.estimate(ratings)
-        residual = ratings.value - mean[ratings.item]
-        precision = n_votes / model.variance + 1 / bias_variance
-        bias = np.bincount(who, residual, n_annotators) / model.variance / precision
-        bias -= (n_votes > 0) * np.average(bias, weights=n_votes)  # votes cannot reveal a bias that all share
-        bias_variance = np.mean((bias**2 + 1 / precision)[n_votes > 0]) + tiny
+        precision = weight / (model.variance[who] * n_related)
+        item_variance = 1 / np.bincount(item, precision)[item]
+        residual = value - np.bincount(item, precision * (value - model.bias[who]))[item] * item_variance
+        bias_variance = 1 / (np.bincount(who, precision, size) + bias_precision)
+        bias = np.bincount(who, precision * residual, size) * bias_variance
 
-        squares = _squared_noise(residual - bias[who], covariance, variance[ratings.item])
-        sums = np.maximum(np.bincount(who, squares, n_annotators), 0)
-        noise = (sums + PRIOR_VOTES * sums.sum() / n_votes.sum()) / (n_votes + PRIOR_VOTES) + tiny
-        change = np.abs(bias - model.bias) + np.abs(np.sqrt(noise) - np.sqrt(model.variance))
-        model = replace(model, bias=bias, variance=noise)
-        if np.average(change, weights=n_votes) < _TOL * unit:
+        squares = (residual - bias[who]) ** 2 + item_variance + bias_variance[who]
+        weight = _student_weight(squares / model.total_variance()[who])
+        typical = np.exp(np.average(np.log(model.variance), weights=n_votes))
+        variance = np.bincount(who, weight * squares, size) + priors.PRIOR_VOTES * typical
+        variance = variance / (np.bincount(who, weight, size) + priors.PRIOR_VOTES) + (_TINY * spread) ** 2
+
+        bias_weight = _student_weight((bias**2 + bias_variance) / bias_scale)
+        counted = bias_weight * (n_votes > 0)
+        bias_scale = min(np.average(bias**2 + bias_variance, weights=counted), spread**2 + typical)
+        bias_precision = bias_weight / bias_scale
+        bias -= (n_votes > 0) * np.average(bias, weights=counted)  # votes cannot reveal a bias that all share
+        change = np.abs(bias - model.bias) + np.abs(np.sqrt(variance) - np.sqrt(model.variance))
+        model = replace(model, bias=bias, variance=variance)
+        if np.average(change / np.sqrt(variance), weights=n_votes) < _TOL:
             break
     return model, n_iter
 
 
 def _learn_from_gold(model: RatingModel, ratings: Ratings, gold: np.ndarray) -> RatingModel:
+    """Gold: a Student-t regression of the consensus's error, with a Student-t prior around no change."""
+    mean, variance, _, features = model.estimate(ratings)
     is_rated = np.bincount(ratings.item, minlength=len(gold)) > 0
-    is_used = is_rated & ~np.isnan(gold)
-    if is_used.sum() < 2 or not model.spread:
-        return model
-    mean, variance, _ = model.estimate(ratings)
-    n_votes = np.bincount(ratings.annotator, is_used[ratings.item], len(model.bias))
-    model = replace(model, weighed=busiest(n_votes, _MAX_ANNOTATORS))
-    rows = np.flatnonzero(is_used)
-    rows = rows[np.lexsort((gold[rows], mean[rows]))[:: 1 + len(rows) // _MAX_GOLD]]
-    # In units of the error that the votes claim, which the regression starts from.
-    unit = np.sqrt(variance[rows].mean())
-    features = model._features(ratings, mean)[rows].toarray() / unit
-    # Noise spreads the consensus wider than the truth, so it is expected to regress toward its mean.
-    expected = np.zeros(features.shape[1])
-    expected[1] = -(unit**2) / (unit**2 + mean[is_rated].var())
-    deviation = np.repeat(_DEVIATIONS, [2, len(model.weighed)])
-    regression = BayesianRidge(
-        fit_intercept=False, alpha_1=_TRUST / 2, alpha_2=_TRUST / 2, lambda_1=_TRUST, lambda_2=_TRUST
-    )
-    regression.fit(features * deviation, (gold - mean)[rows] / unit - features @ expected)
-    _, std = regression.predict(features * deviation, return_std=True)
-    return replace(
-        model, coefficients=expected + deviation * regression.coef_, inflation=float(np.mean(std**2))
-    )
+    rows, typical = np.flatnonzero(is_rated & ~np.isnan(gold)), np.median(variance[is_rated])
+    # Errors may grow with the number, and those of large amounts must not drown the small ones.
+    size = np.arcsinh((mean[rows] - np.median(mean[is_rated])) / model.spread)
+    features, target, variance = features[rows], (gold - mean)[rows], variance[rows]
+    strength, n_prior = priors.RATING_GOLD_PENALTY, priors.PRIOR_VOTES
+    coefficients, residual, scale, trend = model.coefficients, target, typical, 0.0
+    for _ in range(_MAX_ITER):
+        precision = 2 * typical / (variance + typical) * np.exp(-trend * size)
+        root = np.sqrt(precision * _student_weight(precision * residual**2 / scale))
+        unit = 1 / np.sqrt(strength * _student_weight(strength * coefficients**2 / scale))
+        solution = lsqr(features * root[:, None] * unit, root * target, damp=1, atol=_TINY, btol=_TINY)[0]
+        coefficients, prior = unit * solution, n_prior * typical + solution @ solution
+        residual = target - features @ coefficients
+        squares = (root * residual) ** 2
+        previous, scale = scale, (prior + squares.sum()) / (n_prior + len(rows))
+        trend += (size @ (squares / scale - 1) - strength * trend) / (size @ size + strength)
+        if abs(scale / previous - 1) < _TOL**2:
+            break
+    inflation = (prior + residual @ residual) / (n_prior * typical + variance.sum())
+    return replace(model, coefficients=coefficients, inflation=float(inflation))

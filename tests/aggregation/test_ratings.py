@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC, Votes
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report, label_error_report
+from sklearn_noisyml.labeling import suggest_checks
 
 pytestmark = pytest.mark.filterwarnings("error")
 both = pytest.mark.parametrize("Model", [MajorityVote, Consensus])
@@ -47,6 +48,69 @@ def test_gold_reveals_a_bias_that_all_share():
     assert_array_equal(model.labels_[:100], Y[:100])
     assert rmse(model.labels_) < 3.2
     assert_allclose(annotator_report(model)["bias"], 10, atol=1)
+
+
+def test_much_gold_decides_however_far_off_the_ratings_are():
+    fahrenheit = 32 + 1.8 * (Y[:, None] + np.random.default_rng(1).normal(0, 0.1, (1500, 4)))
+    assert rmse(Consensus().fit_predict(Votes(fahrenheit, scale="interval"), gold=GOLD)) < 1.1 * 0.1 / 2
+
+
+def test_gold_reveals_the_biases_of_raters_who_never_overlap():
+    votes = make_votes(
+        Y, error_rates=[2, 2], bias=[8, -8], votes_per_item=1, scale="interval", random_state=1
+    )
+    assert rmse(Consensus().fit_predict(votes, gold=GOLD)) < 1.1 * 2
+
+
+@pytest.mark.parametrize("n_gold", [1, 2, 10])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_little_gold_changes_single_ratings_little(n_gold, seed):
+    votes = make_votes(Y, error_rates=[2] * 3, votes_per_item=1, scale="interval", random_state=seed)
+    gold = np.where(np.arange(1500) < n_gold, Y, np.nan)
+    assert rmse(Consensus().fit_predict(votes, gold=gold)) < 1.15 * rmse(np.asarray(votes))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_gold_keeps_the_relative_error_of_skewed_amounts(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.lognormal(3, 1.5, 1500)
+    votes = Votes(y[:, None] * rng.lognormal(0, 0.1, (1500, 2)), scale="interval")
+    estimate = Consensus().fit_predict(votes, gold=np.where(np.isnan(GOLD), np.nan, y))
+    errors = np.abs(np.array([estimate, np.asarray(votes)]) / y - 1)[:, 100:]
+    assert np.median(errors[0]) < 1.2 * np.median(errors[1])
+
+
+def test_gold_on_the_least_sure_items_does_not_shrink_the_others():
+    table = Y[:, None] + np.random.default_rng(1).normal(0, 15, (1500, 10))
+    table[:200, 1:] = np.nan
+    votes = Votes(table, scale="interval")
+    model = Consensus().fit(votes)
+    is_gold = np.isin(np.arange(1500), suggest_checks(model, 100, random_state=0)["item"])
+    checked = Consensus().fit_predict(votes, gold=np.where(is_gold, Y, np.nan))
+    without, with_gold = np.std((np.array([model.labels_, checked]) - Y)[:, ~is_gold], axis=1)
+    assert with_gold < without
+
+
+def test_a_slip_in_the_gold_stays_with_its_item():
+    slipped = GOLD * np.where(np.arange(1500) == 3, 1000, 1)
+    right, wrong = (rmse(Consensus().fit_predict(VOTES, gold=gold)) for gold in (GOLD, slipped))
+    assert wrong < 1.02 * right
+
+
+@pytest.mark.parametrize("slips", [np.s_[::50, 0], np.s_[:, 0]], ids=["some votes", "one rater"])
+def test_ratings_in_the_wrong_unit_hurt_hardly_more_than_in_the_median(slips):
+    table = Y[:, None] + np.random.default_rng(1).normal(0, 5, (1500, 5))
+    table[slips] *= 1000
+    table[0, 1:] = np.nan  # a slip that nothing can outvote must not spoil the other items
+    estimate = Consensus().fit_predict(Votes(table, scale="interval"))
+    assert rmse(estimate) < 1.05 * rmse(np.nanmedian(table, axis=1))
+    assert np.abs(estimate - Y)[1:].max() < 15
+
+
+def test_a_few_raters_who_are_far_off_do_not_shift_every_item():
+    bias = np.where(np.arange(40) < 2, 40, 0)
+    votes = make_votes(Y, error_rates=[5] * 40, bias=bias, votes_per_item=5, scale="interval", random_state=1)
+    assert abs(np.mean(Consensus().fit_predict(votes) - Y)) < 0.3  # the plain mean is off by 2
 
 
 def test_related_raters_count_as_one():

@@ -1,0 +1,1 @@
+"""The steps that every estimate of a true label shares, and their priors."""
