@@ -14,7 +14,8 @@ RATING_FREEDOM = 10
 RATING_SHARED_ERROR = 0.3
 
 # The ridge penalty of the gold's regression for ratings: how many checked items the belief that nothing needs
-# correcting counts as. Fitted across the sets of numbers.
+# correcting counts as. Fitted across the sets of numbers. It must exceed RATING_FREEDOM, or a single wrong
+# checked number could move every item.
 RATING_GOLD_PENALTY = 15
 
 # The share of items at each end that is winsorised when the items' mean and spread are measured, so that

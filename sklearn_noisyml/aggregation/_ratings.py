@@ -220,21 +220,21 @@ def _learn_from_gold(model: RatingModel, ratings: Ratings, gold: np.ndarray) -> 
     is_rated = np.bincount(ratings.item, minlength=len(gold)) > 0
     rows, typical = np.flatnonzero(is_rated & ~np.isnan(gold)), np.median(variance[is_rated])
     # Errors may grow with the number, and those of large amounts must not drown the small ones.
-    size = np.arcsinh((mean[rows] - np.median(mean[is_rated])) / model.spread)
+    size = np.arcsinh((mean[rows] - np.median(mean[is_rated])) / (priors.RATING_SHARED_ERROR * model.spread))
     features, target, variance = features[rows], (gold - mean)[rows], variance[rows]
-    strength, n_prior = priors.RATING_GOLD_PENALTY, priors.PRIOR_VOTES
+    strength, prior = priors.RATING_GOLD_PENALTY, priors.PRIOR_VOTES * typical
     coefficients, residual, scale, trend = model.coefficients, target, typical, 0.0
     for _ in range(_MAX_ITER):
         precision = 2 * typical / (variance + typical) * np.exp(-trend * size)
         root = np.sqrt(precision * _student_weight(precision * residual**2 / scale))
         unit = 1 / np.sqrt(strength * _student_weight(strength * coefficients**2 / scale))
         solution = lsqr(features * root[:, None] * unit, root * target, damp=1, atol=_TINY, btol=_TINY)[0]
-        coefficients, prior = unit * solution, n_prior * typical + solution @ solution
+        coefficients, penalty = unit * solution, solution @ solution
         residual = target - features @ coefficients
         squares = (root * residual) ** 2
-        previous, scale = scale, (prior + squares.sum()) / (n_prior + len(rows))
+        previous, scale = scale, (strength * typical + penalty + squares.sum()) / (strength + len(rows))
         trend += (size @ (squares / scale - 1) - strength * trend) / (size @ size + strength)
         if abs(scale / previous - 1) < _TOL**2:
             break
-    inflation = (prior + residual @ residual) / (n_prior * typical + variance.sum())
+    inflation = (prior + penalty + residual @ residual) / (prior + variance.sum())
     return replace(model, coefficients=coefficients, inflation=float(inflation))

@@ -91,9 +91,11 @@ def test_gold_on_the_least_sure_items_does_not_shrink_the_others():
     assert with_gold < without
 
 
-def test_a_slip_in_the_gold_stays_with_its_item():
-    slipped = GOLD * np.where(np.arange(1500) == 3, 1000, 1)
-    right, wrong = (rmse(Consensus().fit_predict(VOTES, gold=gold)) for gold in (GOLD, slipped))
+@pytest.mark.parametrize("n_gold", [1, 100])
+def test_a_slip_in_the_gold_stays_with_its_item(n_gold):
+    checked = np.where(np.arange(1500) < n_gold, Y, np.nan)
+    slipped = checked * np.where(np.arange(1500) == 0, 1000, 1)
+    right, wrong = (rmse(Consensus().fit_predict(VOTES, gold=gold)) for gold in (checked, slipped))
     assert wrong < 1.02 * right
 
 
