@@ -32,14 +32,15 @@ class Result:
     chosen: np.ndarray | None = None  # (n_items,): the consensus, where that is not the likeliest class
     penalties: np.ndarray | None = None  # the SVM's, one per annotator
     weight: np.ndarray | None = None  # (n_items,), where `counted` does not say it all
-    dependence: float | None = None  # how far the votes on one item err together, if the model measured it
+    independent: np.ndarray | None = None  # the belief if the annotators' errors were independent
     # On an interval scale there are no classes: `proba` has no columns, `gold` is 0 where there is any, and
     # the belief about each item is an `estimate` with its standard deviation.
     estimate: np.ndarray | None = None  # (n_items,)
     std: np.ndarray | None = None  # (n_items,)
     bias: np.ndarray | None = None  # (n_annotators,)
     error: np.ndarray | None = None  # (n_annotators,)
-    is_format_1: bool = False  # a model stored by the first release gives the reports that it gave then
+    is_format_1: bool = False  # a model stored by the first release lists errors as it did then
+    is_format_2: bool = False  # one stored by the first two keeps its confusion matrices
 
     @property
     def belief(self) -> np.ndarray:

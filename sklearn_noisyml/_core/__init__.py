@@ -1,1 +1,7 @@
-"""The steps that every estimate of a true label shares, and their priors."""
+"""The one model behind every estimate of a true class or tag: evidence, caution and gold (doc/math.rst)."""
+
+from ._fit import Fit, VoteModel, fit_core
+from ._guessing import NoiseForm
+from ._vote_matrix import VoteMatrix, make_vote_matrix, most_likely
+
+__all__ = ["Fit", "NoiseForm", "VoteMatrix", "VoteModel", "fit_core", "make_vote_matrix", "most_likely"]

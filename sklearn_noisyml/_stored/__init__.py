@@ -1,6 +1,7 @@
 """How fitted estimators are stored, and how those of earlier releases are opened."""
 
 from ._format_1 import register_moved_classes
-from ._state import Stored, part, publish
+from ._parts import part
+from ._state import Stored, publish
 
 __all__ = ["Stored", "part", "publish", "register_moved_classes"]

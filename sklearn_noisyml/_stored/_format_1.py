@@ -1,4 +1,4 @@
-"""Open what the first release stored, by rewriting each estimator's state in today's format."""
+"""Open what the first release stored, by rewriting each estimator's state in the second's format."""
 
 import sys
 from types import ModuleType

@@ -7,6 +7,8 @@ from ._ids import check_same_order, item_ids
 from ._labels import (
     Kind,
     Target,
+    by_answer,
+    by_column,
     decisions,
     dense_labels,
     known_accuracy,
@@ -16,25 +18,23 @@ from ._labels import (
     read_target,
     stratified_order,
 )
-from ._picked import ONLY_CORRECTIONS, holds_only_corrections, is_absent, warn_of_picked_gold
 from ._proba import read_proba, warn_if_memorised
 from ._sparse import count_unknown, tidy_csr
 from ._weights import read_weight
 
 __all__ = [
-    "ONLY_CORRECTIONS",
     "Kind",
     "Labels",
     "Target",
     "as_votes",
+    "by_answer",
+    "by_column",
     "check_same_order",
     "count_unknown",
     "decisions",
     "dense_labels",
     "encode_gold",
     "gold_entries",
-    "holds_only_corrections",
-    "is_absent",
     "item_ids",
     "known_accuracy",
     "label_matrix",
@@ -50,5 +50,4 @@ __all__ = [
     "tidy_csr",
     "votes_for_rows",
     "warn_if_memorised",
-    "warn_of_picked_gold",
 ]

@@ -178,3 +178,15 @@ def decisions(scores: np.ndarray, kind: Kind, classes: np.ndarray) -> np.ndarray
         return classes[scores.argmax(axis=1)]
     positive = (scores > 0).astype(int)
     return classes[positive] if kind == "binary" else positive
+
+
+def by_answer(logits: np.ndarray, kind: Kind) -> np.ndarray:
+    """Split the last axis, the columns of a target's matrix, into questions and their answers."""
+    return (
+        logits[..., None, :] if kind == "multiclass" else np.stack([np.zeros_like(logits), logits], axis=-1)
+    )
+
+
+def by_column(belief: np.ndarray, kind: Kind) -> np.ndarray:
+    """From probabilities by question and answer to the columns of a target's matrix."""
+    return belief[:, 0] if kind == "multiclass" else np.ascontiguousarray(belief[..., 1])

@@ -1,35 +1,32 @@
 """Estimators of the consensus that take no features."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._core import VoteMatrix, VoteModel, fit_core
+from .._core._evidence import MAX_ITER, TOL
+from .._core._vote_matrix import majority_belief
 from .._fit import fit_context
 from .._sklearn import Interval
 from .._stored import Stored
 from .._targets import as_votes, encode_gold
 from ..votes import Votes
 from ..votes._encode import positions_in
-from ._ballots import Ballots, vote_shares
-from ._crowd_model import CrowdModel
-from ._em import MAX_ITER, TOL, dawid_skene
-from ._input import (
-    HoldsConsensus,
-    labels_and_proba,
-    read_rating_gold,
-    read_related,
-    read_scores,
-    to_ballots,
-)
-from ._model import fit_consensus
-from ._new_votes import annotator_positions, ballots_like, votes_like
-from ._ratings import RatingModel, fit_ratings, plain_mean, to_ratings
+from ._attributes import HoldsConsensus, labels_and_proba
+from ._input import read_rating_gold, read_related, read_scores
+from ._matrix import matrix_of, to_matrix
+from ._new_votes import annotator_positions, matrix_like, votes_like
+from ._ratings import RatingModel, fit_ratings, gold_numbers, plain_mean, to_ratings
 
 
 class _FromVotes(HoldsConsensus, Stored):
@@ -125,10 +122,10 @@ class MajorityVote(_FromVotes):
             truth = read_rating_gold(gold, votes)
             self._store_ratings(votes, truth, *plain_mean(to_ratings(votes), truth), is_posterior=False)
             return
-        votes, ballots = _read(votes, gold)
-        self._store_consensus(votes, ballots, vote_shares(ballots), is_posterior=False)
+        votes, matrix = _read(votes, gold)
+        self._store_consensus(votes, matrix, majority_belief(matrix), is_posterior=False)
         if votes.scale == "ordinal":
-            is_open = votes.answered & (ballots.gold[:, 0] < 0)
+            is_open = votes.answered & (matrix.gold[:, 0] < 0)
             self.labels_[is_open] = np.asarray(votes[is_open])
             self._result = replace(self._result, chosen=positions_in(votes.classes, self.labels_))
 
@@ -136,9 +133,11 @@ class MajorityVote(_FromVotes):
 class DawidSkene(_FromVotes):
     """Estimate the true classes and each annotator's confusion matrix together.
 
-    This is the EM method of Dawid and Skene (1979). Each confusion matrix is shrunk toward its
-    annotator's overall accuracy, so people with a handful of votes do no harm. An item's only vote is no
-    evidence about its annotator, unless the item has gold.
+    This is the EM method of Dawid and Skene (1979), with these differences from crowd-kit's. Each confusion
+    matrix is shrunk toward the crowd's and its annotator's accuracy, so people with a handful of votes do no
+    harm. An item with one or two votes stays near them while the matrices are learnt. A labelling rule, which
+    names one class or abstains, counts by firing. On an ordinal scale, errors depend on their size. Gold
+    corrects the result as in :class:`Consensus`.
 
     It takes all errors to be independent, so on real crowds it is far surer than it is right. Where the
     probabilities matter, use :class:`Consensus`.
@@ -170,7 +169,7 @@ class DawidSkene(_FromVotes):
 
     See Also
     --------
-    Consensus : Also allows for hard items and shared errors.
+    Consensus : Also allows for shared errors.
 
     References
     ----------
@@ -200,23 +199,28 @@ class DawidSkene(_FromVotes):
         self.verbose = verbose
 
     def _fit(self, votes: Votes, gold: ArrayLike | None) -> None:
-        votes, ballots = _read(votes, gold)
-        belief, _, self.n_iter_ = dawid_skene(
-            ballots, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
-        )
-        self._store_consensus(votes, ballots, belief)
+        votes, matrix = _read(votes, gold)
+        fit = fit_core(matrix, is_cautious=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose)
+        fit.warn_of_gold(stacklevel=4)
+        if not fit.has_converged:
+            warnings.warn(
+                f"Dawid-Skene did not converge in {self.max_iter} iterations. Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        self.n_iter_ = fit.n_iter
+        self._store_consensus(votes, matrix, fit.belief)
 
 
 class Consensus(_FromVotes):
-    """Find the true labels where some items are hard and some annotators share errors.
+    """Find the true labels, with probabilities that allow for errors that annotators share.
 
-    Each annotator has a confusion matrix, as in :class:`DawidSkene`. Besides, some items look like a class
-    that they are not, and annotators fall for that together, each at their own rate. The votes on one item
-    are also discounted for their correlation. All of that is estimated from the votes, so the probabilities
-    are far nearer the truth on real crowds, and about Dawid and Skene's where errors are independent.
+    It starts from :class:`DawidSkene`, whose evidence it discounts, and adds a vote in which each annotator
+    counts by their skill. How much to discount cannot be read from one set of votes, so it was fitted across
+    many real ones. On an easy task, or on simulated votes, the probabilities are therefore too timid.
 
     Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
-    believe on the others. They may be drawn at random, or picked from this model's reports.
+    believe on the others, and how sure to be. They may be drawn at random, or picked from this model's reports.
 
     It takes classes, sets of tags and :ref:`ratings <ratings>`. On an interval scale it gives a weighted
     mean, less each annotator's bias.
@@ -224,8 +228,8 @@ class Consensus(_FromVotes):
     Parameters
     ----------
     related : list of lists of annotators, default=None
-        Groups of annotators who may share errors, such as language models of one family. A group may then be
-        wrong as one, where the others say so. It is a hint: milder sharing is found without it.
+        Groups of annotators who may share errors, such as language models of one family. Where others vote
+        too, a group's votes on an item count as one. A group of everyone changes nothing.
 
     Attributes
     ----------
@@ -258,9 +262,6 @@ class Consensus(_FromVotes):
     A. P. Dawid and A. M. Skene, "Maximum likelihood estimation of observer error-rates using the EM
     algorithm", Applied Statistics 28(1), 1979.
 
-    Y. Li, B. Rubinstein and T. Cohn, "Exploiting worker correlation for label aggregation in
-    crowdsourcing", ICML 2019.
-
     Examples
     --------
     >>> import numpy as np
@@ -276,7 +277,6 @@ class Consensus(_FromVotes):
     """
 
     _parameter_constraints: dict = {"related": ["array-like", None]}
-    _model: CrowdModel | RatingModel
 
     def __init__(self, related: Sequence[Collection] | None = None) -> None:
         self.related = related
@@ -296,7 +296,8 @@ class Consensus(_FromVotes):
             multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
         proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
             Any model's held-out probabilities, in the order of ``votes.classes`` or as a frame with the
-            classes as columns. They need not be calibrated, and get as much say as they earn.
+            classes as columns. They need not be calibrated. With one vote per item, the result is that of
+            :class:`LabelDenoiser`.
 
         Returns
         -------
@@ -311,13 +312,13 @@ class Consensus(_FromVotes):
                     "proba is for classes and tags. Add a model's numbers as one more annotator."
                 )
             return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
-        votes, ballots = _read(voted, gold)
+        votes, matrix = _read(voted, gold)
         scores = [] if proba is None else [read_scores(proba, voted, votes.classes)]
-        fit = fit_consensus(ballots, related=related, scores=scores)
-        fit.warn_of_gold()
+        fit = fit_core(matrix, scores, related=related)
+        fit.warn_of_gold(stacklevel=3)
         self._model, self.n_iter_ = fit.model, fit.n_iter
         self._store_consensus(
-            votes, ballots, fit.belief, has_features=bool(scores), dependence=fit.model.dependence
+            votes, matrix, fit.belief, has_features=bool(scores), independent=fit.independent
         )
         return self
 
@@ -363,7 +364,7 @@ class Consensus(_FromVotes):
             The likeliest classes or tags, or on an interval scale the numbers.
         """
         votes = votes_like(votes, self._fitted_votes())
-        if isinstance(self._model, CrowdModel):
+        if isinstance(self._model, VoteModel):
             return self._judge(self._model, votes)[0]
         if votes.scale != "interval":
             raise ValueError("The model was fitted on numbers: build the votes with scale='interval'.")
@@ -387,20 +388,31 @@ class Consensus(_FromVotes):
             One column for each of ``classes_``.
         """
         votes = votes_like(votes, self._fitted_votes())
-        if not isinstance(self._model, CrowdModel):
+        if not isinstance(self._model, VoteModel):
             raise ValueError("Numbers on an interval scale have no probabilities. Use predict.")
         return self._judge(self._model, votes)[1]
+
+    @cached_property
+    def _model(self) -> VoteModel | RatingModel:
+        """`fit` sets it. For a model that an earlier release stored, it is fitted anew from the stored votes."""
+        votes = self._fitted_votes()
+        related = read_related(self.related, votes.annotators)
+        if votes.scale == "interval":
+            return fit_ratings(
+                to_ratings(votes), gold_numbers(self._result), len(votes.annotators), related
+            ).model
+        return fit_core(matrix_of(self._result), related=related).model
 
     def _fitted_votes(self) -> Votes:
         check_is_fitted(self)
         assert self._result.votes is not None
         return self._result.votes
 
-    def _judge(self, model: CrowdModel, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
-        belief = model.belief(ballots_like(votes, self._result))
+    def _judge(self, model: VoteModel, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
+        belief = model.belief(matrix_like(votes, self._result))
         return labels_and_proba(self.classes_, belief, is_tags=self._result.is_tags)
 
 
-def _read(votes: Votes, gold: ArrayLike | None) -> tuple[Votes, Ballots]:
+def _read(votes: Votes, gold: ArrayLike | None) -> tuple[Votes, VoteMatrix]:
     votes, known = encode_gold(votes, gold)
-    return votes, to_ballots(votes, known, np.ones(len(votes)))
+    return votes, to_matrix(votes, known, np.ones(len(votes)))

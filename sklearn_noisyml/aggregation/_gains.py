@@ -5,8 +5,7 @@ class j, or one does not. That puts right
 
     Σ max(0, q[k] · T[k, k]^m − q[j] · T[j, k]^m)
 
-labels, summed over k. The gain is the best ratio of that to the expected votes, for m ≤ 4, divided by 1 + the
-votes' dependence.
+labels, summed over k. The gain is the best ratio of that to the expected votes, for m ≤ 4.
 """
 
 from collections.abc import Callable
@@ -15,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core import _priors as priors
+from .._core._vote_matrix import most_likely, normalize, total
 from .._result import Result
-from ._ballots import most_likely, total
-from ._confusions import PRIOR_VOTES, Expectation, even_spread, measure_confusions
-from ._input import ballots_of
-from ._model import belief_and_dependence
+from ._confusions import beliefs_of, measure_tables
+from ._matrix import matrix_of
 from ._ratings import rating_result
 
 _HORIZON = 4  # votes looked ahead
@@ -39,17 +38,18 @@ def outlook_of(result: Result) -> Outlook:
         return _from_given_labels(result)
     if result.estimate is not None:
         return _from_ratings(rating_result(result))
-    ballots = ballots_of(result)
-    belief, dependence = belief_and_dependence(result, ballots)
-    confusions = measure_confusions(ballots, belief, result.checked)
-    merit = confusions.expected.accuracy.mean(axis=1)
-    n_votes = confusions.totals.sum(axis=(1, 2)) / ballots.shape[1] + PRIOR_VOTES
-    # A new vote partly repeats the errors of the old ones.
-    return Outlook(
-        merit,
-        np.sqrt(merit * (1 - merit) / n_votes),
-        lambda annotator: _gains(belief, confusions.expected, annotator) / (1 + dependence),
+    votes = matrix_of(result)
+    belief, independent = beliefs_of(result, votes)
+    tables, n_votes = measure_tables(votes, independent, result.checked)
+    crowd = normalize(np.einsum("ql,qlk->kl", votes.voted, tables.crowd))
+    right = tables.odds * crowd.diagonal()
+    accuracy = right / (right + 1 - crowd.diagonal())
+    merit = accuracy.mean(axis=1)
+    n_votes = (
+        np.bincount(votes.responses.annotator, n_votes, len(merit)) / votes.shape[1] + priors.PRIOR_VOTES
     )
+    gains = partial(_gains, belief, accuracy, normalize(crowd * (1 - np.eye(len(crowd))) + 1e-300))
+    return Outlook(merit, np.sqrt(merit * (1 - merit) / n_votes), gains)
 
 
 def _from_given_labels(result: Result) -> Outlook:
@@ -60,26 +60,29 @@ def _from_given_labels(result: Result) -> Outlook:
     given, n_answers = result.given[item, question], belief.shape[-1]
     right = np.bincount(given, belief[item, question, given], n_answers)
     accuracy = ((right + 1) / (belief[item, question].sum(axis=0) + 2))[None]
-    expected = Expectation(accuracy, even_spread(n_answers), np.ones_like(accuracy))
-    return Outlook(np.zeros(1), np.ones(1), partial(_gains, belief, expected))
+    spread = (1 - np.eye(n_answers)) / max(n_answers - 1, 1)
+    return Outlook(np.zeros(1), np.ones(1), partial(_gains, belief, accuracy, spread))
 
 
-def _gains(belief: np.ndarray, expected: Expectation, annotator: np.ndarray) -> np.ndarray:
+def _gains(
+    belief: np.ndarray, accuracies: np.ndarray, spread: np.ndarray, annotator: np.ndarray
+) -> np.ndarray:
     """The best rate among these plans: ask until m votes in a row name one rival class, or one does not.
 
     Such a run puts the label right if the rival is true, and spoils it if the present answer is. The run
     starts only if the first vote names the rival, so longer plans cost little more than one vote.
+    `accuracies` are by annotator and truth, and each row of `spread` shares out the errors on one truth.
     """
     gains, (n_items, n_questions, n_answers) = np.empty(len(belief)), belief.shape
     step = max(1, _BLOCK // (n_questions * n_answers))
     for start in range(0, n_items, step):
         block, accuracy = (
             belief[start : start + step],
-            expected.accuracy[annotator[start : start + step], None],
+            accuracies[annotator[start : start + step], None],
         )
         best = most_likely(block)[..., None]
         is_rival = np.arange(n_answers) != best
-        misled = (1 - np.take_along_axis(accuracy, best, axis=-1)) * expected.spread[best[..., 0]]
+        misled = (1 - np.take_along_axis(accuracy, best, axis=-1)) * spread[best[..., 0]]
         if_rival, if_best = block * is_rival, np.take_along_axis(block, best, axis=-1)
         cost, rate = np.ones(block.shape[:2]), np.zeros(block.shape[:2])
         for _ in range(_HORIZON):
@@ -96,9 +99,9 @@ def _from_ratings(result: Result) -> Outlook:
     n_votes = np.append(np.bincount(result.votes.codes.annotator, minlength=len(is_known)) * is_known, 0)
     squares = n_votes * np.append(np.nan_to_num(result.error) ** 2, 0)
     typical = squares.sum() / n_votes.sum() if is_known.any() else np.mean(std**2)
-    error = np.sqrt((squares + PRIOR_VOTES * typical) / (n_votes + PRIOR_VOTES)) + 1e-12
+    error = np.sqrt((squares + priors.PRIOR_VOTES * typical) / (n_votes + priors.PRIOR_VOTES)) + 1e-12
     return Outlook(
         -error,
-        error / np.sqrt(2 * (n_votes + PRIOR_VOTES)),
+        error / np.sqrt(2 * (n_votes + priors.PRIOR_VOTES)),
         lambda annotator: std - std * error[annotator] / np.hypot(std, error[annotator]),
     )

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core import VoteMatrix, make_vote_matrix
 from .._result import Result
 from .._targets import as_votes
 from ..votes import Votes
 from ..votes._encode import listing, refuse_respelt
-from ._ballots import Ballots, make_ballots
 
 
 def _positions_among(known: np.ndarray, names: Any) -> np.ndarray:
@@ -48,7 +48,7 @@ def votes_like(table: Any, fitted: Votes) -> Votes:
     return votes
 
 
-def ballots_like(votes: Votes, result: Result) -> Ballots:
+def matrix_like(votes: Votes, result: Result) -> VoteMatrix:
     """New votes, numbered as in a fit. All new annotators count as one more."""
     assert result.votes is not None
     (item, annotator, answer), annotators = votes.codes, result.votes.annotators
@@ -68,7 +68,7 @@ def ballots_like(votes: Votes, result: Result) -> Ballots:
         answer[:, column[is_used]] = given[:, is_used]
     else:
         answer = column[answer]
-    return make_ballots(
+    return make_vote_matrix(
         item,
         annotator_positions(annotators, votes.annotators.tolist())[annotator],
         answer,
@@ -76,4 +76,5 @@ def ballots_like(votes: Votes, result: Result) -> Ballots:
         n_answers=2 if result.is_tags else len(result.classes),
         gold=np.full((len(votes), answer.shape[1]), -1, dtype=np.int8),
         weight=np.ones(len(votes)),
+        is_ordinal=result.votes.scale == "ordinal",
     )

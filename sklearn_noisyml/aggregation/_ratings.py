@@ -154,13 +154,17 @@ def bias_and_error(
     return bias, np.sqrt(np.maximum(np.bincount(who, squares * counted, n_annotators) / n_votes, 0))
 
 
+def gold_numbers(result: Result) -> np.ndarray:
+    assert result.estimate is not None
+    return np.where(result.gold[:, 0] >= 0, result.estimate, np.nan)
+
+
 def rating_result(result: Result) -> Result:
     """The result of a fit on an interval scale, with the annotators' errors even if that was a plain mean."""
     if result.error is not None:
         return result
-    assert result.votes is not None and result.estimate is not None
-    gold = np.where(result.gold[:, 0] >= 0, result.estimate, np.nan)
-    fit = fit_ratings(to_ratings(result.votes), gold, len(result.votes.annotators))
+    assert result.votes is not None
+    fit = fit_ratings(to_ratings(result.votes), gold_numbers(result), len(result.votes.annotators))
     return replace(result, estimate=fit.estimate, std=fit.std, bias=fit.bias, error=fit.error)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..aggregation._ballots import most_likely
+from .._core import most_likely
 from ..meta._final_model import final_result
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 from .._random import RandomState, make_rng
 from .._result import Result
 from .._sklearn import Interval, validate_params
-from ..aggregation._input import ballots_of
-from ..aggregation._model import belief_and_dependence
+from ..aggregation._confusions import beliefs_of
+from ..aggregation._matrix import matrix_of
 from ..aggregation._ratings import rating_result
 from ..meta._final_model import final_result
 from ..votes._encode import positions_in
@@ -90,7 +90,7 @@ def best_belief(result: Result) -> Result:
         return result
     if result.std is not None:
         return rating_result(result)
-    belief = belief_and_dependence(result, ballots_of(result))[0]
+    belief = beliefs_of(result, matrix_of(result))[0]
     return replace(result, proba=belief[..., 1] if result.is_tags else belief[:, 0])
 
 

@@ -17,6 +17,7 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._core import Fit, VoteMatrix, fit_core, most_likely
 from .._crossfit import (
     Trainer,
     as_classifier,
@@ -37,10 +38,18 @@ from .._fit import fit_context
 from .._random import draw_seed, make_rng
 from .._sklearn import HasMethods, Interval
 from .._stored import Stored
-from .._targets import Kind, check_same_order, encode_gold, require_two_classes, votes_for_rows
-from ..aggregation._ballots import most_likely
-from ..aggregation._input import HoldsConsensus, read_related, to_ballots
-from ..aggregation._model import ConsensusFit, fit_consensus
+from .._targets import (
+    Kind,
+    by_answer,
+    by_column,
+    check_same_order,
+    encode_gold,
+    require_two_classes,
+    votes_for_rows,
+)
+from ..aggregation._attributes import HoldsConsensus
+from ..aggregation._input import read_related
+from ..aggregation._matrix import to_matrix
 from ..votes import Votes
 from ..votes._votes import with_classes
 from ._default_logistic import default_logistic, with_best_penalty
@@ -203,10 +212,10 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             votes = with_classes(votes, known_classes)
         votes, known = encode_gold(votes, gold)
         require_two_classes(votes, known, weight)
-        ballots = to_ballots(votes, known, weight)
-        weight = weight * ballots.informed.all(axis=1)
+        matrix = to_matrix(votes, known, weight)
+        weight = weight * matrix.informed.all(axis=1)
         kind: Kind = "multiclass" if votes.ndim == 1 else "multilabel"
-        weigh = partial(fit_consensus, ballots, related=read_related(self.related, votes.annotators))
+        weigh = partial(fit_core, matrix, related=read_related(self.related, votes.annotators))
 
         if isinstance(self.estimator, FrozenEstimator):
             self._scorer = frozen_scorer(self.estimator, votes.classes, kind)
@@ -219,15 +228,15 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             folds = make_folds(self.cv, X, strata, weight, hashed_order(X, labels), **split_params)
             if self.estimator is None:
                 trainer = Trainer(default_logistic(X), X, kind, votes.classes, weight, soft=True, merge=True)
-                trainer = with_best_penalty(trainer, _as_columns(belief, kind), folds)
+                trainer = with_best_penalty(trainer, by_column(belief, kind), folds)
             else:
                 trainer = Trainer(self.estimator, X, kind, votes.classes, weight, params, soft=True)
             run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
-            fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, belief)
-            self._scorer = trainer.fit(_as_columns(fit.belief, kind), np.flatnonzero(weight), seed)
+            fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, matrix, belief)
+            self._scorer = trainer.fit(by_column(fit.belief, kind), np.flatnonzero(weight), seed)
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
-        fit.warn_of_gold()
-        self._store_consensus(votes, ballots, fit.belief, has_features=True, dependence=fit.model.dependence)
+        fit.warn_of_gold(stacklevel=3)
+        self._store_consensus(votes, matrix, fit.belief, has_features=True, independent=fit.independent)
         if votes.scale == "ordinal":  # scorers take a classifier's columns to be sorted
             self.classes_ = np.sort(self.classes_)
             self.label_proba_ = self.label_proba_[:, self._columns]
@@ -240,12 +249,12 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         return check_features(self, X, reset=reset, dtype=np.float64)
 
     def _run_rounds(
-        self, trainer: Trainer, run: Callable, weigh: Callable, start: np.ndarray
-    ) -> tuple[ConsensusFit, int]:
+        self, trainer: Trainer, run: Callable, weigh: Callable, matrix: VoteMatrix, start: np.ndarray
+    ) -> tuple[Fit, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
 
-        def one_round(target: np.ndarray, number: int) -> ConsensusFit:
-            fit_judges = partial(fit_panel, trainer, _as_columns(target, trainer.kind), steady=True)
+        def one_round(target: np.ndarray, number: int) -> Fit:
+            fit_judges = partial(fit_panel, trainer, by_column(target, trainer.kind), steady=True)
             _, scores = run(fit_judges, name=f"Round {number}")
             return weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)])
 
@@ -253,8 +262,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         for n_iter in range(2, self.max_iter + 1):
             # The folds learn from the votes alone. A belief that held other folds' opinions would hand
             # each fold its own labels back, and the folds would talk each other into any labelling.
-            fit = one_round(best.model.belief(best.ballots), n_iter)
-            gain = fit.log_likelihood - best.log_likelihood
+            fit = one_round(best.model.belief(matrix), n_iter)
+            gain = (fit.guessing.gain - best.guessing.gain) / matrix.voted_weight.sum()
             best = fit if gain > 0 else best
             if gain <= self.tol:
                 return best, n_iter
@@ -341,12 +350,6 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         return tags
 
 
-def _as_columns(belief: np.ndarray, kind: Kind) -> np.ndarray:
-    """A belief with one column per class or tag."""
-    return belief[..., 1] if kind == "multilabel" else belief[:, 0]
-
-
 def _as_logits(scores: np.ndarray, kind: Kind) -> np.ndarray:
     """Scores with one column per class or tag, in the shape of a belief."""
-    scores = fill(scores, finite_range(scores))
-    return np.stack([np.zeros_like(scores), scores], axis=-1) if kind == "multilabel" else scores[:, None]
+    return by_answer(fill(scores, finite_range(scores)), kind)

@@ -42,10 +42,12 @@ from .._targets import (
     read_weight,
     stratified_order,
 )
-from ..noise.estimation import Noise, best_f1_threshold, best_f1_thresholds, estimate_noise
+from ..noise._estimate import estimate_noise
+from ..noise._forms import Noise
 from ._denoiser import Denoiser, denoise
 from ._jury import Jury, default_jury, default_net, frozen_jury, own_jury
 from ._predictor import Calibrated, calibrate_jury, calibrate_tags, calibrate_temperature, refit
+from ._thresholds import best_f1_threshold, best_f1_thresholds
 
 
 class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
@@ -294,17 +296,16 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
 
     def _judge(
         self, trainer: Trainer, labels: Labels, noise: Noise, folding: Folding | None
-    ) -> tuple[Jury, np.ndarray]:
+    ) -> tuple[Jury, Target]:
         """The held-out scores, and the given labels with NaN where those cannot judge them."""
         if folding is None:
-            return frozen_jury(trainer), labels.given.matrix
+            return frozen_jury(trainer), labels.given
         target = labels.overwritten
-        judged = np.where(np.isnan(judged_labels(target, folding.folds)), np.nan, labels.given.matrix)
+        is_blind = np.isnan(judged_labels(target, folding.folds))
+        judged = replace(labels.given, matrix=np.where(is_blind, np.nan, labels.given.matrix))
         if self.estimator is not None:
             return own_jury(trainer, target, folding, alone=not self.refit), judged
-        estimate_from = partial(
-            estimate_noise, given=judged, weight=trainer.weight, kind=target.kind, noise=noise, warn=False
-        )
+        estimate_from = partial(estimate_noise, given=judged, weight=trainer.weight, noise=noise, warn=False)
         return default_jury(trainer, target, folding, estimate_from), judged
 
     def _refit(

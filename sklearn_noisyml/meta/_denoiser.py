@@ -1,21 +1,19 @@
 """What `DenoisedClassifierCV` and `LabelDenoiser` share: from held-out scores to the fitted attributes."""
 
 import warnings
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from .._crossfit import Folding, fit_smoother, make_folds
 from .._result import HoldsResult, Result
 from .._sklearn import StrOptions, _safe_indexing
 from .._stored import Stored
-from .._targets import Labels, probabilities, read_labels
-from ..noise._rates import binary_transitions
-from ..noise.estimation import Estimate, Noise, Transitions, estimate_noise, known_noise, learn_from_gold
+from .._targets import Labels, Target, read_labels
+from ..noise._estimate import Estimate, estimate_noise
+from ..noise._forms import Noise, known_noise
 from ..votes import Votes
 
 _MAX_ENTRIES = 100_000_000  # of a matrix of tags, each of which gets its own belief
@@ -58,11 +56,8 @@ class Denoiser(HoldsResult, Stored):
         kind, given, proba = labels.given.kind, labels.given.answers, estimate.posterior
         self.classes_ = labels.given.classes
         self.false_positive_rate_, self.false_negative_rate_ = estimate.fp, estimate.fn
-        self.transition_matrix_: np.ndarray | None = None
-        if isinstance(estimate.model, Transitions):
-            self.transition_matrix_ = estimate.model.matrix
-        elif kind == "binary":
-            self.transition_matrix_ = binary_transitions(estimate.fp[0], estimate.fn[0])
+        self.transition_matrix_ = estimate.matrix
+        if kind == "binary":
             proba = np.hstack([1 - proba, proba])
         is_tags = kind == "multilabel"
         self._result = Result(
@@ -81,33 +76,19 @@ class Denoiser(HoldsResult, Stored):
 
 
 def denoise(
-    scores: np.ndarray, judged: np.ndarray, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
+    scores: np.ndarray, judged: Target, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
 ) -> Estimate:
-    """Estimate the noise in the labels `judged`, and revise that by the gold.
+    """Estimate the noise in the labels `judged`, which are the given ones that the scores can judge.
 
     `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
     """
-    given = labels.given
-    estimate = estimate_noise(scores, judged, weight, given.kind, noise, warn=not labels.has_gold)
-    if judged is not given.matrix:  # where no fold could judge a label, it stands
-        unjudged = np.isnan(judged) & ~np.isnan(given.matrix)
-        estimate.posterior[unjudged] = given.matrix[unjudged]
-    if not labels.has_gold:
-        return estimate
-    views = _views(estimate, scores, features, labels)
-    opinions = [_gold_alone(view, labels.gold_matrix, weight) for view in views]
-    return learn_from_gold(estimate, scores, [o for o in opinions if o is not None], labels, weight, noise)
-
-
-def _views(estimate: Estimate, scores: np.ndarray, features: Any, labels: Labels) -> Iterator[Any]:
-    """The ways to tell which items are like a gold item: by their features, and by what was said of them."""
-    if features is not None:
-        yield features
-    logits = estimate.model.logits(scores)
-    prior = probabilities(logits, "multiclass") if labels.given.kind == "multiclass" else expit(logits)
-    yield np.hstack(
-        [prior, np.where(np.isnan(labels.given.matrix), prior, labels.given.matrix)], dtype=np.float32
-    )
+    opinion = None if features is None else _gold_alone(features, labels.gold_matrix, weight)
+    opinions = [] if opinion is None else [opinion]
+    estimate = estimate_noise(scores, judged, weight, noise, gold=labels.gold, opinions=opinions)
+    if judged is not labels.given:  # where no fold could judge a label, it stands
+        unjudged = np.isnan(judged.matrix) & ~np.isnan(labels.overwritten.matrix)
+        estimate.posterior[unjudged] = labels.overwritten.matrix[unjudged]
+    return estimate
 
 
 def _gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:

@@ -30,7 +30,7 @@ from .._crossfit import (
 )
 from .._targets import Target
 from ..neural_network import RobustMultiLabelNet
-from ..noise.estimation import Estimate, Transitions
+from ..noise._estimate import Estimate
 
 Source = tuple[list[Any], np.ndarray]  # the folds' models of one kind, and their held-out scores
 
@@ -117,11 +117,11 @@ def _fit_corrected_net(
 ) -> Scorer:
     net, seen = default_net("corrected"), Y[rows].any(axis=0)
     # Rounding keeps the last bits of the estimate from changing the course of the training.
-    if not isinstance(estimate.model, Transitions):
+    if estimate.matrix is None or trainer.kind == "binary":
         fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
         net.set_params(false_positive_rate=fp, false_negative_rate=fn)
     elif seen.sum() > 2:
-        matrix = np.ceil(1e4 * estimate.model.matrix[np.ix_(seen, seen)])
+        matrix = np.ceil(1e4 * estimate.matrix[np.ix_(seen, seen)])
         net.set_params(transition_matrix=matrix / matrix.sum(axis=1, keepdims=True))
     else:
         net = default_net()

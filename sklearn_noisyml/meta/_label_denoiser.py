@@ -93,9 +93,7 @@ class LabelDenoiser(Denoiser):
         warn_if_memorised(proba, labels.given.answers, is_tags=target.kind == "multilabel")
         proba = proba[:, 1:] if target.kind == "binary" else proba
         scores = logit_of(proba.astype(np.float32, copy=False), target.kind == "multiclass")
-        self._store_estimate(
-            denoise(scores[None], labels.given.matrix, None, labels, weight, noise), labels, weight
-        )
+        self._store_estimate(denoise(scores[None], labels.given, None, labels, weight, noise), labels, weight)
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -16,8 +16,9 @@ from .._crossfit import Folding, Scaling, Scorer, Trainer, judged_labels, mean_s
 from .._sklearn import _safe_indexing
 from .._stored import part
 from .._targets import Target
-from ..noise.estimation import Estimate, fit_link
+from ..noise._estimate import Estimate
 from ._jury import Jury, bounded, simple_sources
+from ._link import fit_link
 
 _SURE_ENOUGH = 0.7  # a row that is less sure of its class than this does more harm than good
 _ENOUGH_ROWS = 50  # held out, for one temperature
@@ -118,9 +119,7 @@ def calibrate_jury(
     jury: Jury, trainer: Trainer, estimate: Estimate, folding: Folding | None, *, has_gold: bool
 ) -> Calibrated:
     """Predict with the judges. The default ones are joined by simple models of what the gold taught."""
-    if not has_gold:
-        return Calibrated.of(jury, estimate.model)
-    if trainer.estimator is None and folding is not None:
+    if has_gold and trainer.estimator is None and folding is not None:
         taught = simple_sources(replace(trainer, X=jury.features(trainer)), estimate.posterior, folding)
         jury = Jury.of(jury.sources + taught, trainer.weight, scaling=jury.scaling)
     belief = estimate.posterior if folding is None else _judged(estimate.posterior, trainer, folding)

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._core import fit_core
 from .._targets import check_same_order, dense_labels, encode_gold, votes_for_rows
-from ..aggregation._em import dawid_skene
-from ..aggregation._input import to_ballots
+from ..aggregation._confusions import confusion_matrices
+from ..aggregation._matrix import to_matrix
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
 from ._agreement import categorical_votes
@@ -51,9 +52,9 @@ def vote_agreement_score(
     votes = categorical_votes(votes, "vote_agreement_score", instead="scikit-learn's mean_squared_error")
     predicted = _encode_predictions(votes, y_pred)
     votes, weight = votes_for_rows(predicted, votes, sample_weight, allow_table=True)
-    ballots = to_ballots(*encode_gold(votes, None), weight)
-    _, confusion, _ = dawid_skene(ballots)
-    skill = (np.einsum("aqkk->aq", confusion) - 1) / max(ballots.n_answers - 1, 1)
+    matrix = to_matrix(*encode_gold(votes, None), weight)
+    confusion = confusion_matrices(matrix, fit_core(matrix, is_cautious=False).belief, matrix.checked)
+    skill = (np.einsum("aqkk->aq", confusion) - 1) / max(matrix.n_answers - 1, 1)
     # The floor keeps the score defined when nobody beats chance.
     reliability = np.maximum(skill.mean(axis=1), 1e-3)
     item, annotator, answer = votes.codes

@@ -8,10 +8,10 @@ import numpy as np
 
 from .._crossfit import Scorer, cross_fit, make_folds
 from .._rows import as_counts
-from .._targets import stratified_order
-from ..noise._rates import binary_transitions
-from ..noise.estimation import Noise, RateForm, Transitions, estimate_noise, known_noise
-from ..noise.estimation._transitions import one_sided_rates
+from .._targets import Target, stratified_order
+from ..noise._estimate import estimate_noise
+from ..noise._forms import KnownRates, Noise, known_noise
+from ..noise._rates import binary_transitions, one_sided_rates
 from ._data import Sample, dense_rows
 from ._problem import NOISE_ARGUMENTS, Correction, Problem
 from ._training import train
@@ -27,22 +27,19 @@ def find_correction(sample: Sample, problem: Problem, rng: np.random.Generator, 
     auto = isinstance(given["noise_rate"], str)
     known = {name: value for name, value in given.items() if not (value is None or isinstance(value, str))}
     noise: Noise = known_noise(known, problem.kind, sample.Y.shape[1]) if known else "auto"
-    if auto and isinstance(noise, RateForm) and len(known) == 1:
+    if auto and isinstance(noise, KnownRates) and len(known) == 1:
         if "false_positive_rate" in known:
-            noise = RateForm(noise.fp, None)
+            noise = KnownRates(noise.fp, None)
         elif "false_negative_rate" in known:
-            noise = RateForm(None, noise.fn)
+            noise = KnownRates(None, noise.fn)
     if isinstance(noise, np.ndarray):
         return _from_transitions(noise, sample)
-    if isinstance(noise, RateForm) and noise.fp is not None and noise.fn is not None:
+    if isinstance(noise, KnownRates) and noise.fp is not None and noise.fn is not None:
         return _from_rates(noise.fp, noise.fn, problem)
     held_out, scores = _held_out_scores(sample, problem, rng, options)
-    estimate = estimate_noise(
-        scores[None], dense_rows(held_out.Y, held_out.rows), as_counts(held_out.weight), problem.kind, noise
-    )
-    if isinstance(estimate.model, Transitions):
-        return Correction(estimate.fp, estimate.fn, estimate.model.matrix)
-    return _from_rates(estimate.fp, estimate.fn, problem)
+    target = Target(dense_rows(held_out.Y, held_out.rows), problem.kind, problem.classes)
+    estimate = estimate_noise(scores[None], target, as_counts(held_out.weight), noise)
+    return Correction(estimate.fp, estimate.fn, estimate.matrix)
 
 
 def _from_rates(fp: np.ndarray, fn: np.ndarray, problem: Problem) -> Correction:

@@ -97,3 +97,9 @@ def check_transitions(transition_matrix: Any, n_classes: int) -> np.ndarray:
             f"non-negative and sum to 1; the rows sum to {matrix.sum(axis=1)}."
         )
     return matrix / matrix.sum(axis=1, keepdims=True)
+
+
+def one_sided_rates(matrix: np.ndarray, prevalence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's false positive and false negative rate against the rest."""
+    kept = np.diag(matrix)
+    return np.maximum(prevalence @ matrix - prevalence * kept, 0) / (1 - prevalence + 1e-12), 1 - kept

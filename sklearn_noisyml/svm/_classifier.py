@@ -11,14 +11,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._core import VoteMatrix, most_likely
 from .._fit import fit_context
 from .._result import HoldsResult
 from .._rows import distinct_rows
 from .._sklearn import Interval, StrOptions
 from .._stored import Stored
 from .._targets import encode_gold, require_two_classes, votes_for_rows
-from ..aggregation._ballots import Ballots, most_likely
-from ..aggregation._input import remember_votes, to_ballots
+from ..aggregation._attributes import remember_votes
+from ..aggregation._matrix import to_matrix
 from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
@@ -217,27 +218,27 @@ default="linear"
         self
             The fitted estimator.
         """
-        X, votes, ballots = self._validate(X, y, sample_weight, gold)
-        informed = ballots.informed[:, 0]
-        weight = ballots.weight * informed
+        X, votes, matrix = self._validate(X, y, sample_weight, gold)
+        informed = matrix.informed[:, 0]
+        weight = matrix.weight * informed
         kernel = self._kernel_on_rows(X, weight)
-        belief, facts = reference_belief(self.reference, ballots, kernel, self.fit_intercept, self.verbose)
+        belief, facts = reference_belief(self.reference, matrix, kernel, self.fit_intercept, self.verbose)
         # Scorers take a classifier's columns to be sorted, which the classes of an ordinal scale may not be.
         self.classes_, column = np.unique(votes.classes, return_inverse=True)
         likeliest = most_likely(belief)
         reference = column[likeliest]
         decision = self._fit_one_vs_all(kernel, reference, weight)
 
-        penalties = vote_penalties(votes, ballots, likeliest, decision[:, column])
+        penalties = vote_penalties(votes, matrix, likeliest, decision[:, column])
         self.annotator_class_penalties_ = penalties[np.argsort(column)]
         self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
-        remember_votes(self, votes, ballots, belief, penalties=self.annotator_penalties_, **facts)
+        remember_votes(self, votes, matrix, belief, penalties=self.annotator_penalties_, **facts)
         predicted = decision.argmax(axis=1)
         self.reference_labels_ = self.classes_[np.where(informed, reference, predicted)]
-        self.labels_ = self.classes_[np.where(ballots.gold[:, 0] >= 0, reference, predicted)]
+        self.labels_ = self.classes_[np.where(matrix.gold[:, 0] >= 0, reference, predicted)]
         return self
 
-    def _validate(self, X: Any, y: Any, sample_weight: Any, gold: Any) -> tuple[Any, Votes, Ballots]:
+    def _validate(self, X: Any, y: Any, sample_weight: Any, gold: Any) -> tuple[Any, Votes, VoteMatrix]:
         given, X = X, self._check_features(X, reset=True)
         votes, weight = votes_for_rows(given, y, sample_weight, allow_table=True)
         if votes.ndim == 2:
@@ -256,7 +257,7 @@ default="linear"
                 f"The kernel matrix of {n_rows:,} items needs {8e-9 * n_rows**2:.1f} GB; the limit is "
                 f"{_MAX_KERNEL_ROWS:,} items. Put sklearn.kernel_approximation.Nystroem before a linear SVM."
             )
-        return X, votes, to_ballots(votes, known, weight)
+        return X, votes, to_matrix(votes, known, weight)
 
     def _check_features(self, X: Any, reset: bool) -> Any:
         return validate_data(

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ..aggregation._ballots import Ballots
+from .._core import VoteMatrix
 from ..votes import Votes
 
 
-def vote_penalties(votes: Votes, ballots: Ballots, reference: np.ndarray, decision: np.ndarray) -> np.ndarray:
+def vote_penalties(
+    votes: Votes, matrix: VoteMatrix, reference: np.ndarray, decision: np.ndarray
+) -> np.ndarray:
     """Average max(0, 1 − v·e − ξ) over each annotator's votes, for each class against the rest.
 
     `decision` holds e, of shape (n_items, n_classes), and ξ = max(0, 1 − y·e) is the slack of the reference
@@ -14,7 +16,7 @@ def vote_penalties(votes: Votes, ballots: Ballots, reference: np.ndarray, decisi
     NaN for someone who has none.
     """
     (item, annotator, answer), n_annotators, n_classes = votes.codes, len(votes.annotators), decision.shape[1]
-    label, weight = answer[:, 0], (ballots.weight * ballots.checked[:, 0])[item]
+    label, weight = answer[:, 0], (matrix.weight * matrix.checked[:, 0])[item]
     total = np.bincount(annotator, weight, minlength=n_annotators)
     # Where v = y the term is zero. A dissenting vote differs from y in two classes: its own and y's.
     dissent = np.flatnonzero(label != reference[item])

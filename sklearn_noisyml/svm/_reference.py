@@ -4,27 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from ..aggregation._ballots import Ballots, most_likely, vote_shares
-from ..aggregation._em import dawid_skene
-from ..aggregation._model import fit_consensus
+from .._core import VoteMatrix, fit_core, most_likely
+from .._core._vote_matrix import majority_belief
 from ._kernels import KernelOnRows
 from ._ridge import TunedRidge
 
 
 def reference_belief(
-    method: str, ballots: Ballots, kernel: KernelOnRows, fit_intercept: bool, verbose: bool | int
+    method: str, matrix: VoteMatrix, kernel: KernelOnRows, fit_intercept: bool, verbose: bool | int
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """The belief, of shape (n_items, n_classes), and the fields of `Result` that say what it is worth."""
-    weight = ballots.informed_weight[:, 0]
+    weight = matrix.weight * matrix.informed[:, 0]
     if method == "dawid_skene":
-        return dawid_skene(ballots, verbose=verbose)[0][:, 0], {"is_posterior": False}
+        return fit_core(matrix, is_cautious=False, verbose=verbose).belief[:, 0], {"is_posterior": False}
     # On one label per item, this is to be the plain SVM.
-    if method == "majority" or ballots.n_votes[weight > 0].max() < 2:
-        return vote_shares(ballots)[:, 0], {"is_posterior": False}
+    if method == "majority" or matrix.n_votes[weight > 0].max() < 2:
+        return majority_belief(matrix)[:, 0], {"is_posterior": False}
     # Votes alone follow the annotators whom they trust, who then escape their penalty. The features are a
     # second witness.
-    labels = most_likely(fit_consensus(ballots).belief[:, 0])
-    ridge = TunedRidge(kernel, labels, weight, np.ones(ballots.n_answers), fit_intercept)
-    fit = fit_consensus(ballots, scores=[ridge.held_out_decisions()[:, None]])
-    fit.warn_of_gold()
-    return fit.belief[:, 0], {"has_features": True, "dependence": fit.model.dependence}
+    labels = most_likely(fit_core(matrix).belief[:, 0])
+    ridge = TunedRidge(kernel, labels, weight, np.ones(matrix.n_answers), fit_intercept)
+    fit = fit_core(matrix, [ridge.held_out_decisions()[:, None]])
+    fit.warn_of_gold(stacklevel=4)
+    return fit.belief[:, 0], {"has_features": True, "independent": fit.independent}

@@ -11,9 +11,6 @@ from sklearn.metrics import f1_score
 from sklearn.utils import estimator_checks
 
 from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
-from sklearn_noisyml._targets import encode_gold
-from sklearn_noisyml.aggregation._ballots import count_marks, softmax
-from sklearn_noisyml.aggregation._input import to_ballots
 from sklearn_noisyml.datasets import make_votes
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -28,25 +25,6 @@ def draw(confusion, y, rng, votes_per_item=None):
     table = (rng.random((len(confusion), len(y), 1)) > confusion[:, y].cumsum(axis=2)).sum(axis=2).T
     rank = rng.random(table.shape).argsort(axis=1)
     return np.where(rank < (votes_per_item or len(confusion)), table, np.nan)
-
-
-def test_both_steps_match_plain_loops():
-    rng = np.random.default_rng(0)
-    ballots = to_ballots(*encode_gold(VOTES, None), np.ones(300))
-    confusion, prior = rng.dirichlet([1, 1, 1], size=(8, 1, 3)), np.array([0.2, 0.3, 0.5])
-    votes = list(VOTES.to_frame().itertuples(index=False))
-    belief, counts = np.tile(prior, (300, 1)), np.zeros((8, 3, 3))
-    for item, annotator, label in votes:
-        belief[item] *= confusion[annotator, 0, :, label]
-    belief /= belief.sum(axis=1, keepdims=True)
-    for item, annotator, label in votes:
-        counts[annotator, :, label] += belief[item]
-    marks = ballots.marks
-    logits = ballots.matrix @ np.log(confusion[marks.annotator, 0, :, marks.answer]) + np.log(prior)
-    assert_allclose(softmax(logits), belief)
-    assert_allclose(
-        count_marks(ballots, belief[:, None], np.ones((300, 1))), counts[marks.annotator, :, marks.answer]
-    )
 
 
 def test_majority_gives_the_shares_and_fills_unanswered_items_with_the_commonest_class():

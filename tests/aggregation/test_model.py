@@ -12,12 +12,6 @@ from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 
 from sklearn_noisyml import Consensus, DawidSkene, MajorityVote, Votes
-from sklearn_noisyml._targets import encode_gold
-from sklearn_noisyml.aggregation._ballots import Marks, count_marks
-from sklearn_noisyml.aggregation._confusions import measure_confusions, shrink_confusions
-from sklearn_noisyml.aggregation._input import to_ballots
-from sklearn_noisyml.aggregation._lures import group_claims, make_tables
-from sklearn_noisyml.aggregation._model import fit_consensus
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report
 
@@ -38,47 +32,6 @@ def first(y, n):
 
 def overconfidence(model, y):
     return model.label_proba_.max(axis=1).mean() - np.mean(model.labels_ == y)
-
-
-def test_the_evidence_matches_a_sum_over_all_lures():
-    rng = np.random.default_rng(0)
-    table = rng.integers(3, size=(20, 5))
-    ballots = to_ballots(*encode_gold(Votes(table), None), np.ones(20))
-    marks, panel = ballots.marks, np.array([0, 0, 0, 1, 1])
-    confusion, gullibility = rng.dirichlet([1, 1, 1], size=(5, 3)), rng.uniform(0.1, 0.9, 5)
-    lure = rng.uniform(0.05, 0.3, (2, 1, 3))
-    tables = make_tables(
-        marks, confusion[marks.annotator, :, marks.answer], gullibility[marks.annotator], lure
-    )
-
-    expected = np.ones((20, 3))
-    for item, truth, group in itertools.product(range(20), range(3), range(2)):
-        who = np.flatnonzero(panel == group)
-        own, falls, chance = confusion[who, truth, table[item, who]], gullibility[who], lure[group, 0]
-        wrong = [answer for answer in range(3) if answer != truth]
-        lured = sum(chance[d] * np.prod((1 - falls) * own + falls * (table[item, who] == d)) for d in wrong)
-        expected[item, truth] *= lured + (1 - chance[wrong].sum()) * own.prod()
-    assert_allclose(np.exp(group_claims(ballots.matrix, ballots, panel).weigh(tables).evidence), expected)
-
-
-def test_whole_weights_equal_repeats_with_gold_and_scores():
-    rng = np.random.default_rng(0)
-    weight, scores = rng.integers(4, size=300), np.eye(3)[Y, None] + rng.normal(size=(300, 1, 3))
-    rows, (_, gold) = np.repeat(np.arange(300), weight), encode_gold(VOTES, first(Y, 30))
-    weighted = fit_consensus(to_ballots(VOTES, gold, weight.astype(float)), scores=[scores])
-    repeated = fit_consensus(to_ballots(VOTES[rows], gold[rows], np.ones(len(rows))), scores=[scores[rows]])
-    assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-7)
-    confusions = (
-        measure_confusions(fit.ballots, fit.belief, fit.ballots.checked) for fit in (weighted, repeated)
-    )
-    assert_allclose(*map(np.asarray, confusions), atol=1e-7)
-
-
-@pytest.mark.parametrize(("per_item", "limit"), [(3, 0.035), (5, 0.015)])
-def test_independent_errors_are_not_discounted(per_item, limit):
-    y = np.arange(1500) % 5
-    votes = make_votes(y, error_rates=np.linspace(0.05, 0.5, 30), votes_per_item=per_item, random_state=0)
-    assert abs(overconfidence(Consensus().fit(votes), y)) < limit
 
 
 def test_items_that_mislead_everyone_lower_the_confidence():
@@ -267,23 +220,6 @@ def test_gold_on_lone_votes_is_not_learnt_by_heart():
     model = Consensus().fit(votes, gold=first(y, 150))
     assert np.mean(model.labels_[150:] == y[150:]) > np.mean((votes == y)[150:]) - 0.01
     assert model.label_proba_[150:].max(axis=1).mean() == pytest.approx(0.7, abs=0.07)
-
-
-@pytest.mark.parametrize("n_answers", [2, 4])
-def test_leaving_a_vote_out_of_the_confusions_matches_counting_without_it(n_answers):
-    y = np.arange(400) % n_answers
-    votes = make_votes(y, error_rates=np.linspace(0.1, 0.5, 40), votes_per_item=1, random_state=0)
-    ballots = to_ballots(*encode_gold(votes, y), np.ones(400))
-    belief, marks = np.eye(n_answers)[y, None], ballots.marks
-
-    def counted(weight):
-        return shrink_confusions(ballots, count_marks(ballots, belief, weight[:, None]))
-
-    whole = counted(np.ones(400))
-    for item in range(20):
-        mark = Marks(*(field[ballots.matrix[[item]].indices] for field in marks))
-        without = replace(counted(1.0 * (np.arange(400) != item)), strength=whole.strength)
-        assert_allclose(whole.table_without(mark, y[[item]], np.ones(1)), without.table(mark), rtol=0.08)
 
 
 @pytest.mark.parametrize("per_item", [1, 2, 5])

@@ -7,7 +7,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, LabelDenoiser, MajorityVote, Votes
-from sklearn_noisyml.aggregation._confusions import Expectation, even_spread
 from sklearn_noisyml.aggregation._gains import _gains
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.labeling import suggest_votes
@@ -21,12 +20,11 @@ VOTES = make_votes(
 
 
 def test_the_gain_of_cases_worked_out_on_paper():
-    expected = Expectation(np.full((1, 2), 0.8), even_spread(2), np.ones((1, 2)))
     belief = np.array([[[0.5, 0.5]], [[0.9, 0.1]], [[1.0, 0.0]]])
     # One vote cannot overturn 9 to 1. Two can, and the second is bought only if the first dissents.
     two_votes = (0.1 * 0.8**2 - 0.9 * 0.2**2) / (1 + 0.1 * 0.8 + 0.9 * 0.2)
     three_votes = (0.1 * 0.8**3 - 0.9 * 0.2**3) / (1 + 0.26 + 0.1)
-    assert_allclose(_gains(belief, expected, np.zeros(3, dtype=int)), [0.3, max(two_votes, three_votes), 0])
+    assert_allclose(_gains(belief, np.full((1, 2), 0.8), 1 - np.eye(2), np.zeros(3, dtype=int)), [0.3, max(two_votes, three_votes), 0])
 
 
 @pytest.mark.parametrize("Model", [MajorityVote, DawidSkene, Consensus])

@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
 
-from sklearn_noisyml import NoisyLabelTransformer
-from sklearn_noisyml.noise.estimation import estimate_noise
-from sklearn_noisyml.noise.estimation._likelihood import Likelihood, RateForm
+from sklearn_noisyml import LabelDenoiser, NoisyLabelTransformer
 
 
 def simulate(fp, fn, n=6000, n_labels=4, slope=5.0):
@@ -20,8 +18,8 @@ def simulate(fp, fn, n=6000, n_labels=4, slope=5.0):
     return scores, noisy
 
 
-def estimate(scores, noisy, noise="auto", kind="multilabel"):
-    return estimate_noise(scores[None], noisy, np.ones(len(noisy)), kind, noise)
+def estimate(scores, noisy, noise="auto"):
+    return LabelDenoiser(noise).fit(noisy, expit(scores))
 
 
 @pytest.mark.parametrize(
@@ -30,15 +28,15 @@ def estimate(scores, noisy, noise="auto", kind="multilabel"):
 )
 def test_recovers_the_rates_without_being_told_their_kind(fp, fn):
     found = estimate(*simulate(fp, fn))
-    assert_allclose(found.fp, np.broadcast_to(fp, 4), atol=0.03)
-    assert_allclose(found.fn, np.broadcast_to(fn, 4), atol=0.03)
+    assert_allclose(found.false_positive_rate_, np.broadcast_to(fp, 4), atol=0.03)
+    assert_allclose(found.false_negative_rate_, np.broadcast_to(fn, 4), atol=0.03)
 
 
 def test_posterior_is_bayes_rule_under_the_true_model():
     scores, noisy = simulate(0.1, 0.3)
     prior = expit(5 * scores - 1)
     one, zero = prior * np.where(noisy, 0.7, 0.3), (1 - prior) * np.where(noisy, 0.1, 0.9)
-    assert np.abs(estimate(scores, noisy).posterior - one / (one + zero)).mean() < 0.01
+    assert np.abs(estimate(scores, noisy).label_proba_ - one / (one + zero)).mean() < 0.01
 
 
 def test_a_twin_label_exposes_errors_that_the_scores_cannot():
@@ -46,21 +44,21 @@ def test_a_twin_label_exposes_errors_that_the_scores_cannot():
     scores = rng.normal(size=(4000, 1))
     clean = np.tile(rng.random(scores.shape) < expit(scores), 3).astype(int)
     noisy = NoisyLabelTransformer(0.15, random_state=1).fit_transform(clean)
-    known = RateForm(np.full(3, 0.15), np.full(3, 0.15))
-    posterior = estimate(np.tile(scores, 3), noisy, known).posterior
+    known = {"noise_rate": 0.15}
+    posterior = estimate(np.tile(scores, 3), noisy, known).label_proba_
     # The majority of three is wrong with probability 3 * 0.15**2 * 0.85 + 0.15**3 = 0.061.
     assert np.mean((posterior > 0.5) != clean) < 0.075
 
 
 @pytest.mark.parametrize(("slope", "reason"), [(0, "no better than chance"), (0.4, "too weak")])
-def test_weak_scores_warn_and_claim_no_noise(slope, reason):
+def test_weak_scores_warn_and_change_no_label(slope, reason):
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(1000, 1))
     given = (rng.random(scores.shape) < expit(slope * scores)).astype(int)
     with pytest.warns(UserWarning, match=reason):
-        found = estimate(scores, given, kind="binary")
-    assert found.fp[0] + found.fn[0] < 1e-6
-    assert_allclose(expit(found.model.logits(scores[None])), expit(slope * scores), atol=0.12)
+        found = estimate(scores[:, 0], given[:, 0])
+    assert_array_equal(found.labels_, given[:, 0])
+    assert 0 < found.label_error_proba_.mean() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -71,19 +69,4 @@ def test_recovers_a_transition_matrix(matrix):
     scores = rng.normal(size=(6000, 4))
     clean = (softmax(5 * scores, axis=1).cumsum(axis=1) < rng.random((6000, 1))).sum(axis=1)
     noisy = NoisyLabelTransformer(transition_matrix=matrix, random_state=1).fit_transform(clean)
-    assert_allclose(estimate(scores, np.eye(4)[noisy], kind="multiclass").model.matrix, matrix, atol=0.035)
-
-
-@pytest.mark.parametrize(
-    "form", [RateForm(), RateForm(tied=True), RateForm(fp=np.full(2, 0.1)), RateForm(fn=np.full(2, 0.2))]
-)
-def test_gradient_matches_finite_differences(form):
-    rng = np.random.default_rng(0)
-    likelihood = Likelihood(
-        rng.normal(size=(2, 3, 50)), rng.integers(2, size=(2, 50)), rng.random((2, 50)), form
-    )
-    point = rng.normal(size=(2, 3 + form.n_free))
-    steps = 1e-6 * np.eye(point.size).reshape(-1, *point.shape)
-    numeric = [(likelihood.at(point + step) - likelihood.at(point - step)) / 2e-6 for step in steps]
-    likelihood.at(point)
-    assert_allclose(likelihood.derivatives()[0].ravel(), numeric, atol=1e-5)
+    assert_allclose(LabelDenoiser().fit(noisy, softmax(scores, axis=1)).transition_matrix_, matrix, atol=0.035)

@@ -1,0 +1,101 @@
+"""Evidence, part two: the model of Dawid and Skene (1979), in which all errors are independent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._progress import progress
+from . import _priors as priors
+from ._guessing import Guessing
+from ._tables import Tables, count_tables, smooth_by_distance, uncounted_tables
+from ._vote_matrix import VoteMatrix, majority_logits, normalize, softmax, total, weighted_sum
+
+MAX_ITER, TOL = 1000, 1e-4
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tables: Tables
+    skill: np.ndarray  # (n_annotators + 1,): each annotator's weight in a vote, 1 on average
+    n_iter: int
+    has_converged: bool
+
+
+def fit_evidence(
+    votes: VoteMatrix,
+    guessing: Guessing,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    verbose: bool | int = False,
+) -> Evidence:
+    """Estimate each annotator's table by EM, until a step moves the counts by less than `tol` of the votes."""
+    steps = _em_steps(votes, guessing)
+    counts, tables = next(steps)
+    early = tables
+    for n_iter in progress(range(1, max_iter + 1), verbose=verbose, description="Dawid-Skene"):
+        previous, (counts, tables) = counts, next(steps, (counts, tables))
+        # Left to converge, annotators who err together would come to vouch for each other.
+        early = tables if n_iter == 1 else early
+        if has_converged := bool(np.abs(counts - previous).sum() <= tol * counts.sum()):
+            break
+    return Evidence(tables, _skill(votes, early, total(counts)), n_iter, has_converged)
+
+
+def fixed_evidence(votes: VoteMatrix, guessing: Guessing) -> Evidence:
+    """The evidence if every annotator errs as `guessing` says."""
+    tables = uncounted_tables(votes.n_annotators, guessing.shares, guessing.precision)
+    return Evidence(tables, np.ones(votes.n_annotators + 1), 0, True)
+
+
+def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarray, Tables]]:
+    """The counts by response and truth, and the tables that they give: at the start, and after each step."""
+    weight, expected, shares = votes.voted_weight, guessing.precision, votes.shares
+    if votes.is_ordinal:
+        median = softmax(majority_logits(shares.toarray(), 1e-9, is_ordinal=True))
+        shares = sparse.csr_array(median * (median > 1e-6) * (votes.n_votes > 0))
+    start = guessing.belief(shares)
+    # A few votes cannot tell a poor annotator from a rare class. So an item stays at its start, as far as all
+    # votes but one may be guesses.
+    moving = weight * (1 - priors.GUESS_RATE ** np.maximum(votes.n_votes - 1, 0))
+    fixed_counts, fixed_sizes = (
+        votes.count_truths(start, weight - moving),
+        weighted_sum(weight - moving, start),
+    )
+    belief, moving_votes, fires = start, votes.weighted(moving).T, None
+    while True:
+        counts = fixed_counts + moving_votes @ belief.reshape(-1, votes.n_answers)
+        smoothed = smooth_by_distance(votes, counts) if votes.is_ordinal else counts
+        tables = count_tables(
+            votes, smoothed, normalize(fixed_sizes + weighted_sum(moving, belief) + 1), expected
+        )
+        if fires is None:
+            fires = (tables.seen / tables.shares) ** _rule_likeness(votes, total(counts))
+        tables = replace(tables, seen=tables.seen / fires)
+        yield counts, tables
+        if not moving.any():
+            return
+        logits = tables.evidence(votes)
+        belief = softmax(logits if guessing.scores is None else logits + guessing.scores)
+
+
+def _rule_likeness(votes: VoteMatrix, n_votes: np.ndarray) -> np.ndarray:
+    """How far each annotator keeps to one answer, as a labelling rule does, whose evidence is that it fires."""
+    own = np.zeros((votes.n_annotators + 1, *votes.voted.shape))
+    own[votes.responses] = n_votes
+    variety, usual = (1 - total(shares**2) for shares in (normalize(own + 1e-9 * votes.voted), votes.voted))
+    return (1 - variety / (usual + 1e-300)).clip(0, 1)[..., None] ** priors.RULE_POWER
+
+
+def _skill(votes: VoteMatrix, tables: Tables, n_votes: np.ndarray) -> np.ndarray:
+    """A power of each annotator's accuracy beyond chance (Cohen's kappa with the truth)."""
+    annotator, question, answer = votes.responses
+    right, chance = tables.precision[np.arange(len(answer)), answer], tables.shares[question, answer]
+    gained, possible, counted = (
+        np.bincount(annotator, n_votes * part, votes.n_annotators + 1)
+        for part in (right - chance, 1 - chance, 1)
+    )
+    typical = gained.sum() / (possible.sum() + 1e-300)
+    skill = ((gained + 1e-9 * typical) / (possible + 1e-9)).clip(0.01) ** priors.SKILL_POWER
+    return skill / np.average(skill, weights=counted + 1e-300)

@@ -1,0 +1,115 @@
+"""The three steps in order: evidence, caution and gold."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._stored import part
+from ._caution import cautious_parts, discount_related, group_numbers, overlap_with_others
+from ._evidence import fit_evidence, fixed_evidence
+from ._gold import Correction, fit_correction
+from ._guessing import Guessing, NoiseForm, fit_guessing
+from ._scores import standardize
+from ._selection import judge_selection
+from ._tables import Tables
+from ._vote_matrix import VoteMatrix, impose_gold, softmax
+
+
+@part("vote model")
+@dataclass(frozen=True)
+class VoteModel:
+    """All that it takes to judge new votes. Arrays by annotator end in one more, of whom nothing is known."""
+
+    tables: Tables
+    skill: np.ndarray | None  # None if the evidence is taken at its word
+    group: np.ndarray  # 0, or the number of the annotator's group of related ones
+    correlation: np.ndarray  # within that group
+    correction: Correction | None = None
+
+    def parts(self, votes: VoteMatrix, scores: np.ndarray | None) -> list[np.ndarray]:
+        evidence = self.tables.evidence(votes)
+        if self.skill is not None:
+            return cautious_parts(votes, self.skill, evidence, scores)
+        return [evidence] if scores is None else [evidence, scores]
+
+    def belief(self, votes: VoteMatrix) -> np.ndarray:
+        """The belief from any votes alone, whose annotators are numbered as in the fit."""
+        votes = discount_related(votes, self.group, self.correlation)
+        parts = self.parts(votes, None)
+        if self.correction is not None:
+            parts.append(self.correction.shift(votes, parts))
+        return impose_gold(softmax(_add(parts)), votes.gold)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What the core found."""
+
+    model: VoteModel
+    belief: np.ndarray
+    independent: np.ndarray  # the belief without caution, which is the fairer judge of the annotators
+    guessing: Guessing
+    n_iter: int
+    has_converged: bool
+    gold_problem: str | None
+
+    def warn_of_gold(self, stacklevel: int) -> None:
+        if self.gold_problem:
+            warnings.warn(
+                f"{self.gold_problem}, so it hardly corrects other rows. Pass every label that was checked, "
+                "whatever was found.",
+                stacklevel=stacklevel + 1,
+            )
+
+
+def fit_core(
+    votes: VoteMatrix,
+    scores: Any = (),
+    *,
+    opinions: Any = (),
+    related: Sequence[np.ndarray] = (),
+    form: NoiseForm | None = None,
+    is_cautious: bool = True,
+    **em_options: Any,
+) -> Fit:
+    """Estimate the true answers.
+
+    `scores` are classifiers' held-out logits, and `opinions` those of models of the gold alone, each in the
+    shape of a belief. `related` holds disjoint groups of annotators' positions. A `form` of the noise holds
+    for all annotators.
+    """
+    scores, opinions = (np.reshape(part, (-1, *votes.shape)) for part in (scores, opinions))
+    group = group_numbers(related, votes)
+    correlation = overlap_with_others(votes, group)
+    votes = discount_related(votes, group, correlation)
+    guessing = fit_guessing(votes, scores, form or NoiseForm())
+    evidence = (
+        fit_evidence(votes, guessing, **em_options) if form is None else fixed_evidence(votes, guessing)
+    )
+    plain = VoteModel(evidence.tables, None, group, correlation)
+    models = [replace(plain, skill=evidence.skill), plain] if is_cautious else [plain]
+
+    beliefs, problem = [softmax(_add(model.parts(votes, guessing.scores))) for model in models], None
+    if (votes.gold[votes.weight > 0] >= 0).any():
+        trust, problem = judge_selection(votes, beliefs[0])
+        weight = votes.weight[:, None] * np.ones(votes.gold.shape)
+        scores, opinions = (
+            standardize(part, weight)[0] if len(part) else part for part in (scores, opinions)
+        )
+        for position, model in enumerate(models):
+            parts = model.parts(votes, guessing.scores)
+            correction = fit_correction(votes, parts, scores, opinions, trust)
+            models[position] = replace(model, correction=correction)
+            beliefs[position] = softmax(_add([correction.shift(votes, [*parts, *scores, *opinions]), *parts]))
+    beliefs = [impose_gold(belief, votes.gold) for belief in beliefs]
+    return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence.n_iter, evidence.has_converged, problem)
+
+
+def _add(parts: list[np.ndarray]) -> np.ndarray:
+    """Their sum, in place of the first."""
+    for other in parts[1:]:
+        parts[0] += other
+    return parts[0]

@@ -1,0 +1,99 @@
+"""Estimate the noise in one label per item: the core, with a single annotator."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core import Fit, NoiseForm, VoteMatrix, fit_core, make_vote_matrix
+from .._targets import Kind, Target, by_answer, by_column
+from ._forms import KnownRates, Noise, as_form
+from ._rates import binary_transitions, one_sided_rates
+
+# These decide only whether to warn.
+_WEAK_GAIN, _WEAK_SHARE = 25, 0.1  # of log-likelihood, in all and of the labels' entropy
+_COARSE = 0.02
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The chance that each entry of the target's matrix is truly 1, and each column's rates."""
+
+    posterior: np.ndarray
+    fp: np.ndarray
+    fn: np.ndarray
+    matrix: np.ndarray | None  # for a vector of classes: P(given | true), with a row for each true class
+
+
+def estimate_noise(
+    scores: np.ndarray,
+    given: Target,
+    weight: np.ndarray,
+    noise: Noise,
+    *,
+    gold: np.ndarray | None = None,
+    opinions: Sequence[np.ndarray] = (),
+    warn: bool = True,
+) -> Estimate:
+    """`scores` has shape (n_sources, n_samples, n_outputs), as `opinions`, from models of the gold alone, has."""
+    answers, kind, form = given.answers, given.kind, as_form(noise)
+    votes = make_vote_matrix(
+        np.arange(len(answers)),
+        np.zeros(len(answers), dtype=np.intp),
+        answers,
+        n_annotators=1,
+        n_answers=scores.shape[2] if kind == "multiclass" else 2,
+        gold=np.full(answers.shape, -1, dtype=np.int8) if gold is None else gold,
+        weight=weight,
+    )
+    # Caution does not discount a lone vote, so that step can be spared.
+    opinions = [by_answer(opinion, kind) for opinion in opinions]
+    fit = fit_core(votes, by_answer(scores, kind), opinions=opinions, form=form, is_cautious=False)
+    fit.warn_of_gold(stacklevel=5)
+    if warn and (votes.gold < 0).all() and (form is None or np.any(form.free)):
+        _warn_of_weak_scores(fit, votes)
+    return _with_rates(by_column(fit.belief, kind), _count_errors(fit, votes, form), kind, noise)
+
+
+def _count_errors(fit: Fit, votes: VoteMatrix, form: NoiseForm | None) -> np.ndarray:
+    """The expected counts by question, true answer and given one, with one item more that errs as fitted."""
+    counts = votes.by_answer @ votes.count_truths(fit.belief, votes.voted_weight)
+    counts = (counts.reshape(fit.guessing.noise.shape) + fit.guessing.noise).swapaxes(1, 2)
+    if form is None or not form.is_symmetric:
+        return counts
+    is_right, sizes = np.eye(votes.n_answers, dtype=bool), counts.sum(axis=2, keepdims=True)
+    rate = counts[:, ~is_right].sum(axis=1)[:, None, None] / sizes.sum(axis=1, keepdims=True)
+    return sizes * np.where(is_right, 1 - rate, rate / (votes.n_answers - 1))
+
+
+def _with_rates(posterior: np.ndarray, counts: np.ndarray, kind: Kind, noise: Noise) -> Estimate:
+    """Known rates stay exactly as they were given."""
+    sizes = counts.sum(axis=2, keepdims=True)
+    matrices = counts / sizes
+    if kind == "multiclass":
+        matrix = noise if isinstance(noise, np.ndarray) else matrices[0]
+        return Estimate(posterior, *one_sided_rates(matrix, sizes.ravel() / sizes.sum()), matrix)
+    fp, fn = matrices[:, 0, 1], matrices[:, 1, 0]
+    if isinstance(noise, KnownRates):
+        fp, fn = (own if known is None else known for own, known in ((fp, noise.fp), (fn, noise.fn)))
+    elif isinstance(noise, str):
+        fp = {"missing": 0 * fp, "symmetric": fn}.get(noise, fp)
+    return Estimate(posterior, fp, fn, binary_transitions(fp[0], fn[0]) if kind == "binary" else None)
+
+
+def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix) -> None:
+    entropy = -votes.n_voted * np.vdot(votes.voted, np.log(votes.voted))
+    if fit.guessing.gain < min(_WEAK_GAIN, _WEAK_SHARE * entropy):
+        reason = "are too weak, or no better than chance, to tell noisy labels from items that are hard to classify"
+    elif fit.guessing.resolution < _COARSE:
+        reason = "are as sure where they are wrong as where they are right"
+    else:
+        return
+    warnings.warn(
+        f"The held-out scores {reason}, so the noise rates cannot be estimated. The rates shown are little more "
+        "than a default, and hardly any label is changed, which does not mean that they are right. Check 200 "
+        "random labels and pass them as gold, pass known rates, or use more rows, better features or another "
+        "estimator.",
+        stacklevel=3,
+    )
