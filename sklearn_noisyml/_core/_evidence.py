@@ -9,7 +9,7 @@ from scipy import sparse
 from .._progress import progress
 from . import _priors as priors
 from ._guessing import Guessing
-from ._tables import Tables, count_tables, smooth_by_distance, uncounted_tables
+from ._tables import Tables, count_tables, rule_likeness, smooth_by_distance, uncounted_tables
 from ._vote_matrix import VoteMatrix, majority_logits, normalize, softmax, total, weighted_sum
 
 MAX_ITER, TOL = 1000, 1e-4
@@ -46,7 +46,7 @@ def fit_evidence(
 def fixed_evidence(votes: VoteMatrix, guessing: Guessing) -> Evidence:
     """The evidence if every annotator errs as `guessing` says."""
     tables = uncounted_tables(votes.n_annotators, guessing.shares, guessing.precision)
-    return Evidence(tables, np.ones(votes.n_annotators + 1), 0, True)
+    return Evidence(tables, np.ones(votes.n_annotators + 1), 1, True)
 
 
 def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarray, Tables]]:
@@ -55,7 +55,7 @@ def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarra
     if votes.is_ordinal:
         median = softmax(majority_logits(shares.toarray(), 1e-9, is_ordinal=True))
         shares = sparse.csr_array(median * (median > 1e-6) * (votes.n_votes > 0))
-    start = guessing.belief(shares)
+    start = guessing.belief(votes, shares)
     # A few votes cannot tell a poor annotator from a rare class. So an item stays at its start, as far as all
     # votes but one may be guesses.
     moving = weight * (1 - priors.GUESS_RATE ** np.maximum(votes.n_votes - 1, 0))
@@ -71,8 +71,8 @@ def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarra
             votes, smoothed, normalize(fixed_sizes + weighted_sum(moving, belief) + 1), expected
         )
         if fires is None:
-            fires = (tables.seen / tables.shares) ** _rule_likeness(votes, total(counts))
-        tables = replace(tables, seen=tables.seen / fires)
+            fires, silence = _read_rules(votes, tables)
+        tables = replace(tables, seen=tables.seen / fires, silence=silence)
         yield counts, tables
         if not moving.any():
             return
@@ -80,12 +80,16 @@ def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarra
         belief = softmax(logits if guessing.scores is None else logits + guessing.scores)
 
 
-def _rule_likeness(votes: VoteMatrix, n_votes: np.ndarray) -> np.ndarray:
-    """How far each annotator keeps to one answer, as a labelling rule does, whose evidence is that it fires."""
-    own = np.zeros((votes.n_annotators + 1, *votes.voted.shape))
-    own[votes.responses] = n_votes
-    variety, usual = (1 - total(shares**2) for shares in (normalize(own + 1e-9 * votes.voted), votes.voted))
-    return (1 - variety / (usual + 1e-300)).clip(0, 1)[..., None] ** priors.RULE_POWER
+def _read_rules(votes: VoteMatrix, tables: Tables) -> tuple[np.ndarray, np.ndarray]:
+    """The likelihood ratio of each annotator's voting at all, and the log-likelihood of nobody's voting.
+
+    They count as far as someone is like a labelling rule, whose evidence is whether it fires.
+    """
+    likeness, n_votes = rule_likeness(votes)
+    ratio, reach = tables.seen / tables.shares, n_votes / (votes.n_voted + 1)
+    # Given each truth, the odds of its voting are those overall times the ratio.
+    abstains = -np.log1p(reach / (1 - reach) * ratio)
+    return np.exp(likeness * (np.log(ratio) - abstains)), (likeness * abstains).sum(axis=0)
 
 
 def _skill(votes: VoteMatrix, tables: Tables, n_votes: np.ndarray) -> np.ndarray:

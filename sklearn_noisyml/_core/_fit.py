@@ -12,7 +12,7 @@ from ._caution import cautious_parts, discount_related, group_numbers, overlap_w
 from ._evidence import fit_evidence, fixed_evidence
 from ._gold import Correction, fit_correction
 from ._guessing import Guessing, NoiseForm, fit_guessing
-from ._scores import standardize
+from ._scores import standardized
 from ._selection import judge_selection
 from ._tables import Tables
 from ._vote_matrix import VoteMatrix, impose_gold, softmax
@@ -86,9 +86,8 @@ def fit_core(
     correlation = overlap_with_others(votes, group)
     votes = discount_related(votes, group, correlation)
     guessing = fit_guessing(votes, scores, form or NoiseForm())
-    evidence = (
-        fit_evidence(votes, guessing, **em_options) if form is None else fixed_evidence(votes, guessing)
-    )
+    is_pooled = form is not None or votes.n_annotators == 1
+    evidence = fixed_evidence(votes, guessing) if is_pooled else fit_evidence(votes, guessing, **em_options)
     plain = VoteModel(evidence.tables, None, group, correlation)
     models = [replace(plain, skill=evidence.skill), plain] if is_cautious else [plain]
 
@@ -96,9 +95,7 @@ def fit_core(
     if (votes.gold[votes.weight > 0] >= 0).any():
         trust, problem = judge_selection(votes, beliefs[0])
         weight = votes.weight[:, None] * np.ones(votes.gold.shape)
-        scores, opinions = (
-            standardize(part, weight)[0] if len(part) else part for part in (scores, opinions)
-        )
+        scores, opinions = standardized(scores, weight), standardized(opinions, weight)
         for position, model in enumerate(models):
             parts = model.parts(votes, guessing.scores)
             correction = fit_correction(votes, parts, scores, opinions, trust)

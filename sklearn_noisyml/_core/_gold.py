@@ -62,11 +62,12 @@ def fit_correction(
     terms = [
         Term(design[:, seen], spread) for design, seen, spread in zip(designs, columns, spreads, strict=True)
     ]
-    found = fit_softmax(
+    n_checks = trust * checked.weight.sum()
+    found, _ = fit_softmax(
         np.sum([part[rows] for part in parts], axis=0),
         [slopes, *terms],
         impose_gold(np.zeros(checked.shape), checked.gold),
-        trust * checked.weight[:, None] * (checked.gold >= 0),
+        trust * n_checks / (n_checks + priors.GOLD_DOUBT) * checked.weight[:, None] * (checked.gold >= 0),
     )
     return Correction(found[0][:, 0], columns, found[1:])
 

@@ -1,17 +1,24 @@
-"""Evidence, part one: weigh held-out scores against the votes, as if one annotator had cast them all.
+"""Evidence, part one: weigh held-out scores against single votes, each of which is the truth or a guess.
 
-A vote is either the truth or a guess. The scores' slopes and the odds of a guess are fitted together.
+The scores' slopes and the odds of a guess are fitted together.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 
 from . import _priors as priors
-from ._regression import Term, minimise, sample_rows
+from ._regression import Term, add_values, fit_softmax, minimise, sample_rows
 from ._scores import ScoreTerms, with_other_tags
-from ._vote_matrix import VoteMatrix, indicator, match_margins, normalize, softmax, total, weighted_sum
+from ._tables import rule_likeness
+from ._vote_matrix import VoteMatrix, indicator, normalize, softmax, total
+
+_CLEAR_GAIN = 0.02  # of the votes' entropy
+_NEVER = 1e-12  # keeps the logarithm of an impossible error finite
 
 
 @dataclass(frozen=True)
@@ -29,77 +36,117 @@ class Guessing:
 
     noise: np.ndarray  # (n_questions, n_answers, n_answers): P(answer | truth), with the answer in the rows
     shares: np.ndarray  # (n_questions, n_answers): of the true answers
+    care: np.ndarray  # (n_annotators,): the log of the factor by which each guesses less than is usual
     scores: np.ndarray | None = None  # the log-likelihood of each item's scores, in the shape of a belief
-    gain: float = 0.0  # in log-likelihood, over scores that say nothing
+    gain: float = 0.0  # in the log-likelihood of all votes, over scores that say nothing
     resolution: float = 1.0
 
-    @property
+    @cached_property
     def precision(self) -> np.ndarray:
         """P(truth | answer), with the answer in the rows."""
         return normalize(self.noise * self.shares[:, None])
 
-    def belief(self, shares: sparse.csr_array) -> np.ndarray:
-        """The mean over an item's votes of the posterior that each gives by itself; 0 without votes."""
-        (n_questions, n_answers), votes = self.shares.shape, shares.tocoo()
-        joint = self.precision[votes.row % n_questions, votes.col]
+    def belief(self, votes: VoteMatrix, shares: sparse.csr_array) -> np.ndarray:
+        """The mean over an item's `shares` of the posterior that each answer gives alone; 0 without votes."""
+        given, each = shares.tocoo(), np.arange(shares.nnz)
+        joint = self.precision[given.row % votes.shape[1], given.col]
         if self.scores is not None:
-            joint = softmax(np.log(joint, out=joint) + self.scores.reshape(-1, n_answers)[votes.row])
-        by_row = sparse.csr_array(
-            (votes.data, np.arange(votes.nnz), shares.indptr), (shares.shape[0], votes.nnz)
-        )
-        return (by_row @ joint).reshape(-1, n_questions, n_answers)
+            joint = np.log(joint, out=joint) + self.scores.reshape(-1, votes.n_answers)[given.row]
+            care = votes.matrix @ self.care[votes.responses.annotator] / votes.n_votes.ravel().clip(1)
+            joint[each, given.col] += care[given.row]
+            joint = softmax(joint)
+        by_row = sparse.csr_array((given.data, each, shares.indptr), (shares.shape[0], shares.nnz))
+        return (by_row @ joint).reshape(votes.shape)
 
 
 def prior_guessing(votes: VoteMatrix) -> Guessing:
     """Guesses that are drawn by the answers' shares leave those as they are, so no class is explained away."""
     noise = priors.GUESS_RATE * votes.voted[..., None] + (1 - priors.GUESS_RATE) * np.eye(votes.n_answers)
-    return Guessing(noise, votes.voted)
+    return Guessing(noise, votes.voted, np.zeros(votes.n_annotators))
 
 
 def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Guessing:
     """Without `scores`, nothing tells guesses from the truth, and the result is the prior."""
-    n_answers = votes.n_answers
-    if not len(scores) or not len(rows := sample_rows(total(votes.voted_weight), n_answers)):
+    if not len(scores) or not votes.n_voted:
         return prior_guessing(votes)
-    resolution = _resolution(scores[:, rows], votes.voted_weight[rows])
-    expected = priors.GUESS_RATE / (1 - priors.GUESS_RATE) * votes.voted * resolution * form.free
-    if form.is_symmetric:
-        expected = expected.min(axis=1, keepdims=True) * np.ones(n_answers)
-    scores, sample = with_other_tags(votes, scores), votes.take(rows)
-    # The model is only roughly right, so the priors keep some weight however many items there are. Each tag
-    # is a further test of it.
-    firmness = np.sqrt(
-        (1 + votes.n_voted / priors.RELIABLE_ITEMS) * sample.n_voted / votes.n_voted
-    ) / np.sqrt(votes.shape[1])
+    (_, n_questions, n_answers), sample = votes.shape, _Sample.of(votes)
+    resolution = _resolution(sample.take(scores), sample.weight)
+    scores = with_other_tags(votes, scores)
+    # The model is only roughly right, so its priors keep some weight however many items there are.
+    fraction = sample.weight.sum() / votes.voted_weight.sum()
+    slack = (fraction * (1 + votes.n_voted / priors.RELIABLE_ITEMS)) ** -0.5
     link = ScoreTerms.of(
-        scores[:, rows], sample.voted_weight, votes.voted, 1, priors.SOURCE_SPREAD / firmness
-    )
-    likelihood = _Likelihood(sample, link, expected, form)
-    noise_terms = _noise_terms(votes.voted, priors.NOISE_SPREAD / firmness, form.is_symmetric)
-    weight, n_link = sample.voted_weight[..., None], len(link.terms)
-    curvature = [weight * votes.voted * (1 - votes.voted) / 4] * n_link
-    curvature += [weight.sum(axis=0) * expected / 4] * len(noise_terms)
-    found = minimise(link.terms + noise_terms, likelihood, curvature)
-    cost, _ = likelihood(
-        [term.design @ part for term, part in zip(link.terms + noise_terms, found, strict=True)]
+        sample.take(scores), sample.question, sample.weight, votes.voted, priors.SOURCE_SPREAD * slack
     )
 
+    # Weak scores fit almost any noise. So the less they explain without noise, the less they may claim.
+    given = indicator(sample.answer, n_answers).toarray()
+    plain, loss = fit_softmax(link.base, link.terms, given, sample.weight)
+    by_chance = -sample.weight @ np.log(votes.voted[sample.question, sample.answer]) + 1e-300
+    explained = max(1 - loss / by_chance, 1e-6) ** (1 / n_questions)
+    # A rule always names one answer, and would pass for someone who always guesses.
+    is_free = 1 - rule_likeness(votes)[0][:-1].mean(axis=(1, 2))
+    by_annotator = indicator(sample.annotator, votes.n_annotators) @ sparse.diags_array(is_free)
+    terms = [
+        *link.terms,
+        *_noise_terms(votes.voted, priors.NOISE_SPREAD * slack * explained, form.is_symmetric),
+        Term(by_annotator, priors.NOISE_SPREAD * explained**0.5),
+    ]
+
+    usual = votes.voted.min(axis=1, keepdims=True) + 0 * votes.voted if form.is_symmetric else votes.voted
+    affinity = 1.0 if n_answers <= 2 or form.is_symmetric else _affinity(votes, scores, link)
+    likelihood = _Likelihood(sample, link, usual * resolution * form.free, affinity, form.known)
+    n_link, rate = len(link.terms), priors.GUESS_RATE / 4
+    curvature = [sample.weight[:, None] * softmax(link.base.copy()) / 4] * n_link
+    curvature += [rate * usual * sample.weight.sum() / n_questions] * (len(terms) - n_link - 1)
+    curvature.append(rate * sample.weight)
+    # Noisy labels with sure scores, and right labels with unsure ones, may each be a local optimum. The
+    # second is close to the fit without noise, so it is only sought where that could be as good.
+    sure = plain[0].copy()
+    sure[0] = max(2, 2 * sure[0, 0])
+    fits = [minimise(terms, likelihood, curvature, {0: sure, n_link: 2})]
+    if fits[0][1] > loss - _CLEAR_GAIN * by_chance:
+        fits.append(minimise(terms, likelihood, curvature, dict(enumerate(plain))))
+    found, _ = min(fits, key=lambda fit: fit[1])
+    cost, _ = likelihood([term.design @ part for term, part in zip(terms, found, strict=True)])
+
     slopes, offsets = link.link(found[:n_link])
-    shares = normalize(weighted_sum(sample.voted_weight, likelihood.prior) + votes.voted * 1e-9)
-    logits = np.einsum("mq,miqk->iqk", slopes, scores)
-    logits += offsets - np.log(shares)
-    by_chance = -likelihood.weight @ np.log(votes.voted.ravel()[likelihood.cell])
-    return Guessing(likelihood.noise, shares, logits, by_chance - cost, resolution)
+    by_question = indicator(sample.question, n_questions).T * sample.weight
+    shares = normalize(by_question @ likelihood.prior + votes.voted)
+    logits = np.einsum("mq,miqk->iqk", slopes.astype(scores.dtype), scores)
+    logits += (offsets - np.log(shares)).astype(scores.dtype)
+    care = -is_free * found[-1][:, 0]
+    care -= np.average(care[sample.annotator], weights=sample.weight)
+    return Guessing(likelihood.noise(), shares, care, logits, (by_chance - cost) / fraction, resolution)
+
+
+class _Sample(NamedTuple):
+    """Single votes, each with its share of its item's weight."""
+
+    row: np.ndarray
+    annotator: np.ndarray
+    question: np.ndarray
+    answer: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, votes: VoteMatrix) -> "_Sample":
+        share = votes.voted_weight / (votes.matrix.sum(axis=1).reshape(votes.gold.shape) + 1e-300)
+        each = votes.weighted(share).tocoo()
+        kept = sample_rows(each.data, *votes.shape[1:])
+        annotator, question, answer = (field[each.col[kept]] for field in votes.responses)
+        return cls(each.row[kept], annotator, question, answer, each.data[kept])
+
+    def take(self, scores: np.ndarray) -> np.ndarray:
+        return scores.reshape(len(scores), -1, scores.shape[-1])[:, self.row]
 
 
 def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[Term]:
     """The log-odds of a guess, less those expected: for all, by answer, by the answer's share, and by tag."""
     n_questions, n_answers = voted.shape
-    # From little noise, the search would not find a floor of flips beneath rare tags.
-    overall = Term(np.ones((voted.size, 1)), spread, start=2)
+    overall, each = Term(np.ones((voted.size, 1)), spread), np.arange(n_questions)
     if is_symmetric:
-        by_tag = indicator(np.arange(n_questions).repeat(n_answers), n_questions)
-        return [overall, Term(by_tag, priors.TAG_SPREAD)]
+        return [overall, Term(indicator(each.repeat(n_answers), n_questions), priors.TAG_SPREAD, freedom=2)]
     terms = [overall, Term(np.ones((n_questions, 1)), spread)]
     if n_questions == 1:
         return terms
@@ -107,54 +154,84 @@ def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[T
     return [
         *terms,
         Term(size.reshape(-1, 1)),
-        Term(sparse.eye_array(n_questions, format="csr"), priors.TAG_SPREAD),
+        Term(indicator(each, n_questions), priors.TAG_SPREAD, freedom=2),
     ]
 
 
 def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
-    """The share of the items on which the finest source is less than as sure as it ever gets.
+    """The share of the votes on which the finest source is less than as sure as it ever gets.
 
     A full-grown tree is always certain, so its own errors cannot be told from noise, and none is expected.
     """
     gap = np.ptp(scores, axis=-1)
-    is_lower = gap < gap.max(axis=(1, 2), keepdims=True) * (1 - 1e-6)
-    return float(np.tensordot(is_lower, weight, 2).max() / weight.sum()) + 1e-6
+    return float(np.max((gap < gap.max(axis=1, keepdims=True) * (1 - 1e-6)) @ weight) / weight.sum()) + 1e-6
+
+
+def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.ndarray:
+    """By answer and truth: how much oftener than usual the answer is given where the scores name that truth."""
+    slopes = 1 / link.scale
+    mean = np.tensordot(slopes.astype(scores.dtype), scores[:, :, 0], 1)
+    mean -= (slopes @ link.centre[:, 0]).astype(scores.dtype)
+    counts = (votes.shares.T * votes.weight @ indicator(mean.argmax(axis=1), votes.n_answers)).toarray()
+    even = np.tile(counts.sum(axis=0), (votes.n_answers, 1))
+    for table in (counts, even):
+        np.fill_diagonal(table, 0)
+    even *= (total(counts) / (total(even) + 1e-300))[:, None]
+    # A single disagreement must not explain itself.
+    return counts.clip(1) / even.clip(1)
 
 
 class _Likelihood:
-    """The negative log-likelihood of the votes and its gradient. It keeps the last `prior` and `noise`."""
+    """The negative log-likelihood of the votes, and its gradient. It keeps the last `prior` and `odds`."""
 
-    def __init__(self, votes: VoteMatrix, link: ScoreTerms, expected: np.ndarray, form: NoiseForm) -> None:
-        shares, (_, n_questions, n_answers) = votes.shares.tocoo(), votes.shape
-        self.link, self.expected, self.known = link, expected, form.known
-        self.row, self.cell = shares.row, shares.row % n_questions * n_answers + shares.col
-        self.weight, self.item_weight = shares.data * votes.voted_weight.ravel()[self.row], votes.voted_weight
-        self.by_row, self.by_cell = (
-            indicator(self.row, votes.gold.size).T,
-            indicator(self.cell, expected.size).T,
+    def __init__(
+        self, sample: _Sample, link: ScoreTerms, usual: np.ndarray, affinity: Any, known: np.ndarray
+    ) -> None:
+        n_answers = usual.shape[1]
+        self.sample, self.link, self.usual = sample, link, usual
+        self.affinity = affinity * np.ones((n_answers, n_answers))
+        self.known = np.broadcast_to(known, (*usual.shape, n_answers))
+        self.rest = (1 - self.known.sum(axis=1)).clip(0)
+        self.cell = sample.question * n_answers + sample.answer
+        self.by_question = indicator(sample.question, len(usual)).T.tocsr()
+        # Each vote's rows of those tables, in columns: NumPy is slow along a short last axis.
+        self.own, self.own_affinity, self.own_known, self.own_rest = (
+            np.ascontiguousarray(table.T)
+            for table in (
+                indicator(sample.answer, n_answers).toarray(),
+                self.affinity[sample.answer],
+                self.known[sample.question, sample.answer] + _NEVER,
+                self.rest[sample.question],
+            )
         )
-        self.affinity: np.ndarray | float = 1.0
-        if n_answers > 2 and not form.is_symmetric:
-            # A guess favours the classes that are given where the scores name the true one.
-            named = indicator(link.mean.argmax(axis=-1).ravel()[self.row], n_answers)
-            confused = (self.by_cell * self.weight @ named).toarray() * (1 - np.eye(n_answers))
-            self.affinity = (confused + 1) / (match_margins(1 - np.eye(n_answers), confused) + 1)
+
+    def noise(self) -> np.ndarray:
+        """P(answer | truth) for a usual annotator."""
+        guesses = self.odds[..., None] * self.affinity + np.eye(len(self.affinity))
+        return guesses * (self.rest / guesses.sum(axis=1))[:, None] + self.known + _NEVER
 
     def __call__(self, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
-        n_link, n_answers = len(self.link.terms), self.expected.shape[1]
-        shape = self.link.mean.shape
-        self.prior = softmax(sum((part.reshape(shape) for part in values[:n_link]), self.link.size))
-        odds = self.expected * np.exp(sum(part.reshape(self.expected.shape) for part in values[n_link:]))
-        guesses = odds[..., None] * self.affinity
-        whole = 1 + guesses.sum(axis=1, keepdims=True)
-        rest = (1 - self.known.sum(axis=1, keepdims=True)).clip(0) / whole
-        unscaled = guesses + np.eye(n_answers)
-        self.noise = self.known + rest * unscaled + 1e-12
+        n_link, weight = len(self.link.terms), self.sample.weight
+        self.prior = softmax(add_values(self.link.base, values[:n_link], self.link.base.shape))
+        log_odds = add_values(logit(priors.GUESS_RATE), values[n_link:-1], self.usual.shape)
+        fitted = self.usual * np.exp(log_odds.clip(max=30))
+        self.odds = fitted + priors.LEAST_GUESSES * self.usual
+        factor = np.exp((values[-1][:, 0] - weight @ values[-1][:, 0] / weight.sum()).clip(max=30))
 
-        joint = self.prior.reshape(-1, n_answers)[self.row] * self.noise.reshape(-1, n_answers)[self.cell]
-        chance = total(joint)
-        joint *= (self.weight / chance)[:, None]
-        by_logit = self.item_weight[..., None] * self.prior - (self.by_row @ joint).reshape(shape)
-        by_noise = rest * (self.by_cell @ joint).reshape(self.noise.shape) / self.noise
-        by_odds = total(guesses * ((by_noise * unscaled).sum(axis=1, keepdims=True) / whole - by_noise))
-        return -self.weight @ np.log(chance), [by_logit] * n_link + [by_odds] * (len(values) - n_link)
+        prior = np.ascontiguousarray(self.prior.T)
+        guess = self.own_affinity * (factor * self.odds.ravel()[self.cell])
+        whole = 1 + (self.odds @ self.affinity).T.take(self.sample.question, axis=1) * factor
+        unit = prior * self.own_rest / whole
+        free = unit * (self.own + guess)
+        joint = free + prior * self.own_known
+        chance = joint.sum(axis=0)
+        scale = weight / chance
+
+        by_logit = np.ascontiguousarray((weight * prior - joint * scale).T)
+        guessed, free = (unit * guess).sum(axis=0) * scale, free * scale
+        by_whole = free / whole
+        by_factor = (free - by_whole).sum(axis=0) - guessed
+        by_odds = (self.by_question @ (by_whole * factor).T) @ self.affinity.T
+        by_odds -= np.bincount(self.cell, guessed, fitted.size).reshape(fitted.shape) / (self.odds + 1e-300)
+        gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1)
+        return -weight @ np.log(chance), [*gradients, by_factor - weight * by_factor.sum() / weight.sum()]

@@ -1,6 +1,6 @@
 """The one softmax regression: logits that are a sum of linear terms, with normal priors on the coefficients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,8 @@ from scipy.optimize import Bounds, minimize
 
 from ._vote_matrix import softmax
 
-_MAX_ENTRIES, _MIN_ROWS = 100_000, 400  # a fit of a few slopes needs no more
+_MAX_ENTRIES, _MIN_ROWS = 100_000, 150  # a fit of a few slopes needs no more
+_TOL = 0.02  # of the gradient, in the coefficients' standard errors
 Cost = Callable[[list[np.ndarray]], tuple[float, list[np.ndarray]]]
 
 
@@ -23,76 +24,89 @@ class Term:
     """
 
     design: Any
-    spread: float | np.ndarray = 1.0
-    lowest: float | np.ndarray = -np.inf
-    start: float = 0.0  # of the search
+    spread: Any = 1.0  # for all columns or for each, as is `lowest`
+    lowest: Any = -np.inf
+    freedom: float = 1e9  # with few degrees of freedom, the prior is Student's t, which lets a few stand out
 
 
-def minimise(terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The coefficients that minimise `cost` of the terms' values, less the log of their prior.
+def minimise(
+    terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray], start: Mapping[int, Any]
+) -> tuple[list[np.ndarray], float]:
+    """The coefficients that minimise `cost` of the terms' values less the log of their prior, and that minimum.
 
     `cost` returns its value and its gradient in each term's values. `curvature` is a guess at its second
-    derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS.
+    derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS. The search
+    begins at 0, except for the terms whose positions `start` names.
     """
-    designs = [term.design for term in terms]
-    transposed = [design.T for design in designs]
-    squares = [design.multiply(design) if sparse.issparse(design) else design**2 for design in designs]
+    designs, transposed = [term.design for term in terms], [term.design.T for term in terms]
     information = [
-        square.T @ part.reshape(square.shape[0], -1) for square, part in zip(squares, curvature, strict=True)
+        (design.multiply(design) if sparse.issparse(design) else design**2).T
+        @ part.reshape(design.shape[0], -1)
+        for design, part in zip(designs, curvature, strict=True)
     ]
-    ends = np.cumsum([part.size for part in information])
+    owners = np.cumsum([part.size for part in information])[:-1]
 
     def flatten(values: Sequence[Any]) -> np.ndarray:
-        pairs = zip(values, information, strict=True)
-        return np.concatenate([np.broadcast_to(value, part.shape).ravel() for value, part in pairs])
+        columns = (np.reshape(value, (-1, 1)) if np.ndim(value) < 2 else value for value in values)
+        return np.concatenate(
+            [(0 * part + value).ravel() for part, value in zip(information, columns, strict=True)]
+        )
 
     def split(values: np.ndarray) -> list[np.ndarray]:
         return [
-            values[end - part.size : end].reshape(part.shape)
-            for end, part in zip(ends, information, strict=True)
+            part.reshape(like.shape) for part, like in zip(np.split(values, owners), information, strict=True)
         ]
 
-    precision = flatten([np.reshape(term.spread, (-1, 1)) for term in terms]) ** -2.0
+    precision = flatten([term.spread for term in terms]) ** -2.0
+    freedom = flatten([term.freedom for term in terms])
     unit = (precision + flatten(information)) ** -0.5
 
     def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         coefficients = unit * scaled
         value, gradients = cost([d @ c for d, c in zip(designs, split(coefficients), strict=True)])
-        pulled = [t @ g.reshape(t.shape[1], -1) for t, g in zip(transposed, gradients, strict=True)]
-        prior = precision * coefficients
-        return value + prior @ coefficients / 2, unit * (flatten(pulled) + prior)
+        pulled = [(t @ g.reshape(t.shape[1], -1)).ravel() for t, g in zip(transposed, gradients, strict=True)]
+        squares = precision * coefficients**2
+        pull = precision * coefficients * (freedom + 1) / (freedom + squares)
+        return value + (freedom + 1) @ np.log1p(squares / freedom) / 2, unit * (np.concatenate(pulled) + pull)
 
-    lowest = flatten([np.reshape(term.lowest, (-1, 1)) for term in terms])
     found = minimize(
         objective,
-        flatten([term.start for term in terms]) / unit,
+        flatten([start.get(position, 0) for position in range(len(terms))]) / unit,
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(lowest) if np.isfinite(lowest).any() else None,
-        options={"ftol": 1e-13, "gtol": 1e-3, "maxiter": 300},
+        bounds=Bounds(flatten([term.lowest for term in terms])),
+        options={"ftol": 0, "gtol": _TOL, "maxiter": 300, "maxcor": 20},
     )
-    return split(unit * found.x)
+    return split(unit * found.x), float(found.fun)
 
 
 def fit_softmax(
     base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray
-) -> list[np.ndarray]:
+) -> tuple[list[np.ndarray], float]:
     """Minimise the weighted cross-entropy between `target` and softmax(`base` + the terms)."""
-    weight = weight[..., None]
-    wanted = weight * target
+    wanted, weight = weight[..., None] * target, np.repeat(weight, target.shape[-1]).reshape(target.shape)
+    named = np.flatnonzero(wanted)
 
     def cost(values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
-        logits = sum((part.reshape(base.shape) for part in values), base)
-        proba = softmax(logits)
-        return -np.vdot(wanted, np.log(proba + 1e-300)), [weight * proba - wanted] * len(terms)
+        proba = softmax(add_values(base, values, target.shape))
+        value = -wanted.ravel()[named] @ np.log(proba.ravel()[named] + 1e-300)
+        return value, [weight * proba - wanted] * len(terms)
 
-    start = (softmax(base.copy()) + target) / 2
-    return minimise(terms, cost, [weight * start * (1 - start)] * len(terms))
+    start = softmax(base + np.zeros(target.shape))
+    return minimise(terms, cost, [weight * (start * (1 - start) + 0.01 / target.shape[-1])] * len(terms), {})
 
 
-def sample_rows(weight: np.ndarray, n_answers: int) -> np.ndarray:
+def add_values(base: Any, values: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """The sum of `base` and the values of some terms, in place of the first of those."""
+    logits = values[0].reshape(shape)
+    for other in (base, *(part.reshape(shape) for part in values[1:])):
+        logits += other
+    return logits
+
+
+def sample_rows(weight: np.ndarray, n_questions: int, n_answers: int) -> np.ndarray:
     """The rows that have weight, or a fixed random sample of them that is large enough to fit slopes on."""
-    rows, enough = np.flatnonzero(weight), max(_MIN_ROWS, _MAX_ENTRIES // n_answers)
+    rows, enough = np.flatnonzero(weight), int(max(_MIN_ROWS, _MAX_ENTRIES / n_answers) * n_questions**0.5)
     if len(rows) <= enough:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, enough, replace=False))

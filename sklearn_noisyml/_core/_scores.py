@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from . import _priors as priors
 from ._regression import Term
-from ._vote_matrix import VoteMatrix, indicator, total, weighted_sum
+from ._vote_matrix import VoteMatrix, indicator, total
 
 _TAGS_AT_ONCE = 500  # the cost of relating tags to each other grows with the cube of their number
 
@@ -17,56 +18,79 @@ class ScoreTerms:
     """The terms of a softmax regression on standardised scores, and the way back to their own units."""
 
     terms: list[Term]
-    mean: np.ndarray  # of the standardised sources
+    base: np.ndarray  # (n_rows, n_answers): the logits of the answers' shares
+    levels: np.ndarray  # (2, n_questions, n_answers): those logits, and the answers' mean scores
     centre: np.ndarray  # (n_sources, n_questions, n_answers)
     scale: np.ndarray  # (n_sources,)
-    size: np.ndarray  # (n_questions, n_answers): the logits of the answers' shares
 
     @classmethod
     def of(
-        cls,
-        scores: np.ndarray,
-        weight: np.ndarray,
-        shares: np.ndarray,
-        slope_spread: float,
-        source_spread: float,
+        cls, scores: np.ndarray, question: np.ndarray, weight: np.ndarray, shares: np.ndarray, spread: float
     ) -> Self:
-        """The sources share a slope, from which each source and each tag may depart. The rest are offsets."""
-        n_sources, n_items, n_questions, n_answers = scores.shape
-        scores, centre, scale = standardize(scores, weight)
-        mean, size = scores.mean(axis=0), np.log(shares) - np.log(shares).mean(axis=1, keepdims=True)
-        question = np.tile(np.arange(n_questions), n_items)
-        by_tag = indicator(question.repeat(n_answers), n_questions)
-        by_tag.data = mean.ravel() * (n_questions > 1)
+        """`scores` has shape (n_sources, n_rows, n_answers), and each row belongs to one `question`.
+
+        The sources share a slope, from which each may depart by `spread`, and each tag a little.
+        """
+        (n_sources, n_rows, n_answers), n_questions = scores.shape, len(shares)
+        by_question = indicator(question, n_questions)
+        scores, centre, scale = standardize(scores, by_question, weight)
+        size = np.log(shares) - np.log(shares).mean(axis=1, keepdims=True)
+        mean, levels = scores.mean(axis=0), np.array([size, (centre / scale[:, None, None]).mean(axis=0)])
+        features = np.concatenate(
+            [mean[None], levels[:, question], (scores - mean)[1 if n_sources == 1 else 0 :]]
+        )
+        spreads = np.repeat([priors.SLOPE_SPREAD, 1, spread], [1, 2, len(features) - 3])
         terms = [
-            Term(mean.reshape(-1, 1), slope_spread, lowest=0, start=2),
-            Term((scores - mean).reshape(n_sources, -1).T, source_spread),
-            Term(by_tag, priors.TAG_SPREAD),
-            Term(np.tile(size.ravel(), n_items)[:, None]),
-            Term(np.ones((len(question), 1))),
-            Term(indicator(question, n_questions)),
+            Term(
+                features.reshape(len(features), -1).T,
+                spreads,
+                np.append(0, np.full(len(features) - 1, -np.inf)),
+            ),
+            Term(by_question, min(1, np.sqrt(weight.sum() / shares.size / priors.PRIOR_VOTES))),
         ]
-        return cls(terms, mean, centre, scale, size)
+        if n_questions > 1:
+            by_tag = indicator(question.repeat(n_answers), n_questions)
+            by_tag.data = mean.ravel()
+            terms += [Term(np.ones((n_rows, 1))), Term(by_tag, spread / np.sqrt(n_questions))]
+        return cls(terms, size[question], levels, centre, scale)
 
     def link(self, coefficients: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The slope of each source for each question, and the offset of each question and answer."""
-        slope, by_source, by_tag, by_size, shared, own = coefficients
-        slopes = (by_source + (slope - by_source.sum() + by_tag.T) / len(self.scale)) / self.scale[:, None]
-        return slopes, (1 + by_size) * self.size + shared + own - np.einsum("mq,mqk->qk", slopes, self.centre)
+        (slope, by_level, own), offsets, *of_tags = np.split(coefficients[0], [1, 3]), *coefficients[1:]
+        shared, by_tag = of_tags or (0, np.zeros((1, 1)))
+        own = own if len(own) else 0 * slope
+        slopes = (own + (slope - own.sum() + by_tag.T) / len(own)) / self.scale[:, None]
+        offsets = offsets + shared + self.levels[0] + np.tensordot(by_level[:, 0], self.levels, 1)
+        return slopes, offsets - np.einsum("mq,mqk->qk", slopes, self.centre)
 
 
-def standardize(scores: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Centre each row and column, and give each source a spread of 1. Also returns the centre and scale."""
-    # The last bits of a score depend on its row's place in a batch. Without them, equal input gives equal fits.
+def standardize(
+    scores: np.ndarray, by_question: sparse.csr_array, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Centre each row and each question's columns, and give each source a spread of 1.
+
+    `scores` has shape (n_sources, n_rows, n_answers). The centres and scales are returned too.
+    """
+    # A score's last bits depend on its row's place in a batch. Without them, equal input gives equal fits.
     scores = scores.astype(np.float32).astype(np.float64)
     scores -= total(scores)[..., None] / scores.shape[-1]
-    centre = np.array([weighted_sum(weight, source) for source in scores])
-    centre /= weight.sum(axis=0)[:, None] + 1e-300
-    scores -= centre[:, None]
-    squares = np.tensordot(total(scores**2), weight, 2) / scores.shape[-1]
-    scale = np.sqrt(squares / (weight.sum() + 1e-300))
+    summing = by_question.T * weight
+    centre = np.array([summing @ source for source in scores]) / (summing.sum(axis=1)[:, None] + 1e-300)
+    scores -= centre[:, by_question.indices]
+    scale = np.sqrt(total(scores**2) @ weight / scores.shape[-1] / (weight.sum() + 1e-300))
     scale[scale < 1e-9] = np.inf
-    return scores / scale[:, None, None, None], centre, scale
+    return scores / scale[:, None, None], centre, scale
+
+
+def standardized(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Likewise for sources in the shape of a belief, with a weight for each item and question."""
+    n_sources, n_items, n_questions, n_answers = scores.shape
+    if not n_sources:
+        return scores
+    by_question = indicator(np.tile(np.arange(n_questions), n_items), n_questions)
+    return standardize(scores.reshape(n_sources, -1, n_answers), by_question, weight.ravel())[0].reshape(
+        scores.shape
+    )
 
 
 def with_other_tags(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray:
@@ -76,9 +100,9 @@ def with_other_tags(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray:
     voted = (votes.shares @ [0.0, 1.0]).reshape(votes.gold.shape)
     voted = np.stack([0 * voted, np.where(votes.n_votes > 0, voted, votes.voted[:, 1])], axis=-1)
     given, scored = (
-        standardize(part, votes.voted_weight)[0][..., 1].mean(axis=0) for part in (voted[None], scores)
+        standardized(part, votes.voted_weight)[..., 1].mean(axis=0) for part in (voted[None], scores)
     )
-    source = np.zeros(votes.shape)
+    source = np.zeros(votes.shape, scores.dtype)
     for start in range(0, votes.shape[1], _TAGS_AT_ONCE):
         tags = slice(start, start + _TAGS_AT_ONCE)
         source[:, tags, 1] = _predict_columns(given[:, tags], scored[:, tags], votes.weight)

@@ -25,7 +25,7 @@ def judge_selection(votes: VoteMatrix, belief: np.ndarray) -> tuple[float, str |
         rate = (weight @ chance + 1) / (weight.sum() + 2)
         if_left_out, if_kept = (
             betaln(a + n_found, b + n_others) - betaln(a, b)
-            for a, b in ((1, 1 / priors.STRAY_GOLD), (1 + 2 * rate, 3 - 2 * rate))
+            for a, b in ((1, 1 / priors.STRAY_GOLD), (0.5 + 4 * rate, 4.5 - 4 * rate))
         )
         return np.log(priors.STRAY_GOLD) + if_left_out - if_kept
 
@@ -49,4 +49,4 @@ def judge_selection(votes: VoteMatrix, belief: np.ndarray) -> tuple[float, str |
     )
     if chances[0] >= 0.5:
         return chances[0], None
-    return chances[0], ONE_CLASS if chances.argmax() == 3 else ONLY_CORRECTIONS
+    return chances[0], ONLY_CORRECTIONS if chances[1] + chances[2] > chances[0] else ONE_CLASS

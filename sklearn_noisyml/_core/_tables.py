@@ -20,6 +20,7 @@ class Tables:
     keys: np.ndarray  # (n_responses,): the position of each counted response among all that are possible
     precision: np.ndarray  # (n_responses, n_answers): P(truth | response)
     seen: np.ndarray  # (n_annotators + 1, n_questions, n_answers): the true answers' shares among their items
+    silence: np.ndarray | float = 0.0  # (n_questions, n_answers): the log-likelihood if no rule fires
 
     def expected(self, responses: Responses) -> np.ndarray:
         """P(truth | response) by the crowd's table and the annotator's odds alone."""
@@ -42,7 +43,9 @@ class Tables:
         """The log of the true answers' shares and of the votes' likelihood, in the shape of a belief."""
         ratio = self.of(votes.responses) / self.seen[votes.responses.annotator, votes.responses.question]
         logits = votes.add_up(np.log(ratio, out=ratio))
-        logits += np.log(self.shares)
+        logits += np.log(self.shares) + self.silence
+        item, question = np.nonzero(votes.n_votes == 0)
+        logits[item, question] = np.log(self.shares)[question]
         return logits
 
 
@@ -56,7 +59,11 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
     """Estimate the tables from `counts` by response and truth. `expected` is the prior of the crowd's."""
     annotator, question, answer = responses = votes.responses
     (_, n_questions, n_answers), n_votes = votes.shape, total(counts)
-    crowd = normalize((votes.by_answer @ counts).reshape(expected.shape) + priors.TABLE_VOTES * expected)
+    crowd = (votes.by_answer @ counts).reshape(expected.shape)
+    # Some items have more votes than others, but each class keeps its share of the items.
+    sizes = crowd.sum(axis=1, keepdims=True) + 1e-9
+    crowd *= shares[:, None] * total(sizes)[..., None] / sizes
+    crowd = normalize(crowd + priors.PRIOR_VOTES * n_answers * expected)
 
     # Missing a tag and inventing one are different faults. Among classes, one skill serves all answers.
     n_skills = n_answers if n_questions > 1 else 1
@@ -75,11 +82,24 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
         odds=odds.reshape(-1, n_skills) * np.ones(n_answers),
     )
 
-    precision = normalize(counts + priors.TABLE_VOTES * tables.expected(responses))
+    precision = normalize(counts + priors.PRIOR_VOTES * n_answers * tables.expected(responses))
     # The last term keeps a class that hardly anyone names from taking the items on which people disagree.
     seen = (votes.by_annotator @ (precision * n_votes[:, None])).reshape(-1, *shares.shape)
     seen = normalize(seen + shares + 1 / ((votes.by_answer @ n_votes).reshape(shares.shape) + 1))
     return replace(tables, keys=np.ravel_multi_index(responses, seen.shape), precision=precision, seen=seen)
+
+
+def rule_likeness(votes: VoteMatrix) -> tuple[np.ndarray, np.ndarray]:
+    """How far each annotator keeps to one answer, as a labelling rule does, and their number of votes.
+
+    Both have shape (n_annotators + 1, n_questions, 1).
+    """
+    own = np.zeros((votes.n_annotators + 1, *votes.voted.shape))
+    own[votes.responses] = votes.matrix.T @ votes.voted_weight.ravel()
+    variety, usual = (
+        1 - total(f**2) for f in (normalize(own + priors.PRIOR_VOTES * votes.voted), votes.voted)
+    )
+    return (1 - variety / (usual + 1e-300)).clip(0, 1)[..., None] ** priors.RULE_POWER, total(own)[..., None]
 
 
 def smooth_by_distance(votes: VoteMatrix, counts: np.ndarray) -> np.ndarray:

@@ -220,10 +220,3 @@ def majority_belief(votes: VoteMatrix) -> np.ndarray:
     items, questions = np.nonzero(~votes.informed)
     belief[items, questions] = class_shares(votes.informed * votes.weight[:, None], belief)[questions]
     return belief
-
-
-def match_margins(table: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Scale the rows and columns of `table` toward the sums that they have in `counts`."""
-    for axis in (0, 1) * 3:
-        table = table * (counts.sum(axis, keepdims=True) / (table.sum(axis, keepdims=True) + 1e-300))
-    return table

@@ -30,19 +30,30 @@ def fit_link(
     scores: np.ndarray, belief: np.ndarray, weight: np.ndarray, kind: Kind, *, shift: bool = True
 ) -> Slopes:
     """Calibrate held-out scores to `belief`, which is NaN where unknown. Unless they may `shift`, only rescale."""
-    target = belief[:, None] if kind == "multiclass" else np.stack([1 - belief, belief], axis=-1)
-    weight = weight[:, None] * ~np.isnan(target[..., 0])
-    rows = sample_rows(total(weight), target.shape[2])
+    scores, target = (
+        by_answer(scores, kind),
+        belief[:, None] if kind == "multiclass" else np.stack([1 - belief, belief], axis=-1),
+    )
+    (_, n_questions, n_answers), weight = target.shape, weight[:, None] * ~np.isnan(target[..., 0])
+    target, rows = np.nan_to_num(target), sample_rows(weight.ravel(), n_questions, n_answers)
     if len(rows) == 0:
         return Slopes(np.ones(len(scores)), np.zeros(1))
-    target, weight = np.nan_to_num(target[rows]), weight[rows]
-    link = ScoreTerms.of(by_answer(scores[:, rows], kind), weight, class_shares(weight, target), _FLAT, 1)
+    shares, weight, target = (
+        class_shares(weight, target),
+        weight.ravel()[rows],
+        target.reshape(-1, n_answers)[rows],
+    )
+    scores = scores.reshape(len(scores), -1, n_answers)[:, rows]
     if not shift:
-        uncentred = link.mean + link.centre[0] / link.scale[0]
-        scale = np.sqrt(np.average(total(uncentred**2), weights=weight)) + 1e-9
-        [slope] = fit_softmax(
-            0 * target, [Term(uncentred.reshape(-1, 1) / scale, _FLAT, 1e-3)], target, weight
+        source = (
+            scores[0].astype(np.float32).astype(np.float64)
+        )  # the last bits depend on a row's place in a batch
+        source -= source.mean(axis=1, keepdims=True)
+        scale = np.sqrt(np.average(total(source**2), weights=weight)) + 1e-9
+        [slope], _ = fit_softmax(
+            0 * target, [Term(source.reshape(-1, 1) / scale, _FLAT, 1e-3)], target, weight
         )
-        return Slopes(slope[0] / scale / min(link.scale[0], 1e9), np.zeros(1))
-    slopes, offsets = link.link(fit_softmax(link.size + 0 * target, link.terms, target, weight))
+        return Slopes(slope[0] / scale, np.zeros(1))
+    link = ScoreTerms.of(scores, rows % n_questions, weight, shares, 1)
+    slopes, offsets = link.link(fit_softmax(link.base, link.terms, target, weight)[0])
     return Slopes(slopes, offsets[0] if kind == "multiclass" else offsets[:, 1] - offsets[:, 0])
