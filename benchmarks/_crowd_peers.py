@@ -54,3 +54,13 @@ def activelab(votes, proba):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return np.argsort(get_active_learning_scores(_table(votes), proba)[0], kind="stable")
+
+
+def snorkel(votes):
+    """The probabilities of Snorkel's label model, with the settings of its tutorials."""
+    from snorkel.labeling.model import LabelModel
+
+    table = _table(votes).fillna(-1).to_numpy(int)
+    model = LabelModel(cardinality=len(votes.classes), verbose=False)
+    model.fit(table, n_epochs=500, seed=123, progress_bar=False)
+    return model.predict_proba(table)

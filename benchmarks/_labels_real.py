@@ -14,20 +14,10 @@ from sklearn_noisyml.labeling import suggest_checks
 from ._cells import run_cells
 from ._common import show
 from ._peers import clean_learning, logistic
-from ._real import WITH_FEATURES, load_featured
+from ._real import WITH_FEATURES, load_featured, load_labels
 
 N_GOLD, N_DRAWS = 200, 3
 PENALTIES = [1e-4, 1e-3, 0.01, 0.1]
-
-
-def load(name):
-    """The features, the noisy and the true classes as positions, and the test split."""
-    data = load_featured(name)
-    classes = np.unique(data.truth)
-    noisy, truth, y_test = (
-        np.searchsorted(classes, np.asarray(y)) for y in (data.noisy, data.truth, data.y_test)
-    )
-    return data.X, noisy, truth, data.X_test, y_test
 
 
 def draw(n_items, seed):
@@ -52,7 +42,7 @@ def cleanlab_doubt(linear, X, y, seed):
 
 
 def ours_cell(data, gold, seed):
-    X, noisy, truth, X_test, y_test = load(data)
+    X, noisy, truth, X_test, y_test = load_labels(data)
     checked, wrong = draw(len(X), seed) & gold, noisy != truth
     model = DenoisedClassifierCV(random_state=seed).fit(X, noisy, gold=np.where(checked, truth, np.nan))
     return {
@@ -66,7 +56,7 @@ def ours_cell(data, gold, seed):
 
 
 def peers_cell(data, gold, seed):
-    X, noisy, truth, X_test, y_test = load(data)
+    X, noisy, truth, X_test, y_test = load_labels(data)
     checked = draw(len(X), seed) & gold
     y = np.where(checked, truth, noisy)
     linear = tuned(X, y)
@@ -101,7 +91,7 @@ def real():
 
 
 def checks_cell(data, picks, seed):
-    X, noisy, truth, X_test, y_test = load(data)
+    X, noisy, truth, X_test, y_test = load_labels(data)
     model, gold = DenoisedClassifierCV(random_state=seed), np.full(len(X), np.nan)
     if picks == "cleanlab":
         rows = np.argsort(-cleanlab_doubt(tuned(X, noisy), X, noisy, seed))[:N_GOLD]

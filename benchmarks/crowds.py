@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,26 +13,25 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, Votes
-from sklearn_noisyml.aggregation import _confusions, _estimation
+from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report
 from sklearn_noisyml.labeling import suggest_votes
 
 from . import _crowd_peers as peers
 from ._common import run_parts, show
-from ._real import CROWDS, as_votes, load_featured, read
+from ._real import CROWDS, as_votes, load_featured, load_votes, read, vote_sets
+from ._real_votes import score_proba as score_positions
 from ._replay import Replay
 
 FEATURED = ["labelme", "music", "polarity"]
 N_GOLD, N_DRAWS, BUSY = 100, 5, 20
 
 
-def load(name, scale="nominal"):
+def load(name):
     """The votes, and the truth by item, NaN where unknown."""
-    answers, truth = read(name)
-    votes = Votes.from_long(answers, item="item", annotator="annotator", label="label", scale=scale)
-    return votes, truth["label"].reindex(votes.items)
+    votes = load_votes(name)[0]
+    return votes, read(name)[1]["label"].reindex(votes.items)
 
 
 def draw_gold(truth, seed):
@@ -43,15 +41,7 @@ def draw_gold(truth, seed):
 
 
 def score_proba(proba, classes, truth):
-    known = truth.notna().to_numpy()
-    proba, code = proba[known], pd.Index(classes).get_indexer(truth[known])
-    confidence, is_right = proba.max(axis=1), proba.argmax(axis=1) == code
-    bins = np.array_split(np.argsort(confidence, kind="stable"), 10)
-    return {
-        "accuracy": is_right.mean(),
-        "calibration error": np.mean([abs(confidence[rows].mean() - is_right[rows].mean()) for rows in bins]),
-        "log loss": -np.log(np.maximum(proba[np.arange(len(code)), code], 1e-6)).mean(),
-    }
+    return score_positions(proba, np.where(truth.notna(), pd.Index(classes).get_indexer(truth), np.nan))
 
 
 def true_accuracy(votes, truth, n_least=BUSY):
@@ -80,25 +70,15 @@ def score_with_gold(model, votes, truth):
     ).mean()
 
 
-def show_by_set(title, scores):
-    """`scores` maps a method and a set to some figures."""
-    table = pd.DataFrame(scores).T
-    show(f"{title}: accuracy", table["accuracy"].unstack(sort=False))
-    show(f"{title}: means", table.groupby(level=0, sort=False).mean())
-
-
-def alone():
+def intervals():
+    """How often the interval of an annotator with many votes holds their true accuracy."""
     scores = {}
-    for name in CROWDS:
+    for name in (name for name in vote_sets() if not name.startswith("quiz")):
         votes, truth = load(name)
-        scores["majority", name] = score_proba(MajorityVote().fit(votes).label_proba_, votes.classes, truth)
-        scores["crowd-kit Dawid-Skene", name] = score_proba(
-            peers.crowd_kit("DawidSkene", votes), votes.classes, truth
-        )
-        scores["DawidSkene", name] = score_fit(DawidSkene(), votes, truth)
-        scores["Consensus", name] = score_fit(Consensus(), votes, truth)
-        scores["Consensus, 100 gold", name] = score_with_gold(Consensus(), votes, truth)
-    show_by_set("Votes alone", scores)
+        group = "nine crowds" if name in CROWDS else "other sets"
+        scores[group, "no gold", name] = score_fit(Consensus(), votes, truth)
+        scores[group, "100 gold", name] = score_with_gold(Consensus(), votes, truth)
+    show("Annotators' intervals", pd.DataFrame(scores).T.groupby(level=[0, 1]).mean())
 
 
 def few_votes():
@@ -115,17 +95,6 @@ def few_votes():
                 proba, votes.classes, truth["label"].reindex(votes.items)
             )
     show("By votes per item", pd.DataFrame(scores).T.groupby(level=[0, 1]).mean())
-
-
-def slow_peers():
-    scores = {}
-    for name in CROWDS:
-        votes, truth = load(name)
-        for peer in ("GLAD", "MACE"):
-            scores[f"crowd-kit {peer}", name] = score_proba(
-                peers.crowd_kit(peer, votes), votes.classes, truth
-            )
-    show_by_set("Votes alone", scores)
 
 
 def language_models():
@@ -227,46 +196,6 @@ def activelab():
     show("Accuracy of the consensus at two votes per item", pd.Series(table).unstack(sort=False))
 
 
-def ratings():
-    rng = np.random.default_rng(0)
-    y = pd.Series(rng.normal(50, 15, 1000))
-    biased = make_votes(
-        y,
-        error_rates=rng.uniform(5, 20, 20),
-        bias=rng.normal(0, 8, 20),
-        votes_per_item=3,
-        scale="interval",
-        random_state=0,
-    )
-    sets = {
-        "affect": load("affect", "interval"),
-        "stars": load("stars", "interval"),
-        "simulated": (biased, y),
-    }
-
-    def score(votes, truth, gold):
-        model, is_open = Consensus().fit(votes, gold=gold), gold.isna()
-        error, plain = (model.labels_ - truth)[is_open], (np.asarray(votes) - truth)[is_open]
-        ratio = np.sqrt(np.mean(error**2) / np.mean(plain**2))
-        return {
-            "RMSE over the mean's": ratio,
-            "coverage": np.mean(error.abs() < 1.96 * model.label_std_[is_open]),
-        }
-
-    table = {}
-    for name, (votes, truth) in sets.items():
-        table[name, "no gold"] = score(votes, truth, truth * np.nan)
-        table[name, "100 gold"] = pd.DataFrame(
-            [score(votes, truth, draw_gold(truth, seed)) for seed in range(N_DRAWS)]
-        ).mean()
-    show("Numbers", pd.DataFrame(table).T)
-    table = {}
-    for scale in ("nominal", "ordinal"):
-        votes, truth = load("web", scale)
-        table[scale] = score_proba(Consensus().fit(votes).label_proba_, votes.classes, truth)
-    show("web", pd.DataFrame(table).T)
-
-
 def simulated():
     """Independent errors, where the discount should stay away and the intervals hold the true rates."""
     table = {}
@@ -283,23 +212,6 @@ def simulated():
             rows.append(score_proba(model.label_proba_, model.classes_, y) | {"coverage": covered.mean()})
         table[f"{n_classes} classes, {per_item} votes"] = pd.DataFrame(rows).mean()
     show("Simulated, independent errors", pd.DataFrame(table).T)
-
-
-def constants():
-    """The nine crowds again, with each constant of the model set lower and higher."""
-    sets, table = [load(name) for name in CROWDS], {}
-    changes = [
-        (_estimation, "_HARDNESS", (0.15, 0.5)),
-        (_estimation, "_PRIOR_LURES", (5, 20)),
-        (_estimation, "_MOST_GULLIBLE", ((0.5, 0.99), (0.9, 0.99))),
-        (_confusions, "PRIOR_VOTES", (2.5, 10)),
-    ]
-    for module, name, values in changes:
-        for value in values:
-            with mock.patch.object(module, name, value):
-                rows = [score_proba(Consensus().fit(v).label_proba_, v.classes, truth) for v, truth in sets]
-            table[f"{name} = {value}"] = pd.DataFrame(rows).mean()
-    show("Other constants", pd.DataFrame(table).T)
 
 
 def timed(run, *arguments):
@@ -346,18 +258,15 @@ def scale():
 def main():
     run_parts(
         [
-            alone,
+            intervals,
             few_votes,
             language_models,
             features,
             replay,
             activelab,
-            ratings,
             simulated,
-            constants,
             speed,
             scale,
-            slow_peers,
         ]
     )
 

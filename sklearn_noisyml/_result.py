@@ -7,6 +7,7 @@ import numpy as np
 
 from ._stored import part
 from .votes import Votes
+from .votes._encode import positions_in
 
 
 @part("result")
@@ -33,6 +34,7 @@ class Result:
     penalties: np.ndarray | None = None  # the SVM's, one per annotator
     weight: np.ndarray | None = None  # (n_items,), where `counted` does not say it all
     independent: np.ndarray | None = None  # the belief if the annotators' errors were independent
+    suspicion: np.ndarray | None = None  # (n_items,): if there is gold, how unsure the labels were without it
     # On an interval scale there are no classes: `proba` has no columns, `gold` is 0 where there is any, and
     # the belief about each item is an `estimate` with its standard deviation.
     estimate: np.ndarray | None = None  # (n_items,)
@@ -54,6 +56,20 @@ class Result:
         if self.is_tags:
             return np.where(self.given < 0, np.nan, np.abs(self.given - self.proba))
         return np.where(self.given < 0, np.nan, 1 - np.take_along_axis(self.proba, self.given, axis=1))
+
+    def given_answers(self, rows: np.ndarray) -> np.ndarray:
+        """The answers of these items, or of the majority of their votes; -1 where there is none."""
+        if self.votes is None:
+            assert self.given is not None
+            return self.given[rows]
+        votes = self.votes[rows]
+        given = np.full((len(rows), self.gold.shape[1]), -1)
+        if votes.answered.any():
+            majority = np.asarray(votes[votes.answered])
+            given[votes.answered] = (
+                majority if self.is_tags else positions_in(votes.classes, majority)[:, None]
+            )
+        return given
 
     def rival(self, item: np.ndarray, question: np.ndarray, answer: np.ndarray) -> np.ndarray:
         """For each entry, the likeliest answer other than `answer`."""

@@ -55,6 +55,14 @@ class Fit:
     n_iter: int
     has_converged: bool
     gold_problem: str | None
+    suspicion: (
+        np.ndarray | None
+    )  # if there is gold: for each item, the expected wrong votes before it was seen
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The fields of a result that come from here, beside the belief."""
+        return {"independent": self.independent, "suspicion": self.suspicion}
 
     def warn_of_gold(self, stacklevel: int) -> None:
         if self.gold_problem:
@@ -91,9 +99,12 @@ def fit_core(
     plain = VoteModel(evidence.tables, None, group, correlation)
     models = [replace(plain, skill=evidence.skill), plain] if is_cautious else [plain]
 
-    beliefs, problem = [softmax(_add(model.parts(votes, guessing.scores))) for model in models], None
+    beliefs = [softmax(_add(model.parts(votes, guessing.scores))) for model in models]
+    problem = suspicion = None
     if (votes.gold[votes.weight > 0] >= 0).any():
         trust, problem = judge_selection(votes, beliefs[0])
+        right = votes.shares.multiply(beliefs[0].reshape(votes.shares.shape)).sum(axis=1)
+        suspicion = ((votes.n_votes > 0) - right.reshape(votes.gold.shape)).sum(axis=1)
         weight = votes.weight[:, None] * np.ones(votes.gold.shape)
         scores, opinions = standardized(scores, weight), standardized(opinions, weight)
         for position, model in enumerate(models):
@@ -102,7 +113,16 @@ def fit_core(
             models[position] = replace(model, correction=correction)
             beliefs[position] = softmax(_add([correction.shift(votes, [*parts, *scores, *opinions]), *parts]))
     beliefs = [impose_gold(belief, votes.gold) for belief in beliefs]
-    return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence.n_iter, evidence.has_converged, problem)
+    return Fit(
+        models[0],
+        beliefs[0],
+        beliefs[-1],
+        guessing,
+        evidence.n_iter,
+        evidence.has_converged,
+        problem,
+        suspicion,
+    )
 
 
 def _add(parts: list[np.ndarray]) -> np.ndarray:

@@ -11,7 +11,7 @@ LEAST_GUESSES = 0.007  # Set. Odds of a guess that even the most careful labels 
 NOISE_SPREAD = 2.0  # Fitted. The spread of the log-odds of a guess, if the scores are perfect.
 RELIABLE_ITEMS = 2000  # Set. More items than this do little to overrule the priors.
 SLOPE_SPREAD = 3.0  # Set. The spread of the slope of standardised scores.
-SOURCE_SPREAD = 0.1  # Fitted. How far one classifier's slope may lie from their common one.
+SOURCE_SPREAD = 0.1  # Set. How far one classifier's slope may lie from their common one.
 TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
 
 # Evidence from votes.
@@ -22,8 +22,8 @@ RULE_POWER = 2  # Fitted. The higher, the more someone must keep to one answer t
 DISCOUNT = 1.5  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (n - 1).
 COUNT_WEIGHT = 0.5  # Fitted. The slope of the weighted vote, which takes over from that evidence.
 SKILL_POWER = 2  # Fitted. In that vote, an annotator counts as their kappa to this power.
-SCORE_POWER = 0.25  # Fitted. The scores' evidence is divided by this power of the votes' divisor.
-SHARED_SHIFT = 0.8  # Set. In logits, how far the model may misjudge all votes of one annotator.
+SCORE_POWER = 0.25  # Set. The scores' evidence is divided by this power of the votes' divisor.
+SHARED_SHIFT = 0.55  # Set. In logits, how far the model may misjudge all votes of one annotator.
 
 # Gold.
 GOLD_SPREAD = 0.5  # Fitted. The spread of the slopes, and of the terms by class.

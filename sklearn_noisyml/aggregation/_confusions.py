@@ -1,5 +1,7 @@
 """The annotators' confusions with a finished belief."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._core import VoteMatrix, fit_core, most_likely
@@ -18,6 +20,14 @@ def beliefs_of(result: Result, votes: VoteMatrix) -> tuple[np.ndarray, np.ndarra
         return result.belief, result.belief if result.independent is None else result.independent
     fit = fit_core(votes)
     return fit.belief, fit.independent
+
+
+def with_cautious_belief(result: Result) -> Result:
+    """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
+    if result.votes is None:
+        return result
+    belief = beliefs_of(result, matrix_of(result))[0]
+    return replace(result, proba=belief[..., 1] if result.is_tags else belief[:, 0])
 
 
 def measure_tables(votes: VoteMatrix, belief: np.ndarray, checked: np.ndarray) -> tuple[Tables, np.ndarray]:

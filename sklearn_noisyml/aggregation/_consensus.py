@@ -209,7 +209,7 @@ class DawidSkene(_FromVotes):
                 stacklevel=4,
             )
         self.n_iter_ = fit.n_iter
-        self._store_consensus(votes, matrix, fit.belief)
+        self._store_consensus(votes, matrix, fit.belief, suspicion=fit.suspicion)
 
 
 class Consensus(_FromVotes):
@@ -317,9 +317,7 @@ class Consensus(_FromVotes):
         fit = fit_core(matrix, scores, related=related)
         fit.warn_of_gold(stacklevel=3)
         self._model, self.n_iter_ = fit.model, fit.n_iter
-        self._store_consensus(
-            votes, matrix, fit.belief, has_features=bool(scores), independent=fit.independent
-        )
+        self._store_consensus(votes, matrix, fit.belief, has_features=bool(scores), **fit.facts)
         return self
 
     def _fit_ratings(self, votes: Votes, gold: np.ndarray, related: list[np.ndarray]) -> Self:

@@ -19,20 +19,25 @@ def annotator_figures(result: Result) -> dict[str, np.ndarray]:
     assert result.votes is not None
     votes, counted = matrix_of(result), result.checked & result.counted[:, None]
     cautious, belief = beliefs_of(result, votes)
-    n_votes = _sum_over_votes(votes, np.ones(votes.shape), counted)
+    n_votes, n_gold = (
+        _sum_over_votes(votes, np.ones(votes.shape), where)
+        for where in (counted, counted & (votes.gold >= 0))
+    )
     n_votes[n_votes == 0] = np.nan
-    accuracy, doubt = (
-        _sum_over_votes(votes, part, counted) / n_votes for part in (belief, cautious * (1 - cautious))
-    )
-    # No number of votes reveals an error that the model makes on all its doubtful items. Only gold does.
-    n_gold = _sum_over_votes(votes, np.ones(votes.shape), counted & (votes.gold >= 0))
-    shared = doubt**2 / (priors.SHARED_SHIFT**-2 + n_gold * doubt)
-    shrunk = (accuracy * n_votes + 1) / (n_votes + 2)
-    n_effective = 1 / (1 / n_votes + shared / (shrunk * (1 - shrunk)))
-    low, high = (
-        betaincinv(accuracy * n_effective + 0.5, (1 - accuracy) * n_effective + 0.5, level)
-        for level in (0.025, 0.975)
-    )
+    accuracy = _sum_over_votes(votes, belief, counted) / n_votes
+
+    def variance(belief: np.ndarray, weight: np.ndarray, spread: float) -> np.ndarray:
+        """Of the accuracy, if the logits of all of an annotator's votes may be off by `spread`, less with gold."""
+        doubt = _sum_over_votes(votes, belief * (1 - belief), weight) / n_votes
+        return doubt**2 / (spread**-2 + n_gold * doubt)
+
+    # Two votes that differ do not tell who is wrong, however many such items there are.
+    is_pair = priors.GUESS_RATE ** np.maximum(votes.n_votes + result.has_features - 2, 0)
+    unknown = variance(belief, counted * is_pair, 3 * priors.SHARED_SHIFT)
+    # Shared errors flatter an annotator. Once gold has corrected for that, the estimate may err either way.
+    shared = variance(cautious, counted, priors.SHARED_SHIFT)
+    low = _jeffreys(accuracy, n_votes, unknown + shared, 0.025)
+    high = _jeffreys(accuracy, n_votes, unknown + shared * n_gold / (n_gold + priors.PRIOR_VOTES), 0.975)
     figures = {
         "accuracy": accuracy,
         "accuracy_low": np.minimum(low, accuracy),
@@ -44,6 +49,15 @@ def annotator_figures(result: Result) -> dict[str, np.ndarray]:
             ratings, mean, std**2, std[ratings.item] ** 2, counted[:, 0], votes.n_annotators
         )
     return figures
+
+
+def _jeffreys(
+    accuracy: np.ndarray, n_votes: np.ndarray, more_variance: np.ndarray, level: float
+) -> np.ndarray:
+    """A limit of the proportion, on as many fewer votes as give it `more_variance`."""
+    shrunk = (accuracy * n_votes + 1) / (n_votes + 2)
+    n_effective = 1 / (1 / n_votes + more_variance / (shrunk * (1 - shrunk)))
+    return betaincinv(accuracy * n_effective + 0.5, (1 - accuracy) * n_effective + 0.5, level)
 
 
 def _sum_over_votes(votes: VoteMatrix, values: np.ndarray, counted: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ def run_votes(options: Namespace) -> list[str]:
     inputs = [*options.files, *options.checked, *filter(None, [options.items])]
     paths = _folder.write(options.output, files, inputs)
     return [
-        *_summary.of_votes(votes, labels, annotators, gold),
+        *_summary.of_votes(model, votes, labels, annotators, gold),
         *_summary.next_steps(paths, options.checked, gold),
     ]
 

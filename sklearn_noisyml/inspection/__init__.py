@@ -6,6 +6,7 @@ from ._consensus_report import consensus_report
 from ._label_error_report import label_error_report
 from ._remaining_errors_display import RemainingErrorsDisplay
 from ._robustness_display import RobustnessCurveDisplay
+from ._share_wrong import share_wrong
 
 __all__ = [
     "AnnotatorDisplay",
@@ -14,4 +15,5 @@ __all__ = [
     "annotator_report",
     "consensus_report",
     "label_error_report",
+    "share_wrong",
 ]

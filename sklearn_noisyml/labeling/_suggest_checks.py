@@ -10,11 +10,9 @@ import pandas as pd
 from .._random import RandomState, make_rng
 from .._result import Result
 from .._sklearn import Interval, validate_params
-from ..aggregation._confusions import beliefs_of
-from ..aggregation._matrix import matrix_of
+from ..aggregation._confusions import with_cautious_belief
 from ..aggregation._ratings import rating_result
 from ..meta._final_model import final_result
-from ..votes._encode import positions_in
 
 # An item's chance to be drawn is its risk to this power. Lower powers leave more labels wrong; at higher
 # ones the checks are too alike to measure the noise among the other items.
@@ -86,12 +84,7 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
 
 def best_belief(result: Result) -> Result:
     """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
-    if result.votes is None:
-        return result
-    if result.std is not None:
-        return rating_result(result)
-    belief = beliefs_of(result, matrix_of(result))[0]
-    return replace(result, proba=belief[..., 1] if result.is_tags else belief[:, 0])
+    return with_cautious_belief(result) if result.std is None else rating_result(result)
 
 
 def risk(result: Result) -> np.ndarray:
@@ -113,21 +106,8 @@ def order_of_checks(result: Result, rng: np.random.Generator) -> np.ndarray:
     return rows[np.argsort(-keys)]
 
 
-def _given_answers(result: Result, rows: np.ndarray) -> np.ndarray:
-    """The answers of these items, or of the majority of their votes; -1 where there is none."""
-    if result.votes is None:
-        assert result.given is not None
-        return result.given[rows]
-    votes = result.votes[rows]
-    given = np.full((len(rows), result.gold.shape[1]), -1)
-    if votes.answered.any():
-        majority = np.asarray(votes[votes.answered])
-        given[votes.answered] = majority if result.is_tags else positions_in(votes.classes, majority)[:, None]
-    return given
-
-
 def _describe(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
-    given = _given_answers(result, rows)
+    given = result.given_answers(rows)
     is_given, chosen = (
         (given >= 0).any(axis=1),
         replace(result, proba=result.proba[rows], given=given, is_format_1=False),

@@ -236,7 +236,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             self._scorer = trainer.fit(by_column(fit.belief, kind), np.flatnonzero(weight), seed)
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
         fit.warn_of_gold(stacklevel=3)
-        self._store_consensus(votes, matrix, fit.belief, has_features=True, independent=fit.independent)
+        self._store_consensus(votes, matrix, fit.belief, has_features=True, **fit.facts)
         if votes.scale == "ordinal":  # scorers take a classifier's columns to be sorted
             self.classes_ = np.sort(self.classes_)
             self.label_proba_ = self.label_proba_[:, self._columns]

@@ -69,6 +69,7 @@ class Denoiser(HoldsResult, Stored):
             counted=weight > 0,
             given=given,
             has_features=True,
+            suspicion=estimate.suspicion,
         )
         self.label_proba_ = proba
         self.labels_ = (proba > 0.5).astype(int) if is_tags else self.classes_[proba.argmax(axis=1)]

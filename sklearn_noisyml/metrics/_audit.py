@@ -96,7 +96,12 @@ def audited_score(
     check_same_order(y_noisy=y_noisy, y_pred=y_pred, gold=gold)
     given, predicted, truth, classes = _read(y_noisy, y_pred, gold)
     sample = _sampled_rows(truth)
-    _warn_unless_random(given, predicted, sample)
+    groups = {
+        "items where y_noisy and y_pred differ": (given != predicted).any(axis=1, keepdims=True),
+        "items with one of the labels in y_noisy": given,
+        "items with one of the labels in y_pred": predicted,
+    }
+    warn_unless_random(groups, sample)
     name, _, average = metric.partition("_")
     if name == "accuracy" or (classes is not None and average == "micro"):  # for classes they are equal
         name, entries = "precision", _claims_to_be_right(given, predicted, sample, truth[sample])
@@ -168,14 +173,8 @@ def _sampled_rows(truth: np.ndarray) -> np.ndarray:
     return np.flatnonzero(is_whole)
 
 
-def _warn_unless_random(given: np.ndarray, predicted: np.ndarray, sample: np.ndarray) -> None:
-    """Test each group of items that the labels and predictions single out for its share of the gold."""
-    differs = (given != predicted).any(axis=1, keepdims=True)
-    groups = {
-        "items where y_noisy and y_pred differ": differs,
-        "items with one of the labels in y_noisy": given,
-        "items with one of the labels in y_pred": predicted,
-    }
+def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray) -> None:
+    """Test each group of items for its share of the gold. It is a column of codes, or columns of masks."""
     for group, labels in groups.items():
         if labels.dtype == bool:
             sizes, drawn = labels.sum(axis=0), labels[sample].sum(axis=0)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Estimate:
     fp: np.ndarray
     fn: np.ndarray
     matrix: np.ndarray | None  # for a vector of classes: P(given | true), with a row for each true class
+    suspicion: np.ndarray | None = None
 
 
 def estimate_noise(
@@ -53,7 +54,8 @@ def estimate_noise(
     fit.warn_of_gold(stacklevel=5)
     if warn and (votes.gold < 0).all() and (form is None or np.any(form.free)):
         _warn_of_weak_scores(fit, votes)
-    return _with_rates(by_column(fit.belief, kind), _count_errors(fit, votes, form), kind, noise)
+    estimate = _with_rates(by_column(fit.belief, kind), _count_errors(fit, votes, form), kind, noise)
+    return replace(estimate, suspicion=fit.suspicion)
 
 
 def _count_errors(fit: Fit, votes: VoteMatrix, form: NoiseForm | None) -> np.ndarray:

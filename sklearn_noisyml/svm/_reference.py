@@ -26,4 +26,4 @@ def reference_belief(
     ridge = TunedRidge(kernel, labels, weight, np.ones(matrix.n_answers), fit_intercept)
     fit = fit_core(matrix, [ridge.held_out_decisions()[:, None]])
     fit.warn_of_gold(stacklevel=4)
-    return fit.belief[:, 0], {"has_features": True, "independent": fit.independent}
+    return fit.belief[:, 0], {"has_features": True, **fit.facts}

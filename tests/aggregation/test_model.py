@@ -1,8 +1,6 @@
 """What Consensus adds to the classic models."""
 
-import itertools
 from contextlib import nullcontext
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd

@@ -24,7 +24,10 @@ def test_the_gain_of_cases_worked_out_on_paper():
     # One vote cannot overturn 9 to 1. Two can, and the second is bought only if the first dissents.
     two_votes = (0.1 * 0.8**2 - 0.9 * 0.2**2) / (1 + 0.1 * 0.8 + 0.9 * 0.2)
     three_votes = (0.1 * 0.8**3 - 0.9 * 0.2**3) / (1 + 0.26 + 0.1)
-    assert_allclose(_gains(belief, np.full((1, 2), 0.8), 1 - np.eye(2), np.zeros(3, dtype=int)), [0.3, max(two_votes, three_votes), 0])
+    assert_allclose(
+        _gains(belief, np.full((1, 2), 0.8), 1 - np.eye(2), np.zeros(3, dtype=int)),
+        [0.3, max(two_votes, three_votes), 0],
+    )
 
 
 @pytest.mark.parametrize("Model", [MajorityVote, DawidSkene, Consensus])

@@ -69,4 +69,6 @@ def test_recovers_a_transition_matrix(matrix):
     scores = rng.normal(size=(6000, 4))
     clean = (softmax(5 * scores, axis=1).cumsum(axis=1) < rng.random((6000, 1))).sum(axis=1)
     noisy = NoisyLabelTransformer(transition_matrix=matrix, random_state=1).fit_transform(clean)
-    assert_allclose(LabelDenoiser().fit(noisy, softmax(scores, axis=1)).transition_matrix_, matrix, atol=0.035)
+    assert_allclose(
+        LabelDenoiser().fit(noisy, softmax(scores, axis=1)).transition_matrix_, matrix, atol=0.035
+    )

@@ -1,0 +1,134 @@
+"""How many labels are wrong."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._result import Result
+from .._sklearn import Interval, validate_params
+from ..aggregation._confusions import with_cautious_belief
+from ..meta._final_model import final_result
+from ..metrics._audit import AuditedScore, warn_unless_random
+from ..metrics._stratified import Entries, estimate_with_interval
+
+
+@validate_params(
+    {"sample": ["array-like", None], "confidence_level": [Interval(Real, 0, 1, closed="neither")]},
+    prefer_skip_nested_validation=True,
+)
+def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.95) -> AuditedScore:
+    """Estimate the share of items whose given label is wrong.
+
+    An item with tags counts as wrong if any tag is. For votes, the given label is the majority's. Items
+    without a label, or of weight 0, are left out.
+
+    **Without a random sample of gold, read the result as "at least** ``low``\\ **".** An error that the model
+    has learnt looks like the truth, so the true share is often several times the estimate, and nothing bounds
+    it from above. With such a sample, the three figures come from the sample and assume nothing of the model.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
+        crowd model, or a pipeline or search that ends in one.
+    sample : array-like of bool of shape (n_items,), default=None
+        True for the items that were drawn uniformly at random and then checked. By default all the gold of the
+        fit counts as random, with a warning if it does not look so. If all of it came from reports or
+        suggestions, pass False for every item.
+    confidence_level : float, default=0.95
+        The share of samples whose interval is to hold the true share.
+
+    Returns
+    -------
+    named tuple
+        ``estimate``, ``low`` and ``high``. Without a random sample, ``estimate`` is the model's own, ``low``
+        counts the errors that gold has found and those that the model is sure of, and ``high`` is NaN.
+
+    See Also
+    --------
+    label_error_report : Which labels are wrong.
+    sklearn_noisyml.metrics.audited_score : The same interval for a classifier's score.
+
+    Examples
+    --------
+    A fifth of these simulated labels are wrong:
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer
+    >>> from sklearn_noisyml.inspection import share_wrong
+    >>> X, truth = make_blobs(2000, centers=[(-2, 0), (2, 0)], random_state=0)
+    >>> y = NoisyLabelTransformer(0.2, random_state=0).fit_transform(truth)
+    >>> model = DenoisedClassifierCV(LogisticRegression(), random_state=0)
+    >>> print(np.round(share_wrong(model.fit(X, y)), 1))
+    [0.2 0.2 nan]
+    >>> gold = np.where(np.arange(2000) < 200, truth, np.nan)
+    >>> print(np.round(share_wrong(model.fit(X, y, gold=gold)), 2))
+    [0.2  0.15 0.26]
+    """
+    result = final_result(fitted)
+    if result.std is not None:
+        raise ValueError(
+            "Numbers on an interval scale are not right or wrong, but more or less off. See label_std_, or "
+            "label_error_report."
+        )
+    given = result.given_answers(np.arange(len(result.items)))
+    is_labelled = (given >= 0).any(axis=1) & result.counted
+    is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
+    in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
+    doubt = np.nan_to_num(replace(with_cautious_belief(result), given=given).doubt[is_labelled])
+    doubt, is_checked = 1 - np.prod(1 - doubt, axis=1), is_checked[is_labelled]
+    if is_checked.all():
+        return AuditedScore(*[float(doubt.mean())] * 3)
+    n_found = doubt[is_checked].sum()
+    if not in_sample.any():
+        n_sure = _errors_beyond_doubt(doubt[~is_checked], confidence_level)
+        return AuditedScore(float(doubt.mean()), float((n_found + n_sure) / len(doubt)), np.nan)
+
+    rows = np.flatnonzero(in_sample)
+    warn_unless_random(_groups(result, given, is_labelled), rows)
+    everyone = np.ones((len(doubt), 1), dtype=bool)
+    entries = Entries(~everyone, everyone, rows, doubt[rows, None] > 0.5)
+    figures = estimate_with_interval(entries, 0, confidence_level, is_macro=False)
+    assert figures is not None
+    return AuditedScore(*np.maximum(figures, n_found / len(doubt)).tolist())
+
+
+def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -> np.ndarray:
+    if sample is None:
+        return is_checked
+    sample = np.asarray(sample)
+    if sample.shape != is_checked.shape or not np.isin(sample, [0, 1]).all():
+        raise ValueError(
+            f"sample must hold True or False for each of the {len(is_checked):,} items, but has shape "
+            f"{sample.shape} and type {sample.dtype}. For a list of positions, pass "
+            "np.isin(np.arange(n_items), positions)."
+        )
+    if (is_open := sample.astype(bool) & is_labelled & ~is_checked).any():
+        raise ValueError(
+            f"sample marks row {is_open.argmax()}, which had no gold in the fit, or not for all its tags. Check "
+            "every item of the sample, and fit again with that gold."
+        )
+    return sample.astype(bool)
+
+
+def _errors_beyond_doubt(doubt: np.ndarray, confidence_level: float) -> float:
+    """How far the labels that are likelier wrong than right outweigh the chance that they are right.
+
+    A few such labels prove nothing, as every classifier is sure and wrong now and then.
+    """
+    margin = np.maximum(2 * doubt - 1, 0)
+    return max(margin.sum() - ndtri(0.5 + confidence_level / 2) * np.sqrt(np.count_nonzero(margin)), 0)
+
+
+def _groups(result: Result, given: np.ndarray, kept: np.ndarray) -> dict[str, np.ndarray]:
+    """The kinds of item that a sample which is not random is likely to favour."""
+    groups = {"items with one of the given labels": given[kept] == 1 if result.is_tags else given[kept]}
+    if result.suspicion is not None:
+        suspicion = result.suspicion[kept, None]
+        groups["the items that the model doubted most"] = suspicion > np.quantile(suspicion, 0.75)
+    return groups
