@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._stored import part
+from . import _priors as priors
 from ._caution import cautious_parts, discount_related, group_numbers, overlap_with_others
 from ._evidence import fit_evidence, fixed_evidence
 from ._gold import Correction, fit_correction
@@ -39,9 +40,8 @@ class VoteModel:
         """The belief from any votes alone, whose annotators are numbered as in the fit."""
         votes = discount_related(votes, self.group, self.correlation)
         parts = self.parts(votes, None)
-        if self.correction is not None:
-            parts.append(self.correction.shift(votes, parts))
-        return impose_gold(softmax(_add(parts)), votes.gold)
+        logits = _add(parts) if self.correction is None else self.correction.logits(votes, parts, [])
+        return impose_gold(softmax(logits), votes.gold)
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,11 @@ def fit_core(
         scores, opinions = standardized(scores, weight), standardized(opinions, weight)
         for position, model in enumerate(models):
             parts = model.parts(votes, guessing.scores)
-            correction = fit_correction(votes, parts, scores, opinions, trust)
+            # Evidence that is not discounted grows with the votes, and so must what corrects it.
+            power = priors.GOLD_VOTE_POWER * (1 if model.skill is None else -1)
+            correction = fit_correction(votes, parts, scores, opinions, trust=trust, power=power)
             models[position] = replace(model, correction=correction)
-            beliefs[position] = softmax(_add([correction.shift(votes, [*parts, *scores, *opinions]), *parts]))
+            beliefs[position] = softmax(correction.logits(votes, parts, [*scores, *opinions]))
     beliefs = [impose_gold(belief, votes.gold) for belief in beliefs]
     return Fit(
         models[0],

@@ -5,20 +5,18 @@ The scores' slopes and the odds of a guess are fitted together.
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
 
 from . import _priors as priors
-from ._regression import Term, add_values, fit_softmax, minimise, sample_rows
+from ._likelihood import Likelihood, Sample
+from ._regression import HEAVY_TAILS, Term, fit_softmax, minimise
 from ._scores import ScoreTerms, with_other_tags
 from ._tables import rule_likeness
 from ._vote_matrix import VoteMatrix, indicator, normalize, softmax, total
 
 _CLEAR_GAIN = 0.02  # of the votes' entropy
-_NEVER = 1e-12  # keeps the logarithm of an impossible error finite
 
 
 @dataclass(frozen=True)
@@ -69,14 +67,18 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     """Without `scores`, nothing tells guesses from the truth, and the result is the prior."""
     if not len(scores) or not votes.n_voted:
         return prior_guessing(votes)
-    (_, n_questions, n_answers), sample = votes.shape, _Sample.of(votes)
+    (_, n_questions, n_answers), sample = votes.shape, Sample.of(votes)
     resolution = _resolution(sample.take(scores), sample.weight)
     scores = with_other_tags(votes, scores)
     # The model is only roughly right, so its priors keep some weight however many items there are.
     fraction = sample.weight.sum() / votes.voted_weight.sum()
     slack = (fraction * (1 + votes.n_voted / priors.RELIABLE_ITEMS)) ** -0.5
     link = ScoreTerms.of(
-        sample.take(scores), sample.question, sample.weight, votes.voted, priors.SOURCE_SPREAD * slack
+        sample.take(scores),
+        sample.question,
+        sample.weight,
+        votes.voted,
+        priors.SOURCE_SPREAD * slack * n_questions**0.25,
     )
 
     # Weak scores fit almost any noise. So the less they explain without noise, the less they may claim.
@@ -95,7 +97,7 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
 
     usual = votes.voted.min(axis=1, keepdims=True) + 0 * votes.voted if form.is_symmetric else votes.voted
     affinity = 1.0 if n_answers <= 2 or form.is_symmetric else _affinity(votes, scores, link)
-    likelihood = _Likelihood(sample, link, usual * resolution * form.free, affinity, form.known)
+    likelihood = Likelihood(sample, link, usual * resolution * form.free, affinity, form.known)
     n_link, rate = len(link.terms), priors.GUESS_RATE / 4
     curvature = [sample.weight[:, None] * softmax(link.base.copy()) / 4] * n_link
     curvature += [rate * usual * sample.weight.sum() / n_questions] * (len(terms) - n_link - 1)
@@ -120,33 +122,15 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     return Guessing(likelihood.noise(), shares, care, logits, (by_chance - cost) / fraction, resolution)
 
 
-class _Sample(NamedTuple):
-    """Single votes, each with its share of its item's weight."""
-
-    row: np.ndarray
-    annotator: np.ndarray
-    question: np.ndarray
-    answer: np.ndarray
-    weight: np.ndarray
-
-    @classmethod
-    def of(cls, votes: VoteMatrix) -> "_Sample":
-        share = votes.voted_weight / (votes.matrix.sum(axis=1).reshape(votes.gold.shape) + 1e-300)
-        each = votes.weighted(share).tocoo()
-        kept = sample_rows(each.data, *votes.shape[1:])
-        annotator, question, answer = (field[each.col[kept]] for field in votes.responses)
-        return cls(each.row[kept], annotator, question, answer, each.data[kept])
-
-    def take(self, scores: np.ndarray) -> np.ndarray:
-        return scores.reshape(len(scores), -1, scores.shape[-1])[:, self.row]
-
-
 def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[Term]:
     """The log-odds of a guess, less those expected: for all, by answer, by the answer's share, and by tag."""
     n_questions, n_answers = voted.shape
     overall, each = Term(np.ones((voted.size, 1)), spread), np.arange(n_questions)
     if is_symmetric:
-        return [overall, Term(indicator(each.repeat(n_answers), n_questions), priors.TAG_SPREAD, freedom=2)]
+        return [
+            overall,
+            Term(indicator(each.repeat(n_answers), n_questions), priors.TAG_SPREAD, freedom=HEAVY_TAILS),
+        ]
     terms = [overall, Term(np.ones((n_questions, 1)), spread)]
     if n_questions == 1:
         return terms
@@ -154,7 +138,7 @@ def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[T
     return [
         *terms,
         Term(size.reshape(-1, 1)),
-        Term(indicator(each, n_questions), priors.TAG_SPREAD, freedom=2),
+        Term(indicator(each, n_questions), priors.TAG_SPREAD, freedom=HEAVY_TAILS),
     ]
 
 
@@ -179,59 +163,3 @@ def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.nda
     even *= (total(counts) / (total(even) + 1e-300))[:, None]
     # A single disagreement must not explain itself.
     return counts.clip(1) / even.clip(1)
-
-
-class _Likelihood:
-    """The negative log-likelihood of the votes, and its gradient. It keeps the last `prior` and `odds`."""
-
-    def __init__(
-        self, sample: _Sample, link: ScoreTerms, usual: np.ndarray, affinity: Any, known: np.ndarray
-    ) -> None:
-        n_answers = usual.shape[1]
-        self.sample, self.link, self.usual = sample, link, usual
-        self.affinity = affinity * np.ones((n_answers, n_answers))
-        self.known = np.broadcast_to(known, (*usual.shape, n_answers))
-        self.rest = (1 - self.known.sum(axis=1)).clip(0)
-        self.cell = sample.question * n_answers + sample.answer
-        self.by_question = indicator(sample.question, len(usual)).T.tocsr()
-        # Each vote's rows of those tables, in columns: NumPy is slow along a short last axis.
-        self.own, self.own_affinity, self.own_known, self.own_rest = (
-            np.ascontiguousarray(table.T)
-            for table in (
-                indicator(sample.answer, n_answers).toarray(),
-                self.affinity[sample.answer],
-                self.known[sample.question, sample.answer] + _NEVER,
-                self.rest[sample.question],
-            )
-        )
-
-    def noise(self) -> np.ndarray:
-        """P(answer | truth) for a usual annotator."""
-        guesses = self.odds[..., None] * self.affinity + np.eye(len(self.affinity))
-        return guesses * (self.rest / guesses.sum(axis=1))[:, None] + self.known + _NEVER
-
-    def __call__(self, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
-        n_link, weight = len(self.link.terms), self.sample.weight
-        self.prior = softmax(add_values(self.link.base, values[:n_link], self.link.base.shape))
-        log_odds = add_values(logit(priors.GUESS_RATE), values[n_link:-1], self.usual.shape)
-        fitted = self.usual * np.exp(log_odds.clip(max=30))
-        self.odds = fitted + priors.LEAST_GUESSES * self.usual
-        factor = np.exp((values[-1][:, 0] - weight @ values[-1][:, 0] / weight.sum()).clip(max=30))
-
-        prior = np.ascontiguousarray(self.prior.T)
-        guess = self.own_affinity * (factor * self.odds.ravel()[self.cell])
-        whole = 1 + (self.odds @ self.affinity).T.take(self.sample.question, axis=1) * factor
-        unit = prior * self.own_rest / whole
-        free = unit * (self.own + guess)
-        joint = free + prior * self.own_known
-        chance = joint.sum(axis=0)
-        scale = weight / chance
-
-        by_logit = np.ascontiguousarray((weight * prior - joint * scale).T)
-        guessed, free = (unit * guess).sum(axis=0) * scale, free * scale
-        by_whole = free / whole
-        by_factor = (free - by_whole).sum(axis=0) - guessed
-        by_odds = (self.by_question @ (by_whole * factor).T) @ self.affinity.T
-        by_odds -= np.bincount(self.cell, guessed, fitted.size).reshape(fitted.shape) / (self.odds + 1e-300)
-        gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1)
-        return -weight @ np.log(chance), [*gradients, by_factor - weight * by_factor.sum() / weight.sum()]

@@ -30,6 +30,7 @@ GOLD_SPREAD = 0.5  # Fitted. The spread of the slopes, and of the terms by class
 GOLD_TRUST_SPREAD = 0.8  # Fitted. That of trust in the votes, in an annotator or in a model of the gold.
 GOLD_VOTE_POWER = 0.25  # Fitted. An annotator's terms are divided by the item's votes to this power.
 GOLD_DOUBT = 80  # Set. Each of n checks counts as n / (n + GOLD_DOUBT), so a handful changes little.
+CHECK_FOCUS = 4  # Set. Suggested checks favour doubt to this power, and a check's reach falls by it.
 STRAY_GOLD = 0.02  # Set. The chance that a kind of check goes unrecorded, and the share that slips in.
 
 # Numbers.

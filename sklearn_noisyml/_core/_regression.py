@@ -11,7 +11,8 @@ from scipy.optimize import Bounds, minimize
 from ._vote_matrix import softmax
 
 _MAX_ENTRIES, _MIN_ROWS = 100_000, 150  # a fit of a few slopes needs no more
-_TOL = 0.02  # of the gradient, in the coefficients' standard errors
+_TOL = 0.02  # of the gradient, in the coefficients' standard errors; small problems afford less
+HEAVY_TAILS = 3  # degrees of freedom: the fewest with which Student's t has a variance
 Cost = Callable[[list[np.ndarray]], tuple[float, list[np.ndarray]]]
 
 
@@ -75,7 +76,12 @@ def minimise(
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(flatten([term.lowest for term in terms])),
-        options={"ftol": 0, "gtol": _TOL, "maxiter": 300, "maxcor": 20},
+        options={
+            "ftol": 0,
+            "gtol": _TOL * min(1, curvature[0].size / _MAX_ENTRIES),
+            "maxiter": 300,
+            "maxcor": 20,
+        },
     )
     return split(unit * found.x), float(found.fun)
 

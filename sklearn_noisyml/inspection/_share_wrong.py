@@ -64,11 +64,11 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     >>> X, truth = make_blobs(2000, centers=[(-2, 0), (2, 0)], random_state=0)
     >>> y = NoisyLabelTransformer(0.2, random_state=0).fit_transform(truth)
     >>> model = DenoisedClassifierCV(LogisticRegression(), random_state=0)
-    >>> print(np.round(share_wrong(model.fit(X, y)), 1))
-    [0.2 0.2 nan]
+    >>> print(np.round(share_wrong(model.fit(X, y)), 2))
+    [0.2  0.14  nan]
     >>> gold = np.where(np.arange(2000) < 200, truth, np.nan)
     >>> print(np.round(share_wrong(model.fit(X, y, gold=gold)), 2))
-    [0.2  0.15 0.26]
+    [0.18 0.14 0.24]
     """
     result = final_result(fitted)
     if result.std is not None:

@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core import _priors as priors
 from .._random import RandomState, make_rng
 from .._result import Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._confusions import with_cautious_belief
 from ..aggregation._ratings import rating_result
 from ..meta._final_model import final_result
-
-# An item's chance to be drawn is its risk to this power. Lower powers leave more labels wrong; at higher
-# ones the checks are too alike to measure the noise among the other items.
-_FOCUS = 4
 
 
 @validate_params(
@@ -100,9 +97,12 @@ def open_items(result: Result) -> np.ndarray:
 
 
 def order_of_checks(result: Result, rng: np.random.Generator) -> np.ndarray:
-    """The open items, drawn without replacement (Gumbel's trick)."""
+    """The open items, drawn without replacement (Gumbel's trick), with a power of their risk as their chance.
+
+    Lower powers leave more labels wrong. At higher ones, the checks are too alike to tell of the other items.
+    """
     rows = np.flatnonzero(open_items(result))
-    keys = _FOCUS * np.log(risk(result)[rows] + 1e-300) + rng.gumbel(size=len(rows))
+    keys = priors.CHECK_FOCUS * np.log(risk(result)[rows] + 1e-300) + rng.gumbel(size=len(rows))
     return rows[np.argsort(-keys)]
 
 

@@ -45,7 +45,7 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     review.assign(checked=gold).reset_index().astype({"item": int}).to_csv("out/review.csv", index=False)
     filled = Path("out/review.csv").read_bytes()
     second = run(f"{LINE} --checked out/review.csv")
-    assert re.search(r"Of the 30 that you checked.* \d+% to \d+%", second.out)
+    assert re.search(r"At least \d+ of the 150 labels are wrong.*\n.*your 30 checks", second.out)
     assert Path("out/review.csv").read_bytes() == filled
     assert sheet("out/labels.csv").set_index("item")["label"][gold.index].tolist() == gold.tolist()
     assert set(sheet("out/review-2.csv")["item"]) == set(truth.index) - set(gold.index)
@@ -129,7 +129,8 @@ def test_copies_of_a_row_do_not_vouch_for_its_label(run, pets):
         size=pd.factorize(truth)[0] + np.arange(150) % 7 / 5
     )
     pd.concat([table] * 3).to_csv("pets.csv", index=False)
-    n_said = int(re.search(r"About (\d+)", run(LINE).out)[1])
+    run(LINE)
+    n_said = joblib.load("out/model.joblib")[-1].label_error_proba_.sum()
     assert n_said == pytest.approx(3 * (table["kind"] != truth.to_numpy()).sum(), rel=0.5)
 
 

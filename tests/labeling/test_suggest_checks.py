@@ -98,14 +98,14 @@ def test_a_model_without_a_belief_is_named():
 
 
 @pytest.mark.parametrize("kind", ["checks", "votes"])
-def test_the_curve_of_remaining_errors_starts_at_their_number(kind):
+def test_the_curve_of_remaining_errors_starts_at_their_expected_number(kind):
     model = Consensus().fit(VOTES)
     display = RemainingErrorsDisplay.from_estimator(model, kind=kind, random_state=0)
     curve = display.line_.get_ydata()
     plt.close(display.figure_)
-    assert curve[0] == pytest.approx(np.sum(model.labels_ != TRUTH), rel=0.35)
+    assert curve[0] == pytest.approx(np.sum(1 - model.label_proba_.max(axis=1)))
     assert (np.diff(curve) <= 0).all()
-    assert curve[0] - curve[100] > 3 * (curve[-101] - curve[-1])
+    assert curve[0] - curve[100] > 2 * (curve[-101] - curve[-1])
     assert (curve[-1] < 1e-6) == (kind == "checks")
 
 

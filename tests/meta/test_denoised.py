@@ -162,7 +162,7 @@ def test_features_without_signal_warn_and_predict_the_prevalence(labels):
         model = denoised().fit(features, labels)
     prevalence = labels.mean(axis=0) if labels.ndim == 2 else np.full(3, 1 / 3)
     assert np.abs(model.predict_proba(features) - prevalence).mean() < 0.05
-    assert model.label_error_proba_.max() < 1e-6
+    assert_array_equal(model.labels_, labels)
 
 
 @pytest.mark.parametrize("cv", [5, GroupKFold(3)])

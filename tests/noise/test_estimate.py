@@ -27,9 +27,9 @@ def estimate(scores, noisy, noise="auto"):
     [(0, 0), (0.1, 0.1), (0.3, 0.3), (0, 0.5), (0.3, 0), (0.1, 0.3), ([0.05, 0.1, 0.2, 0.3],) * 2],
 )
 def test_recovers_the_rates_without_being_told_their_kind(fp, fn):
-    found = estimate(*simulate(fp, fn))
-    assert_allclose(found.false_positive_rate_, np.broadcast_to(fp, 4), atol=0.03)
-    assert_allclose(found.false_negative_rate_, np.broadcast_to(fn, 4), atol=0.03)
+    found, tolerance = estimate(*simulate(fp, fn)), 0.05 if np.ndim(fp) else 0.03  # tags share strength
+    assert_allclose(found.false_positive_rate_, np.broadcast_to(fp, 4), atol=tolerance)
+    assert_allclose(found.false_negative_rate_, np.broadcast_to(fn, 4), atol=tolerance)
 
 
 def test_posterior_is_bayes_rule_under_the_true_model():

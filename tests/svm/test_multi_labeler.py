@@ -226,9 +226,10 @@ def test_penalties_rank_the_music_annotators(data_dir, reference):
 
 @pytest.mark.parametrize("scale", [["low", "high"], ["low", "mid", "high"]])
 def test_scorers_read_the_columns_of_an_ordinal_scale_rightly(scale):
-    table = np.array(scale, dtype=object)[wide(VOTES).astype(int) % len(scale)]
+    # Two votes that agree give the same reference on either scale.
+    table = np.array(scale, dtype=object)[wide(VOTES).astype(int)[:, [0, 0, 1]] % len(scale)]
     ordinal, nominal = (
-        MultiLabelerOvASVC(reference="dawid_skene").fit(X, votes)
+        MultiLabelerOvASVC(reference="majority").fit(X, votes)
         for votes in (Votes(table, scale="ordinal", classes=scale), Votes(table))
     )
     assert ordinal.classes_.tolist() == sorted(scale)
