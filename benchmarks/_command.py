@@ -12,7 +12,7 @@ import pandas as pd
 
 from sklearn_noisyml import DenoisedClassifierCV, Votes
 from sklearn_noisyml.cli._classifier import choose_classifier
-from sklearn_noisyml.cli._summary import likely_range
+from sklearn_noisyml.inspection import share_wrong
 from sklearn_noisyml.labeling import suggest_checks
 
 from ._common import data_dir
@@ -56,13 +56,13 @@ def review_loop() -> pd.DataFrame:
             rows[name, N_CHECKS] = second | {"right": share_right(folder, truth)}
         for n_checked in (0, N_CHECKS):
             row = rows[name, n_checked]
-            row["said wrong"] = " ".join(re.findall(r"\d+%", row.pop("printed")))
+            row["said wrong"] = " ".join(re.findall(r"[\d.]+%", row.pop("printed")))
             row["given right"] = np.mean(given == truth[given.index])
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def ranges() -> pd.DataFrame:
-    """How often the printed range holds the true share, on the sets' own features."""
+    """The printed figures after checks from the top of the sheet, on the sets' own features."""
     rows = {}
     for name in WITH_FEATURES:
         data = load_featured(name)
@@ -75,15 +75,15 @@ def ranges() -> pd.DataFrame:
         found = []
         for order in orders:
             is_checked = np.isin(np.arange(len(X)), order)
-            doubt = model.fit(X, given, gold=np.where(is_checked, truth, None)).label_error_proba_
-            found.append([doubt.mean(), *likely_range(doubt, is_checked)])
-        (said, low, high), wrong = np.transpose(found), np.mean(given != truth)
+            model.fit(X, given, gold=np.where(is_checked, truth, None))
+            found.append(share_wrong(model, sample=np.zeros(len(X), dtype=bool))[:2])
+        (said, low), wrong = np.transpose(found), np.mean(given != truth)
         rows[name] = {
             "wrong": wrong,
             "said": said.mean(),
             "worst miss": np.abs(said - wrong).max(),
-            "half width": np.mean(high - low) / 2,
-            "held": np.mean((low <= wrong) & (wrong <= high)),
+            "at least": low.mean(),
+            "held": np.mean(low <= wrong),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -94,7 +94,7 @@ def music_votes() -> pd.DataFrame:
     for name, options in {"votes alone": [], "--items": ["--items", music / "music_genre_gold.csv"]}.items():
         with tempfile.TemporaryDirectory() as folder:
             rows[name] = run("votes", music / "mturk_answers.csv", "-o", folder, *options)
-            rows[name]["said wrong"] = " ".join(re.findall(r"\d+%", rows[name].pop("printed")))
+            rows[name]["said wrong"] = " ".join(re.findall(r"[\d.]+%", rows[name].pop("printed")))
             rows[name]["right"] = share_right(Path(folder), truth)
     return pd.DataFrame.from_dict(rows, orient="index")
 

@@ -1,6 +1,6 @@
 """Refit the package's priors across the real sets: ``python -m benchmarks.priors [PART ...]``.
 
-Each part scores every combination of a few values on every set, and writes the best into ``_core/_priors.py``.
+Each part scores every combination of a few values on every set, and writes the best into the package.
 It also chooses once without each family of sets, and reports the scores of the families that were left out.
 The grids hold only values with which the simulations among the tests pass.
 """

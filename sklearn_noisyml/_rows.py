@@ -54,4 +54,4 @@ def distinct_rows(*tables: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def as_counts(weight: np.ndarray) -> np.ndarray:
     """Weights that can be set against a prior: whole numbers count repeats, others get a mean of 1."""
-    return weight if np.all(weight % 1 == 0) else weight / weight[weight > 0].mean()
+    return weight if np.all(weight % 1 == 0) else (weight / weight[weight > 0].mean()).round(12)

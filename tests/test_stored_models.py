@@ -130,7 +130,7 @@ def write(folder):
 
 
 def is_computed_anew(model, fact):
-    """These reran a model that gave wrong results, and come from today's model on the stored votes and gold."""
+    """These reran a model that gave wrong results. Today's model gives them, from the votes and gold."""
     return fact == "annotator_report" or (isinstance(model, noisyml.Consensus) and fact.startswith("predict"))
 
 

@@ -35,7 +35,7 @@ def group_numbers(related: Sequence[np.ndarray], votes: VoteMatrix) -> np.ndarra
 
 
 def overlap_with_others(votes: VoteMatrix, group: np.ndarray) -> np.ndarray:
-    """For each annotator, the share of their group's votes that meet a vote from outside it; 0 without one."""
+    """For each annotator, the share of their group's votes that meet a vote from outside it, or 0."""
     if not group.any():
         return np.zeros(len(group))
     row, number, n_alike = _group_sizes(votes, group)

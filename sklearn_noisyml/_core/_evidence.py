@@ -30,7 +30,7 @@ def fit_evidence(
     tol: float = TOL,
     verbose: bool | int = False,
 ) -> Evidence:
-    """Estimate each annotator's table by EM, until a step moves the counts by less than `tol` of the votes."""
+    """Estimate the annotators' tables by EM, until a step moves less than `tol` of the counts."""
     steps = _em_steps(votes, guessing)
     counts, tables = next(steps)
     early = tables

@@ -38,7 +38,9 @@ class Correction:
         designs = _designs(votes, self.power)
         for design, columns, values in zip(designs, self.columns, self.coefficients, strict=True):
             shift += (design[:, columns] @ values).reshape(votes.shape)
-        return logits + shift * np.interp(_doubt(logits), _DOUBTS, self.reach)[..., None]
+        # Being sure of a lone label proves little, as the scores were learnt from such labels.
+        reach, n_votes = np.interp(_doubt(logits), _DOUBTS, self.reach), votes.n_votes.clip(1)
+        return logits + shift * (reach + (1 - reach) / n_votes**2)[..., None]
 
 
 def fit_correction(
@@ -50,7 +52,7 @@ def fit_correction(
     trust: float,
     power: float,
 ) -> Correction:
-    """`parts` add up to the logits without gold. `opinions` are held-out scores of models of the gold alone."""
+    """`parts` add up to the logits without gold. `opinions` are held-out scores of models of the gold."""
     rows = np.flatnonzero((votes.gold >= 0).any(axis=1) & (votes.weight > 0))
     checked, narrow, wide = votes.take(rows), priors.GOLD_SPREAD, priors.GOLD_TRUST_SPREAD
     features = [checked.shares.toarray(), *(feature[rows] for feature in (*parts, *scores, *opinions))]
@@ -77,7 +79,7 @@ def _doubt(logits: np.ndarray) -> np.ndarray:
 
 
 def _reach(doubt: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Checks of doubtful items say little about sure ones. So count, for each doubt, the checks as sure as it."""
+    """Checks of doubtful items say little of sure ones. So each item counts the checks as sure as it."""
     checks = np.bincount(
         np.rint(doubt.ravel() * (len(_DOUBTS) - 1)).astype(int), weight.ravel(), len(_DOUBTS)
     )

@@ -58,7 +58,7 @@ class Guessing:
 
 
 def prior_guessing(votes: VoteMatrix) -> Guessing:
-    """Guesses that are drawn by the answers' shares leave those as they are, so no class is explained away."""
+    """Guesses that are drawn by the answers' shares keep those shares, so no class is explained away."""
     noise = priors.GUESS_RATE * votes.voted[..., None] + (1 - priors.GUESS_RATE) * np.eye(votes.n_answers)
     return Guessing(noise, votes.voted, np.zeros(votes.n_annotators))
 
@@ -152,7 +152,7 @@ def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
 
 
 def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.ndarray:
-    """By answer and truth: how much oftener than usual the answer is given where the scores name that truth."""
+    """By answer and truth: how much likelier than usual the answer is where the scores name that truth."""
     slopes = 1 / link.scale
     mean = np.tensordot(slopes.astype(scores.dtype), scores[:, :, 0], 1)
     mean -= (slopes @ link.centre[:, 0]).astype(scores.dtype)

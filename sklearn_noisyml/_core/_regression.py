@@ -1,4 +1,4 @@
-"""The one softmax regression: logits that are a sum of linear terms, with normal priors on the coefficients."""
+"""The one softmax regression: logits that are a sum of linear terms, with priors on the coefficients."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,11 +33,11 @@ class Term:
 def minimise(
     terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray], start: Mapping[int, Any]
 ) -> tuple[list[np.ndarray], float]:
-    """The coefficients that minimise `cost` of the terms' values less the log of their prior, and that minimum.
+    """The coefficients that minimise `cost` less the log of their prior, and that minimum.
 
-    `cost` returns its value and its gradient in each term's values. `curvature` is a guess at its second
-    derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS. The search
-    begins at 0, except for the terms whose positions `start` names.
+    `cost` takes the terms' values, and returns its own value and its gradient in each. `curvature` is a guess
+    at its second derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS.
+    The search begins at 0, except for the terms whose positions `start` names.
     """
     designs, transposed = [term.design for term in terms], [term.design.T for term in terms]
     information = [

@@ -94,7 +94,7 @@ def standardized(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def with_other_tags(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray:
-    """Add a source that predicts each tag from all tags' scores and from the votes on the item's other tags."""
+    """Add a source that predicts each tag from all tags' scores and the votes on the item's other tags."""
     if votes.shape[1] == 1:
         return scores
     voted = (votes.shares @ [0.0, 1.0]).reshape(votes.gold.shape)

@@ -14,7 +14,7 @@ ONE_CLASS = "The gold holds one class, though many of its rows seem to have anot
 
 
 def judge_selection(votes: VoteMatrix, belief: np.ndarray) -> tuple[float, str | None]:
-    """The chance that every check was recorded, and what else is likelier, if anything. `belief` lacks the gold."""
+    """The chance that every check was recorded, and any likelier story. `belief` is that without gold."""
     place = np.nonzero((votes.gold >= 0) & (votes.weight > 0)[:, None])
     gold, weight, expected = votes.gold[place], votes.weight[place[0]], belief[place]
     each = np.arange(len(gold))

@@ -61,7 +61,7 @@ class Flips:
 
 
 def confusion_matrices(counts: np.ndarray, is_ordinal: bool) -> np.ndarray:
-    """The attribute that format 2 worked out when first read, from counts by annotator, question, truth and vote.
+    """What format 2 worked out when first read, from counts by annotator, question, truth and vote.
 
     Each matrix is shrunk toward its annotator's accuracy and favourite classes, and the crowd's errors.
     """

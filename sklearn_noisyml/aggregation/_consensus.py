@@ -220,7 +220,7 @@ class Consensus(_FromVotes):
     many real ones. On an easy task, or on simulated votes, the probabilities are therefore too timid.
 
     Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
-    believe on the others, and how sure to be. They may be drawn at random, or picked from this model's reports.
+    believe on the others, and how sure to be. They may be drawn at random, or picked from the reports.
 
     It takes classes, sets of tags and :ref:`ratings <ratings>`. On an interval scale it gives a weighted
     mean, less each annotator's bias.
@@ -392,7 +392,7 @@ class Consensus(_FromVotes):
 
     @cached_property
     def _model(self) -> VoteModel | RatingModel:
-        """`fit` sets it. For a model that an earlier release stored, it is fitted anew from the stored votes."""
+        """`fit` sets it. For a model of an earlier release, it is fitted anew from the stored votes."""
         votes = self._fitted_votes()
         related = read_related(self.related, votes.annotators)
         if votes.scale == "interval":

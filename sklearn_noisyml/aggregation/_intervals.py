@@ -27,7 +27,7 @@ def annotator_figures(result: Result) -> dict[str, np.ndarray]:
     accuracy = _sum_over_votes(votes, belief, counted) / n_votes
 
     def variance(belief: np.ndarray, weight: np.ndarray, spread: float) -> np.ndarray:
-        """Of the accuracy, if the logits of all of an annotator's votes may be off by `spread`, less with gold."""
+        """Of the accuracy, if the logits of all an annotator's votes may be off by `spread` before gold."""
         doubt = _sum_over_votes(votes, belief * (1 - belief), weight) / n_votes
         return doubt**2 / (spread**-2 + n_gold * doubt)
 

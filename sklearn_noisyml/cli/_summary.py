@@ -19,11 +19,10 @@ _N_NAMED = 3
 def of_labels(model: DenoisedClassifierCV, given: Votes, gold: np.ndarray) -> list[str]:
     has_label = given.answered
     changed = model.labels_[has_label] != np.asarray(given[has_label])
+    n_changed = changed.reshape(len(changed), -1).any(axis=1).sum()
     what = "labels are wrong" if given.ndim == 1 else "rows have a wrong or missing tag"
     lines = _how_many_wrong(model, given, gold, what, "the other columns")
-    lines.append(
-        f"The new labels differ from the given ones in {changed.reshape(len(changed), -1).any(axis=1).sum():,} rows."
-    )
+    lines.append(f"The new labels differ from the given ones in {n_changed:,} rows.")
     if not has_label.all():
         lines[-1] += f" The rows without a label ({(~has_label).sum():,}) got one from their columns."
     return lines
@@ -40,9 +39,7 @@ def _how_many_wrong(model: Any, given: Votes, gold: np.ndarray, what: str, evide
     elif n_checked:
         found = f"Your checks and {evidence} reveal no wrong labels. The unchecked items may still hold some."
     else:
-        return [
-            f"{evidence.capitalize()} reveal no wrong labels. There may be many: only checked labels can tell."
-        ]
+        return [f"{evidence.capitalize()} reveal no wrong labels. There may be many: only checks can tell."]
     if n_checked:
         return [found, f"With the help of your {n_checked:,} checks, the model estimates {estimate:.0%}."]
     return [

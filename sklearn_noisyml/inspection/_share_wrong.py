@@ -35,8 +35,8 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
         A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
         crowd model, or a pipeline or search that ends in one.
     sample : array-like of bool of shape (n_items,), default=None
-        True for the items that were drawn uniformly at random and then checked. By default all the gold of the
-        fit counts as random, with a warning if it does not look so. If all of it came from reports or
+        True for the items that were drawn uniformly at random and then checked. By default all the gold
+        counts as random, with a warning if it does not look so. If all of it came from reports or
         suggestions, pass False for every item.
     confidence_level : float, default=0.95
         The share of samples whose interval is to hold the true share.
@@ -65,7 +65,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     >>> y = NoisyLabelTransformer(0.2, random_state=0).fit_transform(truth)
     >>> model = DenoisedClassifierCV(LogisticRegression(), random_state=0)
     >>> print(np.round(share_wrong(model.fit(X, y)), 2))
-    [0.2  0.14  nan]
+    [0.19 0.12  nan]
     >>> gold = np.where(np.arange(2000) < 200, truth, np.nan)
     >>> print(np.round(share_wrong(model.fit(X, y, gold=gold)), 2))
     [0.18 0.14 0.24]
@@ -110,8 +110,8 @@ def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -
         )
     if (is_open := sample.astype(bool) & is_labelled & ~is_checked).any():
         raise ValueError(
-            f"sample marks row {is_open.argmax()}, which had no gold in the fit, or not for all its tags. Check "
-            "every item of the sample, and fit again with that gold."
+            f"sample marks row {is_open.argmax()}, which had no gold in the fit, or not for all its tags. "
+            "Check every item of the sample, and fit again with that gold."
         )
     return sample.astype(bool)
 

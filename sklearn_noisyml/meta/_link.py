@@ -16,7 +16,7 @@ _FLAT = 10.0  # the spread of a prior that only keeps the slopes finite where no
 @part("slopes")
 @dataclass(frozen=True)
 class Slopes:
-    """A weighted sum of the sources. One slope without offsets is a temperature, and changes no prediction."""
+    """A weighted sum of the sources. One slope without offsets is a temperature."""
 
     slopes: np.ndarray  # by source, and perhaps by tag
     offsets: np.ndarray
@@ -29,7 +29,7 @@ class Slopes:
 def fit_link(
     scores: np.ndarray, belief: np.ndarray, weight: np.ndarray, kind: Kind, *, shift: bool = True
 ) -> Slopes:
-    """Calibrate held-out scores to `belief`, which is NaN where unknown. Unless they may `shift`, only rescale."""
+    """Calibrate held-out scores to `belief`, NaN where unknown. Unless they may `shift`, only rescale."""
     scores, target = (
         by_answer(scores, kind),
         belief[:, None] if kind == "multiclass" else np.stack([1 - belief, belief], axis=-1),

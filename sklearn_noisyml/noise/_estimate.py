@@ -37,7 +37,7 @@ def estimate_noise(
     opinions: Sequence[np.ndarray] = (),
     warn: bool = True,
 ) -> Estimate:
-    """`scores` has shape (n_sources, n_samples, n_outputs), as `opinions`, from models of the gold alone, has."""
+    """`scores` has shape (n_sources, n_samples, n_outputs). So has `opinions`, from models of the gold."""
     answers, kind, form = given.answers, given.kind, as_form(noise)
     votes = make_vote_matrix(
         np.arange(len(answers)),
@@ -87,15 +87,15 @@ def _with_rates(posterior: np.ndarray, counts: np.ndarray, kind: Kind, noise: No
 def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix) -> None:
     entropy = -votes.n_voted * np.vdot(votes.voted, np.log(votes.voted))
     if fit.guessing.gain < min(_WEAK_GAIN, _WEAK_SHARE * entropy):
-        reason = "are too weak, or no better than chance, to tell noisy labels from items that are hard to classify"
+        reason = "are no better than chance, or too weak to tell noisy labels from hard items"
     elif fit.guessing.resolution < _COARSE:
         reason = "are as sure where they are wrong as where they are right"
     else:
         return
     warnings.warn(
-        f"The held-out scores {reason}, so the noise rates cannot be estimated. The rates shown are little more "
-        "than a default, and hardly any label is changed, which does not mean that they are right. Check 200 "
-        "random labels and pass them as gold, pass known rates, or use more rows, better features or another "
-        "estimator.",
+        f"The held-out scores {reason}, so the noise rates cannot be estimated. The rates shown are little "
+        "more than a default, and hardly any label is changed, which does not mean that they are right. "
+        "Check 200 random labels and pass them as gold, pass known rates, or use more rows, better features "
+        "or another estimator.",
         stacklevel=3,
     )

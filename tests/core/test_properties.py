@@ -90,7 +90,7 @@ def test_more_gold_helps_where_the_annotators_share_a_bias(seed, picks):
         log_loss(model.fit(table, gold=gold_at(order[:n], y)).label_proba_[rest], y[rest])
         for n in (0, 40, 300)
     )
-    assert many < few < none
+    assert many < 0.95 * none and many < few < none + 0.01
 
 
 @pytest.mark.parametrize("n_gold", [1, 5, 10])

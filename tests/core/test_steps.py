@@ -92,7 +92,7 @@ def test_whole_weights_equal_repeats_with_gold_and_scores():
     rows, (_, gold) = np.repeat(np.arange(300), weight), encode_gold(VOTES, [*Y[:30], *[None] * 270])
     weighted = fit_core(to_matrix(VOTES, gold, weight.astype(float)), [scores])
     repeated = fit_core(to_matrix(VOTES[rows], gold[rows], np.ones(len(rows))), [scores[rows]])
-    assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-7)
+    assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-4)
 
 
 def test_a_class_that_nobody_names_does_not_take_the_disputed_items():

@@ -168,7 +168,7 @@ def test_features_without_signal_warn_and_predict_the_prevalence(labels):
 @pytest.mark.parametrize("cv", [5, GroupKFold(3)])
 def test_groups_keep_copies_from_vouching_for_each_other(cv):
     copies = np.arange(300).repeat(4)
-    model = denoised(KNeighborsClassifier(40, weights="distance"), cv=cv).fit(
+    model = denoised(KNeighborsClassifier(120, weights="distance"), cv=cv).fit(
         X[copies], FLIPPED[copies], groups=copies
     )
     assert model.false_positive_rate_.mean() > 0.15
