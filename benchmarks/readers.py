@@ -179,7 +179,7 @@ PARTS = {
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
     "loop": ("The command labels on real noise, by the number of checked rows", review_loop),
-    "ranges": ("The printed range of the share of wrong labels, after 200 checks", ranges),
+    "ranges": ("The printed share of wrong labels, after 200 checks", ranges),
     "music": ("The command votes on the music answers", music_votes),
 }
 
