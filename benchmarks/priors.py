@@ -66,7 +66,7 @@ def _log_loss_and_errors(scores: pd.DataFrame) -> pd.Series:
 
 def votes() -> None:
     grid = {
-        "PRIOR_VOTES": (3, 5, 8),
+        "TABLE_VOTES": (10, 15, 20),
         "RULE_POWER": (2, 3, 5),
         "DISCOUNT": (1.0, 1.25, 1.5),
         "COUNT_WEIGHT": (0.4, 0.5, 0.6),

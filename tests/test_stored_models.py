@@ -56,6 +56,7 @@ def fit_all():
     )
     noise = noisyml.NoisyLabelTransformer(random_state=0)
     gold = np.where(np.arange(60) < 12, CLASSES, None)
+    unknown = np.where(np.arange(60) < 12, 0, np.nan)
     return {
         "votes": votes,
         "tag votes": tag_votes,
@@ -76,6 +77,9 @@ def fit_all():
         "majority": noisyml.MajorityVote().fit(votes),
         "dawid-skene": noisyml.DawidSkene().fit(tag_votes),
         "consensus": noisyml.Consensus([[0, 1]]).fit(votes, gold=gold),
+        "consensus of numbers": noisyml.Consensus().fit(
+            noisyml.Votes(X, scale="interval"), gold=X[:, 0] + unknown
+        ),
         "svm": noisyml.MultiLabelerOvASVC().fit(X, votes),
         "kernel svm": noisyml.MultiLabelerOvASVC(kernel="rbf").fit(X, votes),
         "crowd": noisyml.CrowdClassifier(LogisticRegression(), cv=2).fit(X, votes),
@@ -94,9 +98,11 @@ def observe(stored):
     seen = {name: value for name, value in seen.items() if not isinstance(value, BaseEstimator)}
     if hasattr(stored, "confusion_matrices_"):
         seen["confusion_matrices_"] = stored.confusion_matrices_
-    for method in ("predict", "predict_proba", "decision_function"):
+    is_numbers = hasattr(stored, "label_std_")
+    new = VOTED if isinstance(stored, noisyml.Consensus) and not is_numbers else X[:8]
+    for method in ("predict",) if is_numbers else ("predict", "predict_proba", "decision_function"):
         if hasattr(stored, method):
-            seen[method] = getattr(stored, method)(VOTED if isinstance(stored, noisyml.Consensus) else X[:8])
+            seen[method] = getattr(stored, method)(new)
     if isinstance(stored, noisyml.NoisyLabelTransformer):
         seen["transform"] = stored.transform(TAGS)
     if isinstance(stored, noisyml.RobustMultiLabelNet):
@@ -159,7 +165,7 @@ def test_every_public_class_opens_in_a_fresh_process(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_released_formats_still_open(name):
     check(Path(__file__).parent / "stored" / name)
 

@@ -15,7 +15,8 @@ SOURCE_SPREAD = 0.1  # Set. How far one classifier's slope may lie from their co
 TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
 
 # Evidence from votes.
-PRIOR_VOTES = 5  # Fitted. What is usual in the crowd counts as this many votes of each annotator.
+PRIOR_VOTES = 5  # Set. A pooled estimate counts as this many observations, where the next does not apply.
+TABLE_VOTES = 10  # Fitted. The crowd's accuracy counts as this many votes of each annotator.
 RULE_POWER = 2  # Fitted. The higher, the more someone must keep to one answer to pass for a rule.
 
 # Caution.

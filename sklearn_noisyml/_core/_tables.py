@@ -63,7 +63,7 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
     # Some items have more votes than others, but each class keeps its share of the items.
     sizes = crowd.sum(axis=1, keepdims=True) + 1e-9
     crowd *= shares[:, None] * total(sizes)[..., None] / sizes
-    crowd = normalize(crowd + priors.PRIOR_VOTES * n_answers * expected)
+    crowd = _shrink(crowd, expected, np.tile(np.arange(n_answers), n_questions))
 
     # Missing a tag and inventing one are different faults. Among classes, one skill serves all answers.
     n_skills = n_answers if n_questions > 1 else 1
@@ -76,17 +76,36 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
         )
     )
     usual = ((n_usual + 1e-9) / (n_all + 2e-9)).clip(1e-9, 1 - 1e-9)
-    odds = (n_right / usual + priors.PRIOR_VOTES) / ((n_all - n_right) / (1 - usual) + priors.PRIOR_VOTES)
+    odds = (n_right / usual + priors.TABLE_VOTES) / ((n_all - n_right) / (1 - usual) + priors.TABLE_VOTES)
     tables = replace(
         uncounted_tables(votes.n_annotators, shares, crowd),
         odds=odds.reshape(-1, n_skills) * np.ones(n_answers),
     )
 
-    precision = normalize(counts + priors.PRIOR_VOTES * n_answers * tables.expected(responses))
+    precision = _shrink(counts, tables.expected(responses), answer)
+    n_named = (votes.by_answer @ n_votes).reshape(shares.shape) + 1
     # The last term keeps a class that hardly anyone names from taking the items on which people disagree.
     seen = (votes.by_annotator @ (precision * n_votes[:, None])).reshape(-1, *shares.shape)
-    seen = normalize(seen + shares + 1 / ((votes.by_answer @ n_votes).reshape(shares.shape) + 1))
+    seen = normalize(seen + priors.TABLE_VOTES * n_answers * shares + 1 / n_named)
     return replace(tables, keys=np.ravel_multi_index(responses, seen.shape), precision=precision, seen=seen)
+
+
+def _shrink(counts: np.ndarray, expected: np.ndarray, answer: np.ndarray) -> np.ndarray:
+    """P(truth | answer) for each row, from its `counts` by truth and the `expected` probabilities.
+
+    How often an answer is right is soon learnt. Where its errors go takes more votes the more classes there
+    are, or an item's own belief would decide the table that judges it.
+    """
+    shape, own = counts.shape, (np.arange(len(answer)), answer)
+    counts, table = counts.reshape(len(answer), -1), expected.reshape(len(answer), -1).copy()
+    right = (counts[own] + priors.TABLE_VOTES * table[own]) / (total(counts) + priors.TABLE_VOTES)
+    table[own] = 0
+    table *= (priors.PRIOR_VOTES * (shape[-1] - 1) / (total(table) + 1e-300))[:, None]
+    table += counts
+    table[own] = 0
+    table *= ((1 - right).clip(1e-12) / (total(table) + 1e-300))[:, None]
+    table[own] = right
+    return table.reshape(shape)
 
 
 def rule_likeness(votes: VoteMatrix) -> tuple[np.ndarray, np.ndarray]:

@@ -1,12 +1,4 @@
-"""What one more vote on an item is expected to put right.
-
-With the belief q and the annotator's confusions T, ask until m votes in a row name a rival k of the likeliest
-class j, or one does not. That puts right
-
-    Σ max(0, q[k] · T[k, k]^m − q[j] · T[j, k]^m)
-
-labels, summed over k. The gain is the best ratio of that to the expected votes, for m ≤ 4.
-"""
+"""What one more vote on an item is expected to put right. doc/math.rst has the formula."""
 
 from collections.abc import Callable
 from functools import partial

@@ -73,8 +73,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         out at least once.
     noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
         "symmetric" flips both ways alike, or spreads errors evenly over the classes. With "missing", tags
-        are only left out. "auto" lets the data decide. A dict gives known rates under the argument names of
-        :class:`NoisyLabelTransformer`.
+        are only left out. "auto" and "asymmetric" leave each rate free. A dict gives known rates under the
+        argument names of :class:`NoisyLabelTransformer`.
     threshold : float in (0, 1), "f1" or "macro_f1", default=0.5
         The probability above which a tag is predicted. "f1" maximises the expected clean micro-F1, and
         "macro_f1" each tag's own F1; both calibrate each tag's probability by itself. Of three or more

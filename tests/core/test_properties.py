@@ -165,3 +165,12 @@ def test_of_two_annotators_either_may_be_the_good_one(seed):
 def test_a_group_of_everyone_changes_nothing():
     table = np.random.default_rng(0).integers(2, size=(100, 4))
     assert_allclose(Consensus([range(4)]).fit(Votes(table)).label_proba_, Consensus().fit(table).label_proba_)
+
+
+@pytest.mark.parametrize(("n_annotators", "n_classes"), [(1000, 60), (30, 60), (1500, 2)])
+def test_sparse_tables_do_not_learn_their_own_items_by_heart(n_annotators, n_classes):
+    rng, shares = np.random.default_rng(0), np.arange(1, n_classes + 1) ** -0.7
+    y, rates = rng.choice(n_classes, 2500, p=shares / shares.sum()), rng.uniform(0.05, 0.5, n_annotators)
+    votes = make_votes(y, error_rates=rates, votes_per_item=3, random_state=0)
+    # The majority's ties go to the first class, which here is the commonest and so the best guess.
+    assert np.mean(Consensus().fit_predict(votes) == y) > np.mean(votes == y) - 0.02
