@@ -129,8 +129,16 @@ def ready_made():
         logits[np.arange(n_rows), truth] += 3
         proba, y = softmax(logits, axis=1), np.where(rng.random(n_rows) < 0.2, rng.permutation(truth), truth)
         model = LabelDenoiser()
-        row = {"ours": seconds(partial(model.fit, y, proba))}
-        row["cleanlab"] = seconds(partial(find_label_issues, y, proba, n_jobs=1))
+        # In turn, as whoever runs first pays for memory that the process has not touched yet.
+        runs = {
+            "ours": partial(model.fit, y, proba),
+            "cleanlab": partial(find_label_issues, y, proba, n_jobs=1),
+        }
+        row = (
+            pd.DataFrame([{name: seconds(run) for name, run in runs.items()} for _ in range(3)])
+            .min()
+            .to_dict()
+        )
         tracemalloc.start()
         LabelDenoiser().fit(y, proba)
         row["our peak MB"] = tracemalloc.get_traced_memory()[1] / 1e6

@@ -2,7 +2,7 @@
 
 Each part scores every combination of a few values on every set, and writes the best into the package.
 It also chooses once without each family of sets, and reports the scores of the families that were left out.
-The grids hold only values with which the simulations among the tests pass.
+The grids end where the simulations among the tests begin to fail. Run those after a refit.
 """
 
 import re
@@ -66,8 +66,7 @@ def _log_loss_and_errors(scores: pd.DataFrame) -> pd.Series:
 
 def votes() -> None:
     grid = {
-        "TABLE_VOTES": (10, 15, 20),
-        "RULE_POWER": (2, 3, 5),
+        "TABLE_VOTES": (5, 7, 10),
         "DISCOUNT": (1.0, 1.25, 1.5),
         "COUNT_WEIGHT": (0.4, 0.5, 0.6),
         "SKILL_POWER": (1, 2, 3),

@@ -85,7 +85,7 @@ def _read_rules(votes: VoteMatrix, tables: Tables) -> tuple[np.ndarray, np.ndarr
 
     They count as far as someone is like a labelling rule, whose evidence is whether it fires.
     """
-    likeness, n_votes = rule_likeness(votes)
+    likeness, n_votes = rule_likeness(votes, priors.PRIOR_VOTES)
     ratio, reach = tables.seen / tables.shares, n_votes / (votes.n_voted + 1)
     # Given each truth, the odds of its voting are those overall times the ratio.
     abstains = -np.log1p(reach / (1 - reach) * ratio)

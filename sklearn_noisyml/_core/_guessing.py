@@ -87,7 +87,7 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     by_chance = -sample.weight @ np.log(votes.voted[sample.question, sample.answer]) + 1e-300
     explained = max(1 - loss / by_chance, 1e-6) ** (1 / n_questions)
     # A rule always names one answer, and would pass for someone who always guesses.
-    is_free = 1 - rule_likeness(votes)[0][:-1].mean(axis=(1, 2))
+    is_free = 1 - rule_likeness(votes, 1e-9)[0][:-1].mean(axis=(1, 2))
     by_annotator = indicator(sample.annotator, votes.n_annotators) @ sparse.diags_array(is_free)
     terms = [
         *link.terms,

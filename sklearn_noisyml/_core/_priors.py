@@ -17,7 +17,7 @@ TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the 
 # Evidence from votes.
 PRIOR_VOTES = 5  # Set. A pooled estimate counts as this many observations, where the next does not apply.
 TABLE_VOTES = 10  # Fitted. The crowd's accuracy counts as this many votes of each annotator.
-RULE_POWER = 2  # Fitted. The higher, the more someone must keep to one answer to pass for a rule.
+RULE_POWER = 2  # Set. The higher, the more someone must keep to one answer to pass for a rule.
 
 # Caution.
 DISCOUNT = 1.5  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (n - 1).

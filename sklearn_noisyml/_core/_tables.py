@@ -108,16 +108,14 @@ def _shrink(counts: np.ndarray, expected: np.ndarray, answer: np.ndarray) -> np.
     return table.reshape(shape)
 
 
-def rule_likeness(votes: VoteMatrix) -> tuple[np.ndarray, np.ndarray]:
+def rule_likeness(votes: VoteMatrix, extra: float) -> tuple[np.ndarray, np.ndarray]:
     """How far each annotator keeps to one answer, as a labelling rule does, and their number of votes.
 
-    Both have shape (n_annotators + 1, n_questions, 1).
+    `extra` votes at the usual shares allow for chance. Both have shape (n_annotators + 1, n_questions, 1).
     """
     own = np.zeros((votes.n_annotators + 1, *votes.voted.shape))
     own[votes.responses] = votes.matrix.T @ votes.voted_weight.ravel()
-    variety, usual = (
-        1 - total(f**2) for f in (normalize(own + priors.PRIOR_VOTES * votes.voted), votes.voted)
-    )
+    variety, usual = (1 - total(f**2) for f in (normalize(own + extra * votes.voted), votes.voted))
     return (1 - variety / (usual + 1e-300)).clip(0, 1)[..., None] ** priors.RULE_POWER, total(own)[..., None]
 
 
