@@ -59,17 +59,14 @@ def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarra
     # A few votes cannot tell a poor annotator from a rare class. So an item stays at its start, as far as all
     # votes but one may be guesses.
     moving = weight * (1 - priors.GUESS_RATE ** np.maximum(votes.n_votes - 1, 0))
-    fixed_counts, fixed_sizes = (
-        votes.count_truths(start, weight - moving),
-        weighted_sum(weight - moving, start),
-    )
+    fixed_counts = votes.count_truths(start, weight - moving)
+    fixed_sizes = weighted_sum(weight - moving, start)
     belief, moving_votes, fires = start, votes.weighted(moving).T, None
     while True:
         counts = fixed_counts + moving_votes @ belief.reshape(-1, votes.n_answers)
         smoothed = smooth_by_distance(votes, counts) if votes.is_ordinal else counts
-        tables = count_tables(
-            votes, smoothed, normalize(fixed_sizes + weighted_sum(moving, belief) + 1), expected
-        )
+        sizes = fixed_sizes + weighted_sum(moving, belief) + 1
+        tables = count_tables(votes, smoothed, normalize(sizes), expected)
         if fires is None:
             fires, silence = _read_rules(votes, tables)
         tables = replace(tables, seen=tables.seen / fires, silence=silence)

@@ -10,7 +10,7 @@ import numpy as np
 from .._stored import part
 from . import _priors as priors
 from ._caution import cautious_parts, discount_related, group_numbers, overlap_with_others
-from ._evidence import fit_evidence, fixed_evidence
+from ._evidence import Evidence, fit_evidence, fixed_evidence
 from ._gold import Correction, fit_correction
 from ._guessing import Guessing, NoiseForm, fit_guessing
 from ._scores import standardized
@@ -52,12 +52,9 @@ class Fit:
     belief: np.ndarray
     independent: np.ndarray  # the belief without caution, which is the fairer judge of the annotators
     guessing: Guessing
-    n_iter: int
-    has_converged: bool
+    evidence: Evidence
     gold_problem: str | None
-    suspicion: (
-        np.ndarray | None
-    )  # if there is gold: for each item, the expected wrong votes before it was seen
+    suspicion: np.ndarray | None  # with gold: how far each item's votes were doubted before it was seen
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -115,16 +112,7 @@ def fit_core(
             models[position] = replace(model, correction=correction)
             beliefs[position] = softmax(correction.logits(votes, parts, [*scores, *opinions]))
     beliefs = [impose_gold(belief, votes.gold) for belief in beliefs]
-    return Fit(
-        models[0],
-        beliefs[0],
-        beliefs[-1],
-        guessing,
-        evidence.n_iter,
-        evidence.has_converged,
-        problem,
-        suspicion,
-    )
+    return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence, problem, suspicion)
 
 
 def _add(parts: list[np.ndarray]) -> np.ndarray:

@@ -65,10 +65,8 @@ def fit_correction(
     for design, seen, each in zip(designs, columns, [narrow, narrow, wide, narrow], strict=True):
         terms.append(Term(design[:, seen], each, freedom=HEAVY_TAILS))
 
-    logits, weight = (
-        np.sum([part[rows] for part in parts], axis=0),
-        checked.weight[:, None] * (checked.gold >= 0),
-    )
+    logits = np.sum([part[rows] for part in parts], axis=0)
+    weight = checked.weight[:, None] * (checked.gold >= 0)
     n_checks, target = trust * checked.weight.sum(), impose_gold(np.zeros(checked.shape), checked.gold)
     found, _ = fit_softmax(logits, terms, target, weight * trust * n_checks / (n_checks + priors.GOLD_DOUBT))
     return Correction(found[0][:, 0], power, columns, found[1:], _reach(_doubt(logits), weight))
@@ -80,9 +78,8 @@ def _doubt(logits: np.ndarray) -> np.ndarray:
 
 def _reach(doubt: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Checks of doubtful items say little of sure ones. So each item counts the checks as sure as it."""
-    checks = np.bincount(
-        np.rint(doubt.ravel() * (len(_DOUBTS) - 1)).astype(int), weight.ravel(), len(_DOUBTS)
-    )
+    nearest = np.rint(doubt.ravel() * (len(_DOUBTS) - 1)).astype(int)
+    checks = np.bincount(nearest, weight.ravel(), len(_DOUBTS))
     doubts = _DOUBTS + priors.GUESS_RATE / 3
     n_alike = np.minimum(doubts[:, None] / doubts, 1) ** priors.CHECK_FOCUS @ checks
     return n_alike / (n_alike + priors.PRIOR_VOTES) * (1 + priors.PRIOR_VOTES / checks.sum())

@@ -73,13 +73,8 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     # The model is only roughly right, so its priors keep some weight however many items there are.
     fraction = sample.weight.sum() / votes.voted_weight.sum()
     slack = (fraction * (1 + votes.n_voted / priors.RELIABLE_ITEMS)) ** -0.5
-    link = ScoreTerms.of(
-        sample.take(scores),
-        sample.question,
-        sample.weight,
-        votes.voted,
-        priors.SOURCE_SPREAD * slack * n_questions**0.25,
-    )
+    spread = priors.SOURCE_SPREAD * slack * n_questions**0.25
+    link = ScoreTerms.of(sample.take(scores), sample.question, sample.weight, votes.voted, spread)
 
     # Weak scores fit almost any noise. So the less they explain without noise, the less they may claim.
     given = indicator(sample.answer, n_answers).toarray()
@@ -126,20 +121,12 @@ def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[T
     """The log-odds of a guess, less those expected: for all, by answer, by the answer's share, and by tag."""
     n_questions, n_answers = voted.shape
     overall, each = Term(np.ones((voted.size, 1)), spread), np.arange(n_questions)
+    by_tag = indicator(each.repeat(n_answers) if is_symmetric else each, n_questions)
+    own = Term(by_tag, priors.TAG_SPREAD, freedom=HEAVY_TAILS)
     if is_symmetric:
-        return [
-            overall,
-            Term(indicator(each.repeat(n_answers), n_questions), priors.TAG_SPREAD, freedom=HEAVY_TAILS),
-        ]
-    terms = [overall, Term(np.ones((n_questions, 1)), spread)]
-    if n_questions == 1:
-        return terms
-    size = np.log(voted) - np.log(voted).mean(axis=0)
-    return [
-        *terms,
-        Term(size.reshape(-1, 1)),
-        Term(indicator(each, n_questions), priors.TAG_SPREAD, freedom=HEAVY_TAILS),
-    ]
+        return [overall, own]
+    by_answer, size = Term(np.ones((n_questions, 1)), spread), np.log(voted) - np.log(voted).mean(axis=0)
+    return [overall, by_answer] if n_questions == 1 else [overall, by_answer, Term(size.reshape(-1, 1)), own]
 
 
 def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:

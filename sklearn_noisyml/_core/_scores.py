@@ -36,16 +36,11 @@ class ScoreTerms:
         scores, centre, scale = standardize(scores, by_question, weight)
         size = np.log(shares) - np.log(shares).mean(axis=1, keepdims=True)
         mean, levels = scores.mean(axis=0), np.array([size, (centre / scale[:, None, None]).mean(axis=0)])
-        features = np.concatenate(
-            [mean[None], levels[:, question], (scores - mean)[1 if n_sources == 1 else 0 :]]
-        )
-        spreads = np.repeat([priors.SLOPE_SPREAD, 1, spread], [1, 2, len(features) - 3])
+        own = scores - mean if n_sources > 1 else scores[:0]
+        features = np.concatenate([mean[None], levels[:, question], own]).reshape(3 + len(own), -1)
+        spreads = np.repeat([priors.SLOPE_SPREAD, 1, spread], [1, 2, len(own)])
         terms = [
-            Term(
-                features.reshape(len(features), -1).T,
-                spreads,
-                np.append(0, np.full(len(features) - 1, -np.inf)),
-            ),
+            Term(features.T, spreads, lowest=np.repeat([0, -np.inf], [1, 2 + len(own)])),
             Term(by_question, min(1, np.sqrt(weight.sum() / shares.size / priors.PRIOR_VOTES))),
         ]
         if n_questions > 1:
@@ -88,9 +83,8 @@ def standardized(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:
     if not n_sources:
         return scores
     by_question = indicator(np.tile(np.arange(n_questions), n_items), n_questions)
-    return standardize(scores.reshape(n_sources, -1, n_answers), by_question, weight.ravel())[0].reshape(
-        scores.shape
-    )
+    flat = scores.reshape(n_sources, -1, n_answers)
+    return standardize(flat, by_question, weight.ravel())[0].reshape(scores.shape)
 
 
 def with_other_tags(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray:

@@ -67,20 +67,15 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
 
     # Missing a tag and inventing one are different faults. Among classes, one skill serves all answers.
     n_skills = n_answers if n_questions > 1 else 1
+    skill, right = annotator * n_skills + answer % n_skills, counts[np.arange(len(counts)), answer]
     n_all, n_right, n_usual = (
-        np.bincount(annotator * n_skills + answer % n_skills, values, (votes.n_annotators + 1) * n_skills)
-        for values in (
-            n_votes,
-            counts[np.arange(len(counts)), answer],
-            n_votes * crowd[question, answer, answer],
-        )
+        np.bincount(skill, values, (votes.n_annotators + 1) * n_skills)
+        for values in (n_votes, right, n_votes * crowd[question, answer, answer])
     )
     usual = ((n_usual + 1e-9) / (n_all + 2e-9)).clip(1e-9, 1 - 1e-9)
     odds = (n_right / usual + priors.TABLE_VOTES) / ((n_all - n_right) / (1 - usual) + priors.TABLE_VOTES)
-    tables = replace(
-        uncounted_tables(votes.n_annotators, shares, crowd),
-        odds=odds.reshape(-1, n_skills) * np.ones(n_answers),
-    )
+    odds = odds.reshape(-1, n_skills) * np.ones(n_answers)
+    tables = replace(uncounted_tables(votes.n_annotators, shares, crowd), odds=odds)
 
     precision = _shrink(counts, tables.expected(responses), answer)
     n_named = (votes.by_answer @ n_votes).reshape(shares.shape) + 1

@@ -202,13 +202,13 @@ class DawidSkene(_FromVotes):
         votes, matrix = _read(votes, gold)
         fit = fit_core(matrix, is_cautious=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose)
         fit.warn_of_gold(stacklevel=4)
-        if not fit.has_converged:
+        if not fit.evidence.has_converged:
             warnings.warn(
                 f"Dawid-Skene did not converge in {self.max_iter} iterations. Raise max_iter or tol.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        self.n_iter_ = fit.n_iter
+        self.n_iter_ = fit.evidence.n_iter
         self._store_consensus(votes, matrix, fit.belief, suspicion=fit.suspicion)
 
 
@@ -316,7 +316,7 @@ class Consensus(_FromVotes):
         scores = [] if proba is None else [read_scores(proba, voted, votes.classes)]
         fit = fit_core(matrix, scores, related=related)
         fit.warn_of_gold(stacklevel=3)
-        self._model, self.n_iter_ = fit.model, fit.n_iter
+        self._model, self.n_iter_ = fit.model, fit.evidence.n_iter
         self._store_consensus(votes, matrix, fit.belief, has_features=bool(scores), **fit.facts)
         return self
 

@@ -68,10 +68,8 @@ def _gains(
     gains, (n_items, n_questions, n_answers) = np.empty(len(belief)), belief.shape
     step = max(1, _BLOCK // (n_questions * n_answers))
     for start in range(0, n_items, step):
-        block, accuracy = (
-            belief[start : start + step],
-            accuracies[annotator[start : start + step], None],
-        )
+        rows = slice(start, start + step)
+        block, accuracy = belief[rows], accuracies[annotator[rows], None]
         best = most_likely(block)[..., None]
         is_rival = np.arange(n_answers) != best
         misled = (1 - np.take_along_axis(accuracy, best, axis=-1)) * spread[best[..., 0]]
@@ -81,7 +79,7 @@ def _gains(
             if_rival, if_best = if_rival * accuracy, if_best * misled
             rate = np.maximum(rate, total(np.maximum(if_rival - if_best, 0)) / cost)
             cost += total(if_rival + if_best)
-        gains[start : start + step] = total(rate)
+        gains[rows] = total(rate)
     return gains
 
 
