@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from . import _priors as priors
-from ._vote_matrix import VoteMatrix, majority_logits, total
+from ._vote_matrix import VoteMatrix, median_logits, total
 
 
 def cautious_parts(
-    votes: VoteMatrix, skill: np.ndarray, evidence: np.ndarray, scores: np.ndarray | None
+    votes: VoteMatrix, skill: np.ndarray, shares: np.ndarray, evidence: np.ndarray, scores: np.ndarray | None
 ) -> list[np.ndarray]:
     """Logits to be added up: the discounted evidence of the votes, a weighted vote, and the scores' evidence.
 
@@ -22,7 +22,8 @@ def cautious_parts(
     # Kish's effective number of votes, to which annotators without skill add nothing.
     n_votes = total(counts) ** 2 / ((votes.matrix @ weight**2).reshape(votes.gold.shape) + 1e-300)
     kept = 1 / (1 + priors.DISCOUNT * np.maximum(n_votes - 1, 0))[..., None]
-    parts = [kept * evidence, (1 - kept) * priors.COUNT_WEIGHT * majority_logits(counts, 1, votes.is_ordinal)]
+    vote = median_logits(counts, 1 / 2) if votes.is_ordinal else np.log(counts + shares)
+    parts = [kept * evidence, (1 - kept) * priors.COUNT_WEIGHT * vote]
     return parts if scores is None else [*parts, kept**priors.SCORE_POWER * scores]
 
 

@@ -10,7 +10,7 @@ from .._progress import progress
 from . import _priors as priors
 from ._guessing import Guessing
 from ._tables import Tables, count_tables, rule_likeness, smooth_by_distance, uncounted_tables
-from ._vote_matrix import VoteMatrix, majority_logits, normalize, softmax, total, weighted_sum
+from ._vote_matrix import VoteMatrix, median_logits, normalize, softmax, total, weighted_sum
 
 MAX_ITER, TOL = 1000, 1e-4
 
@@ -53,12 +53,13 @@ def _em_steps(votes: VoteMatrix, guessing: Guessing) -> Iterator[tuple[np.ndarra
     """The counts by response and truth, and the tables that they give: at the start, and after each step."""
     weight, expected, shares = votes.voted_weight, guessing.precision, votes.shares
     if votes.is_ordinal:
-        median = softmax(majority_logits(shares.toarray(), 1e-9, is_ordinal=True))
+        median = softmax(median_logits(shares.toarray(), 1e-9))
         shares = sparse.csr_array(median * (median > 1e-6) * (votes.n_votes > 0))
     start = guessing.belief(votes, shares)
-    # A few votes cannot tell a poor annotator from a rare class. So an item stays at its start, as far as all
-    # votes but one may be guesses.
-    moving = weight * (1 - priors.GUESS_RATE ** np.maximum(votes.n_votes - 1, 0))
+    # One or two votes cannot tell a poor annotator from a rare class, so such an item stays near its start.
+    # Neighbouring grades are harder still to tell apart.
+    n_others = (votes.matrix.sum(axis=1).reshape(weight.shape) - 1).clip(0)
+    moving = weight * (1 - priors.GUESS_RATE ** (n_others if votes.is_ordinal else n_others**2))
     fixed_counts = votes.count_truths(start, weight - moving)
     fixed_sizes = weighted_sum(weight - moving, start)
     belief, moving_votes, fires = start, votes.weighted(moving).T, None

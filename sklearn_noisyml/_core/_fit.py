@@ -33,7 +33,7 @@ class VoteModel:
     def parts(self, votes: VoteMatrix, scores: np.ndarray | None) -> list[np.ndarray]:
         evidence = self.tables.evidence(votes)
         if self.skill is not None:
-            return cautious_parts(votes, self.skill, evidence, scores)
+            return cautious_parts(votes, self.skill, self.tables.shares, evidence, scores)
         return [evidence] if scores is None else [evidence, scores]
 
     def belief(self, votes: VoteMatrix) -> np.ndarray:
@@ -88,7 +88,7 @@ def fit_core(
     """
     scores, opinions = (np.reshape(part, (-1, *votes.shape)) for part in (scores, opinions))
     group = group_numbers(related, votes)
-    correlation = overlap_with_others(votes, group)
+    correlation = priors.RELATED_CORRELATION * overlap_with_others(votes, group)
     votes = discount_related(votes, group, correlation)
     guessing = fit_guessing(votes, scores, form or NoiseForm())
     is_pooled = form is not None or votes.n_annotators == 1

@@ -24,6 +24,7 @@ DISCOUNT = 1.5  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (
 COUNT_WEIGHT = 0.5  # Fitted. The slope of the weighted vote, which takes over from that evidence.
 SKILL_POWER = 2  # Fitted. In that vote, an annotator counts as their kappa to this power.
 SCORE_POWER = 0.25  # Set. The scores' evidence is divided by this power of the votes' divisor.
+RELATED_CORRELATION = 0.5  # Set. Of the errors of annotators whom the caller names as related.
 SHARED_SHIFT = 0.55  # Set. In logits, how far the model may misjudge all votes of one annotator.
 
 # Gold.

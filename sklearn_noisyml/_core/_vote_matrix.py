@@ -204,14 +204,12 @@ def class_shares(weight: np.ndarray, belief: np.ndarray) -> np.ndarray:
     return normalize(weighted_sum(weight, belief) + 1)
 
 
-def majority_logits(counts: np.ndarray, extra: float, is_ordinal: bool) -> np.ndarray:
-    """Logits that peak at the commonest answer or, if ordinal, at the median, after `extra` even votes."""
-    if not is_ordinal:
-        return np.log(counts + extra / counts.shape[-1])
+def median_logits(counts: np.ndarray, extra: float) -> np.ndarray:
+    """Logits that peak at the median of ordered answers, with `extra` votes on each side of every step."""
     # Each step up the scale is a vote of its own, between the answers below it and the others.
     below = np.cumsum(counts, axis=-1) - counts
     above = np.cumsum(counts[..., ::-1], axis=-1)[..., ::-1]
-    return np.cumsum(np.log((above + extra / 2) / (below + extra / 2)), axis=-1)
+    return np.cumsum(np.log((above + extra) / (below + extra)), axis=-1)
 
 
 def majority_belief(votes: VoteMatrix) -> np.ndarray:

@@ -229,7 +229,7 @@ class Consensus(_FromVotes):
     ----------
     related : list of lists of annotators, default=None
         Groups of annotators who may share errors, such as language models of one family. Where others vote
-        too, a group's votes on an item count as one. A group of everyone changes nothing.
+        too, a group's votes on an item count as less than two. A group of everyone changes nothing.
 
     Attributes
     ----------

@@ -36,7 +36,7 @@ def outlook_of(result: Result) -> Outlook:
     crowd = normalize(np.einsum("ql,qlk->kl", votes.voted, tables.crowd))
     right = tables.odds * crowd.diagonal()
     accuracy = right / (right + 1 - crowd.diagonal())
-    merit = accuracy.mean(axis=1)
+    merit = accuracy.mean(axis=1).clip(0, 1)
     n_votes = (
         np.bincount(votes.responses.annotator, n_votes, len(merit)) / votes.shape[1] + priors.PRIOR_VOTES
     )

@@ -191,6 +191,8 @@ def _fit_annotators(ratings: Ratings, group: np.ndarray) -> tuple[RatingModel, i
     if not overlaps.any():  # then nobody can tell what a group's errors have in common
         return _fit_annotators(ratings, np.arange(size)) if n_related.max() > 1 else (model, 0)
     item, who, value, n_related = (column[overlaps] for column in (*ratings[:3], n_related))
+    # If a group counted as one here, a single outsider would decide the consensus that judges everyone.
+    n_related = 1 + priors.RELATED_CORRELATION * (n_related - 1)
     n_votes, bias_precision = np.bincount(who, minlength=size), 1 / variance
     weight = _student_weight(((value - medians.loc[item].to_numpy()) / spread) ** 2)
     for n_iter in range(1, _MAX_ITER + 1):  # noqa: B007

@@ -34,8 +34,8 @@ def _how_many_wrong(model: Any, given: Votes, gold: np.ndarray, what: str, evide
     n_items, n_checked = given.answered.sum(), pd.notna(gold)[given.answered].sum()
     if low == high:
         return [f"You have checked them all: {low * n_items:,.0f} of the {n_items:,} {what} ({low:.0%})."]
-    if low * n_items >= 1:
-        found = f"At least {int(low * n_items + 1e-6):,} of the {n_items:,} {what} ({low:.1%})."
+    if n_least := int(low * n_items + 1e-6):
+        found = f"At least {n_least:,} of the {n_items:,} {what} ({low:.1%})."
     elif n_checked:
         found = f"Your checks and {evidence} reveal no wrong labels. The unchecked items may still hold some."
     else:

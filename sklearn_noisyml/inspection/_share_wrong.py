@@ -80,13 +80,16 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     is_labelled = (given >= 0).any(axis=1) & result.counted
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
-    doubt = np.nan_to_num(replace(with_cautious_belief(result), given=given).doubt[is_labelled])
-    doubt, is_checked = 1 - np.prod(1 - doubt, axis=1), is_checked[is_labelled]
+    result = replace(with_cautious_belief(result), given=given)
+    doubt, is_checked = (
+        1 - np.prod(1 - np.nan_to_num(result.doubt[is_labelled]), axis=1),
+        is_checked[is_labelled],
+    )
     if is_checked.all():
         return AuditedScore(*[float(doubt.mean())] * 3)
     n_found = doubt[is_checked].sum()
     if not in_sample.any():
-        n_sure = _errors_beyond_doubt(doubt[~is_checked], confidence_level)
+        n_sure = _errors_beyond_doubt(_margins(result)[is_labelled][~is_checked], confidence_level)
         return AuditedScore(float(doubt.mean()), float((n_found + n_sure) / len(doubt)), np.nan)
 
     rows = np.flatnonzero(in_sample)
@@ -116,12 +119,16 @@ def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -
     return sample.astype(bool)
 
 
-def _errors_beyond_doubt(doubt: np.ndarray, confidence_level: float) -> float:
-    """How far the labels that are likelier wrong than right outweigh the chance that they are right.
+def _margins(result: Result) -> np.ndarray:
+    """By how much each item's likeliest answer is likelier than the given one; for tags, at the most."""
+    return np.nan_to_num(result.belief.max(axis=-1) - 1 + result.doubt).round(10).max(axis=1)
 
-    A few such labels prove nothing, as every classifier is sure and wrong now and then.
+
+def _errors_beyond_doubt(margin: np.ndarray, confidence_level: float) -> float:
+    """How many labels the model expects to put right, less what chance could explain.
+
+    A few changed labels prove nothing, as every classifier is sure and wrong now and then.
     """
-    margin = np.maximum(2 * doubt - 1, 0)
     return max(margin.sum() - ndtri(0.5 + confidence_level / 2) * np.sqrt(np.count_nonzero(margin)), 0)
 
 

@@ -57,7 +57,7 @@ def test_a_hint_or_gold_unmasks_annotators_who_copy_each_other(copycats, related
     model = Consensus(related).fit(table, gold=first(y, n_gold))
     assert np.mean(model.labels_ == y) > np.mean(DawidSkene().fit_predict(table) == y) + 0.1
     error = annotator_report(model)["accuracy"] - table.eq(y, axis=0).sum() / table.count()
-    assert error.abs().max() < 0.06
+    assert error.abs().max() < (0.11 if related else 0.06)  # a hint does not say how much is copied
 
 
 @by_em

@@ -99,3 +99,10 @@ def test_results_stay_out_of_the_folder_of_votes(run):
     Path("ann.csv").write_text("item,label\n1,x\n")
     Path("bob.csv").write_text("item,label\n1,y\n")
     assert "Name another with -o" in run("votes . -o .").err
+
+
+def test_a_single_error_that_a_check_found_is_counted(run):
+    rows = "".join(f"i{item},{who},{'ab'[item % 2]}\n" for item in range(49) for who in "xyz")
+    Path("votes.csv").write_text("item,annotator,label\n" + rows)
+    Path("checked.csv").write_text("item,checked\ni0,b\ni1,b\ni2,a\n")
+    assert "At least 1 of the 49 majority labels" in run("votes votes.csv --checked checked.csv -o out").out

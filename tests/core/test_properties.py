@@ -174,3 +174,23 @@ def test_sparse_tables_do_not_learn_their_own_items_by_heart(n_annotators, n_cla
     votes = make_votes(y, error_rates=rates, votes_per_item=3, random_state=0)
     # The majority's ties go to the first class, which here is the commonest and so the best guess.
     assert np.mean(Consensus().fit_predict(votes) == y) > np.mean(votes == y) - 0.02
+
+
+@seeds
+def test_a_group_does_not_lose_to_one_poor_outsider(seed):
+    y = np.arange(1500) % 3
+    votes = make_votes(y, error_rates=[0.13] * 4 + [0.47], random_state=seed)
+    assert np.mean(Consensus([range(4)]).fit_predict(votes) == y) > 0.93
+    numbers = np.random.default_rng(seed).normal(size=1500)
+    ratings = make_votes(numbers, error_rates=[0.3] * 4 + [2], scale="interval", random_state=seed)
+    assert np.std(Consensus([range(4)]).fit_predict(ratings) - numbers) < 1.2 * np.std(
+        np.asarray(ratings) - numbers
+    )
+
+
+@seeds
+@pytest.mark.parametrize("Model", [DawidSkene, Consensus])
+def test_three_votes_reveal_that_a_class_is_rare(seed, Model):
+    y = (np.arange(3000) % 20 == 0).astype(int)
+    votes = make_votes(y, error_rates=[0.15] * 3, random_state=seed)
+    assert np.mean(Model().fit_predict(votes) == y) > 0.965 > 0.95 > np.mean(votes == y)

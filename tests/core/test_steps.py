@@ -15,7 +15,7 @@ from sklearn_noisyml._core import _priors, fit_core
 from sklearn_noisyml._core._likelihood import Likelihood, Sample
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
-from sklearn_noisyml._core._vote_matrix import majority_logits
+from sklearn_noisyml._core._vote_matrix import median_logits
 from sklearn_noisyml._targets import encode_gold
 from sklearn_noisyml.aggregation._matrix import to_matrix
 from sklearn_noisyml.datasets import make_votes
@@ -76,14 +76,14 @@ def test_caution_follows_its_formula_where_all_annotators_are_alike():
     table = np.vstack([table, 1 - table])
     kept, counts = 1 / (1 + 2 * _priors.DISCOUNT), np.stack([3 - table.sum(axis=1), table.sum(axis=1)], 1)
     logits = kept * np.log(DawidSkene().fit(table).label_proba_)
-    logits += (1 - kept) * _priors.COUNT_WEIGHT * np.log(counts + 1 / 2)
+    logits += (1 - kept) * _priors.COUNT_WEIGHT * np.log(counts + 1 / 2)  # each class has half of the items
     assert_allclose(Consensus().fit(table).label_proba_, softmax(logits, axis=1))
 
 
 def test_the_weighted_vote_on_an_ordinal_scale_peaks_at_the_median():
     ratings = np.random.default_rng(0).integers(6, size=(200, 5))
     counts = np.eye(6)[ratings].sum(axis=1)
-    assert_allclose(majority_logits(counts, 1, is_ordinal=True).argmax(axis=1), np.median(ratings, axis=1))
+    assert_allclose(median_logits(counts, 0.5).argmax(axis=1), np.median(ratings, axis=1))
 
 
 def test_whole_weights_equal_repeats_with_gold_and_scores():

@@ -102,3 +102,9 @@ def test_a_bad_sample_is_named(sample, message):
 def test_numbers_are_refused():
     with pytest.raises(ValueError, match="label_std_"):
         share_wrong(Consensus().fit(Votes([[1.5, 2], [3, 4]], scale="interval")))
+
+
+def test_many_slight_doubts_about_tags_do_not_add_up_to_a_sure_error():
+    tags = (np.random.default_rng(0).random((500, 25)) < 0.1).astype(int)
+    votes = make_votes(tags, error_rates=[0.05] * 5, random_state=0)
+    assert share_wrong(Consensus().fit(votes)).low <= (np.asarray(votes) != tags).any(axis=1).mean()
