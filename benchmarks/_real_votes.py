@@ -31,7 +31,6 @@ def vote_shares(votes: Votes, gold: None) -> np.ndarray:
 METHODS: dict[str, Method] = {
     "vote shares": vote_shares,
     "crowd-kit Dawid-Skene": lambda votes, _: peers.crowd_kit("DawidSkene", votes),
-    "crowd-kit Wawa": lambda votes, _: peers.crowd_kit("Wawa", votes),
     "Snorkel": lambda votes, _: peers.snorkel(votes),
     "DawidSkene": fitted(DawidSkene),
     "Consensus": fitted(Consensus),
@@ -101,3 +100,13 @@ def votes() -> None:
         "All sets",
         pd.DataFrame({key: summarise(part.drop(columns="method")) for key, part in groups}).T.sort_index(),
     )
+
+
+def slow_peers() -> None:
+    """crowd-kit's other models, on the nine classic crowds."""
+    scores = {
+        (peer, name): score_proba(peers.crowd_kit(peer, load_votes(name)[0]), load_votes(name)[1])
+        for peer in ("GLAD", "MACE")
+        for name in CROWDS
+    }
+    show("The nine crowds", pd.DataFrame(scores).T.groupby(level=0).mean())

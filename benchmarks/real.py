@@ -3,11 +3,11 @@
 from ._common import run_parts
 from ._numbers import numbers
 from ._real_labels import labels, scores
-from ._real_votes import votes
+from ._real_votes import slow_peers, votes
 
 
 def main() -> None:
-    run_parts([votes, labels, scores, numbers])
+    run_parts([votes, labels, scores, numbers], only_by_name=[slow_peers])
 
 
 if __name__ == "__main__":
