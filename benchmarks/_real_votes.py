@@ -58,8 +58,10 @@ def score_votes(name: str, method: str = "Consensus", n_gold: int = 0) -> dict[s
     votes, truth = load_votes(name)
     if not n_gold:
         scores = score_proba(METHODS[method](votes, None), truth)
-        majority = pd.Index(votes.classes).get_indexer(MajorityVote().fit_predict(votes))
-        return scores | {"gain": scores["accuracy"] - np.mean((majority == truth)[~np.isnan(truth)])}
+        # On an ordinal scale, the majority is the median or the commonest vote, whichever does better.
+        median = pd.Index(votes.classes).get_indexer(MajorityVote().fit_predict(votes))
+        is_right = np.array([median, vote_shares(votes, None).argmax(axis=1)]) == truth
+        return scores | {"gain": scores["accuracy"] - is_right[:, ~np.isnan(truth)].mean(axis=1).max()}
     draws = []
     for seed in range(N_DRAWS):
         gold = draw_gold(truth, n_gold, seed)

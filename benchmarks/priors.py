@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
@@ -28,17 +29,21 @@ Score = Callable[[str], dict[str, float]]
 _HARM = 5  # a label that we spoil weighs as much as this many that we mend
 
 
-def _score_grid(score: Score, name: str, grid: dict[str, tuple]) -> list[dict[str, Any]]:
+def _score_grid(
+    score: Score, name: str, grid: dict[str, tuple], others: dict[str, float]
+) -> list[dict[str, Any]]:
     rows = []
     for values in product(*grid.values()):
-        with mock.patch.multiple(_priors, **dict(zip(grid, values, strict=True))):
+        with mock.patch.multiple(_priors, **others | dict(zip(grid, values, strict=True))):
             rows.append({"set": name, "values": values, **score(name)})
     return rows
 
 
 def _refit(grid: dict[str, tuple], sets: list[str], score: Score, loss: Callable, summary: Callable) -> None:
     """Every family weighs the same in the choice."""
-    parts = Parallel(n_jobs=-1)(delayed(_score_grid)(score, name, grid) for name in sets)
+    # A worker may have imported the priors before an earlier part changed them.
+    current = {name: value for name, value in vars(_priors).items() if name.isupper()}
+    parts = Parallel(n_jobs=-1)(delayed(_score_grid)(score, name, grid, current) for name in sets)
     scores = pd.DataFrame([row for part in parts for row in part]).set_index("set")
     family = catalogue()["family"][scores.index]
     losses = scores.assign(loss=loss(scores), family=family).pivot_table("loss", "family", "values")
@@ -56,18 +61,21 @@ def _write(values: dict[str, float]) -> None:
     path = Path(_priors.__file__)
     text = path.read_text(encoding="utf-8")
     for name, value in values.items():
+        setattr(_priors, name, value)
         text = re.sub(rf"^{name} = \S+", f"{name} = {value}", text, flags=re.MULTILINE)
     path.write_text(text, encoding="utf-8")
 
 
 def _log_loss_and_errors(scores: pd.DataFrame) -> pd.Series:
-    return scores["log loss"] + 1 - scores["accuracy"]
+    """Errors beyond the majority's count as harm."""
+    harm = np.maximum(-scores.get("gain", 0), 0)
+    return scores["log loss"] + 1 - scores["accuracy"] + (_HARM - 1) * harm
 
 
 def votes() -> None:
     grid = {
         "TABLE_VOTES": (5, 7, 10),
-        "DISCOUNT": (1.0, 1.25, 1.5),
+        "DISCOUNT": (1.0, 1.5, 2.0),
         "COUNT_WEIGHT": (0.4, 0.5, 0.6),
         "SKILL_POWER": (1, 2, 3),
     }

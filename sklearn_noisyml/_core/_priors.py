@@ -20,8 +20,8 @@ TABLE_VOTES = 10  # Fitted. The crowd's accuracy counts as this many votes of ea
 RULE_POWER = 2  # Set. The higher, the more someone must keep to one answer to pass for a rule.
 
 # Caution.
-DISCOUNT = 1.5  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (n - 1).
-COUNT_WEIGHT = 0.5  # Fitted. The slope of the weighted vote, which takes over from that evidence.
+DISCOUNT = 2.0  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (n - 1).
+COUNT_WEIGHT = 0.6  # Fitted. The slope of the weighted vote, which takes over from that evidence.
 SKILL_POWER = 2  # Fitted. In that vote, an annotator counts as their kappa to this power.
 SCORE_POWER = 0.25  # Set. The scores' evidence is divided by this power of the votes' divisor.
 RELATED_CORRELATION = 0.5  # Set. Of the errors of annotators whom the caller names as related.

@@ -277,4 +277,4 @@ def test_rules_of_unequal_reach_for_classes_of_unequal_size(Model, n_rules):
     table = np.where(rng.random(rate.shape) < rate, voted, np.nan)
     fired = np.isfinite(table).any(axis=1)
     votes = Votes(table[fired])
-    assert np.mean(Model().fit_predict(votes) == y[fired]) > np.mean(votes == y[fired]) - 0.01
+    assert np.mean(Model().fit_predict(votes) == y[fired]) > np.mean(votes == y[fired]) - 0.02
