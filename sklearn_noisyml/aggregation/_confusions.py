@@ -14,19 +14,28 @@ from .._stored import _format_2
 from ._matrix import matrix_of
 
 
+def _is_cautious(result: Result) -> bool:
+    """Whether the result's own belief already allows for shared errors."""
+    return result.independent is not None or result.has_features
+
+
+def _independent_belief(result: Result) -> np.ndarray:
+    return result.belief if result.independent is None else result.independent
+
+
 def beliefs_of(result: Result, votes: VoteMatrix) -> tuple[np.ndarray, np.ndarray]:
     """The belief of `Consensus` with caution and without: the result's own, or else from its votes."""
-    if result.independent is not None or result.has_features:
-        return result.belief, result.belief if result.independent is None else result.independent
+    if _is_cautious(result):
+        return result.belief, _independent_belief(result)
     fit = fit_core(votes)
     return fit.belief, fit.independent
 
 
 def with_cautious_belief(result: Result) -> Result:
     """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
-    if result.votes is None:
+    if result.votes is None or _is_cautious(result):
         return result
-    belief = beliefs_of(result, matrix_of(result))[0]
+    belief = fit_core(matrix_of(result)).belief
     return replace(result, proba=belief[..., 1] if result.is_tags else belief[:, 0])
 
 
@@ -49,7 +58,7 @@ def confusion_matrices(votes: VoteMatrix, belief: np.ndarray, checked: np.ndarra
 
 def confusions_of(result: Result) -> np.ndarray:
     """The matrices of a fitted model: by its belief or, if that only mirrors the votes, by its labels."""
-    votes, belief = matrix_of(result), result.belief if result.independent is None else result.independent
+    votes, belief = matrix_of(result), _independent_belief(result)
     if not result.is_posterior:
         belief = (most_likely(belief)[..., None] == np.arange(votes.n_answers)).astype(float)
     if not result.is_format_2:
