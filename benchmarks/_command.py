@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sklearn_noisyml import DenoisedClassifierCV, Votes
-from sklearn_noisyml.cli._classifier import choose_classifier
+from sklearn_noisyml._project._classifier import choose_classifier
 from sklearn_noisyml.inspection import share_wrong
 from sklearn_noisyml.labeling import suggest_checks
 

@@ -18,6 +18,8 @@ LAYERS = [
     {"svm", "neural_network"},
     {"meta", "pipeline"},
     {"datasets", "metrics", "model_selection", "inspection", "labeling"},
+    {"_project"},
+    {"review"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -26,7 +26,10 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", title="commands", prog=PROGRAM)
     _add_labels(commands)
     _add_votes(commands)
-    return parser.parse_args(argv)
+    options = parser.parse_args(argv)
+    if options.command == "labels" and not options.label and not options.table.is_dir():
+        commands.choices["labels"].error("the following arguments are required: --label")
+    return options
 
 
 def _add_labels(commands: Any) -> None:
@@ -39,7 +42,7 @@ def _add_labels(commands: Any) -> None:
     )
     parser.add_argument("table", type=Path, metavar="TABLE", help="CSV, Excel or JSON, one row per item")
     parser.add_argument(
-        "--label", required=True, metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
+        "--label", default=[], metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
     )
     _add_shared(parser, "the table")
 
@@ -89,6 +92,10 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     parser.add_argument(
         "--keep", default=[], metavar="COLUMN", help="to be used though it gives the label away", **_SEVERAL
     )
+    for flag, what in (("--encoder", "text"), ("--image-encoder", "pictures")):
+        parser.add_argument(
+            flag, metavar="NAME", help=f"the pretrained model for {what}: a name, a folder or none"
+        )
     parser.add_argument("--label-separator", metavar="TEXT", help="what separates tags, as in rock|pop")
     parser.add_argument(
         "--classes", metavar="NAME", help="all classes or tags, if some are unused", **_SEVERAL

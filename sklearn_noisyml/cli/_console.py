@@ -2,10 +2,9 @@
 
 import re
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+
+from .._project._notes import Progress
 
 # The library's messages name arguments where the command has options, and some ways out that need Python.
 _AS_OPTIONS = {
@@ -37,25 +36,8 @@ def step(text: str) -> None:
     print(f"{text} ...", file=sys.stderr, flush=True)
 
 
-def shows_bars() -> bool:
-    return sys.stderr.isatty()
-
-
-def note(text: str) -> None:
-    """Say something along with the summary, as is done with the library's warnings."""
-    warnings.warn(text, stacklevel=2)
-
-
-@contextmanager
-def about(file: Path) -> Iterator[None]:
-    """Name the file in each error and warning."""
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            yield
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from error
-    for warning in caught:
-        note(f"{file}: {warning.message}")
+def progress() -> Progress:
+    return Progress(step, bars=sys.stderr.isatty())
 
 
 def print_summary(lines: Sequence[str], notes: Sequence[str]) -> None:

@@ -8,6 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from .._project import _folder
+from .._project._classifier import MIN_ROWS, choose_classifier
+from .._project._features import Encoders, check_libraries, choose_columns, fit_features
+from .._project._items import Items, column_names, read_items, usual_id_column, with_pictures
+from .._project._notes import about, note
+from .._project._pictures import list_folder
+from .._project._review_sheet import cells_and_rows, read_checked, review_sheet
+from .._project._sheets import SEPARATOR, spelled, to_csv
 from ..datasets._tables import Cells, listed, place, read_table
 from ..datasets.votes._answers import read_answers
 from ..datasets.votes._long import ticked_boxes
@@ -16,14 +24,8 @@ from ..inspection import consensus_report
 from ..labeling import suggest_checks
 from ..meta import DenoisedClassifierCV
 from ..votes import Votes
-from . import _folder, _summary
-from ._classifier import MIN_ROWS, choose_classifier
-from ._console import about, note, shows_bars, step
-from ._features import check_libraries, choose_columns, fit_features
-from ._leaks import copied_rows
-from ._review import cells_and_rows, read_checked, review_sheet
-from ._sheets import SEPARATOR, spelled, to_csv
-from ._table import Items, column_names, read_items, usual_id_column
+from . import _summary
+from ._console import progress, step
 
 _FEW = 0.05
 
@@ -36,16 +38,15 @@ def run_labels(options: Namespace) -> list[str]:
     gold = read_checked(options.checked, items, given, separator)
     _folder.prepare(options.output)
 
-    step(f"Turning the columns of {len(given):,} rows into features")
-    steps, X = fit_features(items.columns[features])
+    found = fit_features(items, features, given, Encoders(options.encoder, options.image_encoder), progress())
+    steps, X, copies = found.steps, found.X, found.groups
     step("Choosing a classifier")
-    copies = copied_rows(items.columns[features], given)
     distinct = slice(None) if copies is None else np.unique(copies, return_index=True)[1]
     model = DenoisedClassifierCV(
-        choose_classifier(X[distinct], given[distinct]), verbose=shows_bars(), random_state=0
+        choose_classifier(X[distinct], given[distinct]), verbose=progress().bars, random_state=0
     )
     step("Judging each label with models that did not see it")
-    model.fit(X, given, groups=copies, gold=gold)
+    model.fit(X, given, sample_weight=found.usable * 1.0, groups=copies, gold=gold)
 
     step("Writing")
     labels = consensus_report(model).reset_index()[["item", "label", "probability"]]
@@ -60,7 +61,10 @@ def run_labels(options: Namespace) -> list[str]:
 
 def _read(options: Namespace) -> tuple[Items, Votes, list[str]]:
     """The items, their labels as the votes of one annotator, and the columns to learn from."""
-    table = read_table(options.table, header=[*options.label, *filter(None, [options.id])])
+    if is_folder := options.table.is_dir():
+        table, options.label, options.id = list_folder(options.table), ["label"], "path"
+    else:
+        table = read_table(options.table, header=[*options.label, *filter(None, [options.id])])
     label = column_names(table, options.label, "--label")
     ignore = column_names(table, options.ignore, "--ignore")
     keep = column_names(table, options.keep, "--keep")
@@ -68,9 +72,15 @@ def _read(options: Namespace) -> tuple[Items, Votes, list[str]]:
     id_column = column_names(table, [options.id], "--id")[0] if options.id else usual_id_column(rest, ignore)
     if id_column in label:
         raise ValueError(f"--id and --label both name {id_column!r}. Name different columns.")
-    items = read_items(rest, id_column)
+    items = with_pictures(
+        read_items(rest, id_column), rest, options.table if is_folder else options.table.parent
+    )
     given = _read_labels(table[label], items.ids, options)
-    return items, given, choose_columns(items.columns, given, ignore, keep)
+    return (
+        items,
+        given,
+        choose_columns(items, given, ignore, keep, Encoders(options.encoder, options.image_encoder)),
+    )
 
 
 def _read_labels(columns: pd.DataFrame, ids: pd.Index, options: Namespace) -> Votes:

@@ -4,12 +4,20 @@ import io
 import warnings
 from argparse import Namespace
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._optional import require
+from .._project import _folder
+from .._project._classifier import MIN_ROWS, choose_classifier
+from .._project._features import Encoders, check_libraries, choose_columns, fit_features
+from .._project._items import Items, column_names, read_items, typed_ids, with_pictures
+from .._project._notes import about, note
+from .._project._review_sheet import read_checked, review_sheet
+from .._project._sheets import SEPARATOR, spelled, to_csv, unescaped
 from ..aggregation import Consensus
 from ..datasets import load_votes
 from ..datasets._tables import read_table
@@ -17,13 +25,8 @@ from ..inspection import AnnotatorDisplay, annotator_report, consensus_report
 from ..labeling import suggest_checks, suggest_votes
 from ..meta import CrowdClassifier
 from ..votes import Votes
-from . import _folder, _summary
-from ._classifier import MIN_ROWS, choose_classifier
-from ._console import about, note, shows_bars, step
-from ._features import check_libraries, choose_columns, fit_features
-from ._review import read_checked, review_sheet
-from ._sheets import SEPARATOR, spelled, to_csv, unescaped
-from ._table import Items, column_names, read_items, typed_ids
+from . import _summary
+from ._console import progress, step
 
 
 def run_votes(options: Namespace) -> list[str]:
@@ -43,7 +46,7 @@ def run_votes(options: Namespace) -> list[str]:
     _note_rewritten_ids(votes)
     _folder.prepare(options.output, options.files)
 
-    model = _fit(votes, items.columns[features], gold)
+    model = _fit(votes, items, features, gold, Encoders(options.encoder, options.image_encoder))
 
     step("Writing")
     labels, annotators = consensus_report(model).reset_index(), annotator_report(model)
@@ -78,15 +81,19 @@ def _read(options: Namespace) -> tuple[Votes, Items, list[str]]:
         ignore = column_names(table, options.ignore, "--ignore")
         keep = column_names(table, options.keep, "--keep")
         id_column = column_names(table, [options.id], "--id")[0] if options.id else _id_column(table, votes)
-        items = read_items(table, id_column)
+        items = with_pictures(read_items(table, id_column), table, options.items.parent)
     votes = _load(options, typed_ids(items.ids))
-    items = Items(pd.Index(votes.items), items.columns)
+    items = replace(items, ids=pd.Index(votes.items))
     if votes.scale == "interval":
         note("On an interval scale, the columns of --items are only shown in the review sheet.")
         return votes, items, []
     check_libraries()
     with about(options.items):
-        return votes, items, choose_columns(items.columns, votes, ignore, keep)
+        return (
+            votes,
+            items,
+            choose_columns(items, votes, ignore, keep, Encoders(options.encoder, options.image_encoder)),
+        )
 
 
 def _load(options: Namespace, ids: pd.Index | None) -> Votes:
@@ -130,15 +137,14 @@ def _note_rewritten_ids(votes: Votes) -> None:
                 break
 
 
-def _fit(votes: Votes, features: pd.DataFrame, gold: np.ndarray) -> Any:
-    if features.empty:
+def _fit(votes: Votes, items: Items, features: list[str], gold: np.ndarray, encoders: Encoders) -> Any:
+    if not features:
         step(f"Weighing the votes on {len(votes):,} items")
         return Consensus().fit(votes, gold=gold)
-    step(f"Turning the columns of {len(votes):,} items into features")
-    X = fit_features(features)[1]
+    X = fit_features(items, features, votes, encoders, progress()).X
     step("Weighing the votes against each other and against the features")
     classifier = choose_classifier(X, votes, may_boost=False)  # as it is fitted up to 50 times
-    return CrowdClassifier(classifier, verbose=shows_bars(), random_state=0).fit(X, votes, gold=gold)
+    return CrowdClassifier(classifier, verbose=progress().bars, random_state=0).fit(X, votes, gold=gold)
 
 
 def _picture(model: Any) -> bytes:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
+from scipy.stats import binomtest
 
 from .._result import Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._confusions import with_cautious_belief
 from ..meta._final_model import final_result
 from ..metrics._audit import AuditedScore, warn_unless_random
-from ..metrics._stratified import Entries, estimate_with_interval
 
 
 @validate_params(
@@ -80,25 +80,48 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     is_labelled = (given >= 0).any(axis=1) & result.counted
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
-    result = replace(with_cautious_belief(result), given=given)
-    doubt, is_checked = (
-        1 - np.prod(1 - np.nan_to_num(result.doubt[is_labelled]), axis=1),
-        is_checked[is_labelled],
-    )
+    if in_sample.any() and not is_checked[is_labelled].all():
+        warn_unless_random(_groups(result, given, is_labelled), np.flatnonzero(in_sample))
+    doubt, margin = (values[is_labelled] for values in doubts_and_margins(result))
+    return share_from_checks(doubt, margin, is_checked[is_labelled], in_sample, confidence_level)
+
+
+def doubts_and_margins(result: Result) -> tuple[np.ndarray, np.ndarray]:
+    """For each item, the chance that its label is wrong, and by how much another answer is likelier."""
+    result = replace(with_cautious_belief(result), given=result.given_answers(np.arange(len(result.items))))
+    margin = np.nan_to_num(result.belief.max(axis=-1) - 1 + result.doubt).round(10).max(axis=1)
+    return 1 - np.prod(1 - np.nan_to_num(result.doubt), axis=1), margin
+
+
+def share_from_checks(
+    doubt: np.ndarray,
+    margin: np.ndarray,
+    is_checked: np.ndarray,
+    in_sample: np.ndarray,
+    confidence_level: float = 0.95,
+) -> AuditedScore:
+    """The share of wrong labels, from one entry per labelled item. A checked item's `doubt` is 0 or 1.
+
+    An item of the sample that could not be checked counts as right for the lower limit, and as wrong for the
+    upper one.
+    """
     if is_checked.all():
         return AuditedScore(*[float(doubt.mean())] * 3)
     n_found = doubt[is_checked].sum()
     if not in_sample.any():
-        n_sure = _errors_beyond_doubt(_margins(result)[is_labelled][~is_checked], confidence_level)
+        n_sure = _errors_beyond_doubt(margin[~is_checked], confidence_level)
         return AuditedScore(float(doubt.mean()), float((n_found + n_sure) / len(doubt)), np.nan)
+    is_wrong, is_open = (doubt > 0.5)[in_sample], ~is_checked[in_sample]
+    low = _limits(is_wrong & ~is_open, confidence_level)[0]
+    high = _limits(is_wrong | is_open, confidence_level)[1]
+    figures = np.array([np.where(is_open, doubt[in_sample], is_wrong).mean(), low, high])
+    # The checks outside the sample leave no estimate, but they do rule out some shares.
+    possible = np.array([n_found, n_found + np.count_nonzero(~is_checked)]) / len(doubt)
+    return AuditedScore(*figures.clip(*possible).tolist())
 
-    rows = np.flatnonzero(in_sample)
-    warn_unless_random(_groups(result, given, is_labelled), rows)
-    everyone = np.ones((len(doubt), 1), dtype=bool)
-    entries = Entries(~everyone, everyone, rows, doubt[rows, None] > 0.5)
-    figures = estimate_with_interval(entries, 0, confidence_level, is_macro=False)
-    assert figures is not None
-    return AuditedScore(*np.maximum(figures, n_found / len(doubt)).tolist())
+
+def _limits(is_wrong: np.ndarray, confidence_level: float) -> tuple[float, float]:
+    return binomtest(int(is_wrong.sum()), len(is_wrong)).proportion_ci(confidence_level, "wilson")
 
 
 def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -> np.ndarray:
@@ -117,11 +140,6 @@ def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -
             "Check every item of the sample, and fit again with that gold."
         )
     return sample.astype(bool)
-
-
-def _margins(result: Result) -> np.ndarray:
-    """By how much each item's likeliest answer is likelier than the given one; for tags, at the most."""
-    return np.nan_to_num(result.belief.max(axis=-1) - 1 + result.doubt).round(10).max(axis=1)
 
 
 def _errors_beyond_doubt(margin: np.ndarray, confidence_level: float) -> float:

@@ -8,10 +8,17 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_noisyml import Votes
+from sklearn_noisyml._project._features import Encoders, fit_features
+from sklearn_noisyml._project._items import Items, usual_id_column
+from sklearn_noisyml._project._leaks import copied_rows, leaking_columns
+from sklearn_noisyml._project._notes import Progress
 from sklearn_noisyml.cli import TableParser
-from sklearn_noisyml.cli._features import fit_features
-from sklearn_noisyml.cli._leaks import copied_rows, leaking_columns
-from sklearn_noisyml.cli._table import usual_id_column
+
+
+def features_of(**columns):
+    table = pd.DataFrame(columns)
+    votes = Votes(np.arange(len(table)) % 2)
+    return fit_features(Items(table.index, table), list(table), votes, Encoders("none"), Progress()).X
 
 
 @pytest.mark.parametrize(
@@ -48,7 +55,7 @@ def test_the_types_that_pandas_guesses_change_nothing():
 @pytest.mark.parametrize("spelling", ["%d.%m.%Y", "%m/%d/%Y", "%b %d, %Y", "%Y-%m-%dT%H:%M:%SZ"])
 def test_dates_are_read_as_dates(spelling):
     days = pd.date_range("2020-01-01", periods=60, freq="7D")
-    X, usual = (fit_features(pd.DataFrame({"day": days.strftime(one)}))[1] for one in (spelling, "%Y-%m-%d"))
+    X, usual = (features_of(day=days.strftime(one)) for one in (spelling, "%Y-%m-%d"))
     np.testing.assert_allclose(X, usual, atol=1e-4)
 
 
@@ -140,5 +147,5 @@ def test_new_rows_in_another_format_are_not_blanked_in_silence(trained, new):
 def test_long_text_without_spaces_is_read_in_pieces():
     rng, topic = np.random.default_rng(0), np.arange(60) % 2
     texts = ["".join(map(chr, 0x4E00 + 4 * one + rng.integers(5, size=320))) for one in topic]
-    X = fit_features(pd.DataFrame({"text": texts}))[1]
+    X = features_of(text=texts)
     assert LogisticRegression().fit(X[:30], topic[:30]).score(X[30:], topic[30:]) == 1

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from sklearn_noisyml import Votes
-from sklearn_noisyml.cli import _folder
-from sklearn_noisyml.cli._review import read_checked, review_sheet
-from sklearn_noisyml.cli._sheets import to_csv
-from sklearn_noisyml.cli._table import Items
+from sklearn_noisyml._project import _folder
+from sklearn_noisyml._project._items import Items
+from sklearn_noisyml._project._review_sheet import read_checked, review_sheet
+from sklearn_noisyml._project._sheets import to_csv
 
 VOTES = Votes([["cat"], ["dog"], ["-x"]])
 # Each id, and what a spreadsheet program saves in its place.

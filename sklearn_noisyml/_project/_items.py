@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ import pandas as pd
 from ..datasets._tables import find_column, name_key, place
 from ..datasets.votes._columns import candidates
 from ..datasets.votes._ids import check_ids, check_no_summary
-from ._console import note
+from ._notes import note
+from ._pictures import picture_columns
 
 _ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
 _NO_ID = re.compile(r" |^-?\d*[.,]\d*[1-9]\d*$")  # text, or a measurement
@@ -23,6 +25,8 @@ class Items:
     ids: pd.Index
     columns: pd.DataFrame
     is_numbered: bool = False  # whether the ids are mere positions
+    pictures: tuple[str, ...] = ()  # the columns that hold the paths of pictures
+    base: Path = Path()  # the folder that those paths start from
 
 
 def column_names(table: pd.DataFrame, typed: Sequence[str], option: str) -> list[str]:
@@ -70,6 +74,13 @@ def read_items(table: pd.DataFrame, id_column: str | None) -> Items:
             "votes."
         )
     return Items(pd.Index(ids.to_numpy(), dtype=object), table.drop(columns=id_column))
+
+
+def with_pictures(items: Items, table: pd.DataFrame, base: Path) -> Items:
+    """The items, knowing which of the table's columns name pictures. Paths may serve as the ids too."""
+    pictures = picture_columns(table, base)
+    as_ids = {name: table[name] for name in pictures if name not in items.columns}
+    return replace(items, columns=items.columns.assign(**as_ids), pictures=pictures, base=base)
 
 
 def typed_ids(ids: pd.Index) -> pd.Index:

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from ._console import note
+from ._notes import note
 
 REVIEW = "review.csv"
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from sklearn.preprocessing import OneHotEncoder
 from .._optional import require
 from ..datasets._tables import listed
 from ..votes import Votes
-from ._console import note
-from ._leaks import leaking_columns
+from ._items import Items
+from ._leaks import copied_rows, leaking_columns
+from ._notes import Progress, note
 from ._parser import TableParser
 
 _N_FIT_ROWS = 10_000  # enough to learn the vocabulary and the scales
@@ -23,15 +25,34 @@ _N_TEXT_COMPONENTS = 300  # shared among the columns of free text
 _LONG_TEXT = 300  # characters, from which whole words do as well as their pieces, and far faster
 
 
+@dataclass(frozen=True)
+class Encoders:
+    """What --encoder and --image-encoder say: a model's name, a folder, "none", or None for the default."""
+
+    text: str | None = None
+    image: str | None = None
+
+
+@dataclass(frozen=True)
+class Features:
+    """The items as numbers."""
+
+    steps: Pipeline  # from a raw table to such numbers, for model.joblib
+    X: np.ndarray  # (n_items, n_features), finite
+    usable: np.ndarray  # (n_items,): False where a picture cannot be read, so that the row must not be learnt
+    groups: np.ndarray | None  # (n_items,): a number shared by the rows that are to be held out together
+    duplicates: pd.DataFrame  # as `duplicate_report` gives it, with positions in the column "item"
+
+
 def check_libraries() -> None:
     require("skrub", extra="cli", purpose="Learning from a table")
 
 
 def choose_columns(
-    table: pd.DataFrame, votes: Votes, ignore: Sequence[str], keep: Sequence[str]
+    items: Items, votes: Votes, ignore: Sequence[str], keep: Sequence[str], encoders: Encoders
 ) -> list[str]:
     """The columns to learn from. `ignore` and `keep` are in the table's own spelling."""
-    table = table.drop(columns=list(ignore), errors="ignore")
+    table = items.columns.drop(columns=list(ignore), errors="ignore")
     parsed = TableParser().fit_transform(table)
     varied = [name for name, column in parsed.items() if _describes_items(column) or name in keep]
     leaks = [name for name in leaking_columns(parsed[varied], votes) if name not in keep] if varied else []
@@ -55,8 +76,15 @@ def _describes_items(column: pd.Series) -> bool:
     return column.nunique(dropna=False) > 1 and not counts_rows
 
 
-def fit_features(table: pd.DataFrame) -> tuple[Pipeline, np.ndarray]:
-    """The steps from a raw table to numbers, and this table's numbers. They never see a label."""
+def fit_features(
+    items: Items, columns: Sequence[str], votes: Votes, encoders: Encoders, progress: Progress
+) -> Features:
+    """Turn these columns into numbers, which never depend on a label. The votes serve to compare duplicates.
+
+    They may be classes, tags or, on an interval scale, numbers, and some items may have none.
+    """
+    progress.step(f"Turning the columns of {len(votes):,} rows into features")
+    table = items.columns[list(columns)]
     parser = TableParser().fit(table)
     parsed = parser.transform(table)
     sample = parsed.iloc[np.sort(np.random.default_rng(0).permutation(len(parsed))[:_N_FIT_ROWS])]
@@ -66,7 +94,13 @@ def fit_features(table: pd.DataFrame) -> tuple[Pipeline, np.ndarray]:
             np.asarray(vectorizer.transform(parsed.iloc[start : start + _N_BLOCK_ROWS]), dtype=np.float32)
             for start in range(0, len(parsed), _N_BLOCK_ROWS)
         ]
-    return Pipeline([("parse", parser), ("vectorize", vectorizer)]), np.concatenate(blocks)
+    return Features(
+        steps=Pipeline([("parse", parser), ("vectorize", vectorizer)]),
+        X=np.concatenate(blocks),
+        usable=np.ones(len(table), dtype=bool),
+        groups=copied_rows(table, votes),
+        duplicates=pd.DataFrame(columns=["item", "group", "similarity", "label", "conflict"]),
+    )
 
 
 def _vectorizer(table: pd.DataFrame) -> Pipeline:

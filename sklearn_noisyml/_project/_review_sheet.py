@@ -14,9 +14,9 @@ from ..datasets.votes._answers import split_choices
 from ..datasets.votes._ids import check_ids, match_ids
 from ..datasets.votes._spellings import as_numbers, match_labels
 from ..votes import Votes
-from ._console import about, note
+from ._items import Items, typed_ids
+from ._notes import about, note
 from ._sheets import spelled, unescaped
-from ._table import Items, typed_ids
 
 _KEY = "item_key"
 _OWN_COLUMNS = set(map(name_key, ["item", "given", "suggested", "probability", "std", "checked", _KEY]))
