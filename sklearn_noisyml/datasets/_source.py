@@ -41,7 +41,7 @@ def read_bytes(source: Source) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    """Text without byte-order marks, with a bare line feed at each line end."""
+    """Text without byte-order marks."""
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
@@ -60,7 +60,10 @@ def decode(content: bytes) -> str:
             stacklevel=2,
         )
     # Files that were joined end to end have a mark at the start of each part. DOS ends a file with \x1a.
-    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    return text.replace("\ufeff", "").removesuffix("\x1a")
+
+
+def with_line_feeds(text: str) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 

@@ -44,3 +44,27 @@ def test_cells_are_text_under_the_files_own_row_numbers(content, required):
 def test_missing_and_doubled_columns_are_named(text, message):
     with pytest.raises(ValueError, match=message):
         read_table(io.StringIO(text), ["label"])
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_verbatim_keeps_names_and_cells_as_written_in_the_same_rows(line_end):
+    lines = ["Songs", ", id ,Label,", "0, 007,e\u0301\xa0", "", ", id ,Label", '1,"a\r\nb ",  ,']
+    text = line_end.join([*lines, ""])
+    exact = read_table(io.StringIO(text, newline=""), ["label"], header=["id"], verbatim=True)
+    assert exact.columns.tolist() == ["", " id ", "Label"]
+    assert exact.to_numpy().tolist() == [["0", " 007", "e\u0301\xa0"], ["1", "a\r\nb ", "  "]]
+    assert exact.index.equals(read_table(io.StringIO(text), ["label"], header=["id"]).index)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b'a,b\n1, "x"\n', [["1", "x"]]),
+        (b'a,b\n1, "x, y"\n', [["1", "x, y"]]),
+        (b'[{"a": 1.0, "b": " x"}, {"a": [2]}]', [["1.0", " x"], ["[2]", ""]]),
+        (as_workbook(), [["007", "NA ", "a; b"], ["8", "é", ""]]),
+    ],
+    ids=["quote after a space", "with a separator", "json", "xlsx"],
+)
+def test_verbatim_cells_of_each_format(content, expected):
+    assert read_table(io.BytesIO(content), verbatim=True).to_numpy().tolist() == expected

@@ -26,7 +26,7 @@ class Cells:
     def of(cls, column: pd.Series) -> Self:
         """A column's tidied texts, in the order in which they first appear."""
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            column = column.map(_spelled)
+            column = column.map(spelled)
         codes, distinct = pd.factorize(column)
         texts = np.asarray(distinct, dtype=object).tolist()
         tidied = list(map(str.strip if "".join(texts).isascii() else tidy, texts))
@@ -86,10 +86,10 @@ def plain(text: str) -> str:
     return _FULL_STOP.sub("", " ".join(words))
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object, verbatim: bool = False) -> str:
     """A JSON value as a CSV export spells it."""
     if value is None or value != value:
         return ""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and not verbatim:
         return str(int(value))
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
 import pandas as pd
 
 from .._limits import check_table_size
+from .._source import with_line_feeds
 from ._cells import Cells
 from ._header import FindHeader, Rows, first_rows
 
@@ -18,8 +18,9 @@ _SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often t
 _SAMPLE = 2_000_000
 
 
-def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
+def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.DataFrame, int]:
     """All cells by row number, and the header's row. The separator is the one that gives the best header."""
+    text = with_line_feeds(written)
     head = text[:_SAMPLE]
     separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
     samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
@@ -30,22 +31,11 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
     header = headers[separator].row
     rows = {number: row for number, row in samples[separator].items() if number >= header}
     width = max(map(len, samples[separator].values()))
-    # A row 0 of words sets the table's width and makes every column text, several times faster than
-    # dtype=str does in pandas 3.
-    content = f"{separator.join('x' * width)}\n{text}".encode()
-    n_lines = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1
+    n_lines = text.count("\n")
     check_table_size(n_lines, width)
     _check_the_end(text, separator, rows)
     try:
-        cells = pd.read_csv(
-            io.BytesIO(content),
-            sep=separator,
-            header=None,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,  # each chunk would get its own types and width
-        )
+        cells = _parse(text, separator, width, skipinitialspace=True)
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
             raise _too_many_cells(int(found[1]) - 1, separator) from None
@@ -57,7 +47,21 @@ def read_csv(text: str, find_header: FindHeader) -> tuple[pd.DataFrame, int]:
             raise _too_many_cells(header + int(filled.argmax()), separator)
     if separator == "\t" and len(cells) <= n_lines + (text[-1] != "\n"):
         _warn_of_swallowed_rows(cells)
+    if verbatim:
+        # A quote after a space opens a quoted cell only if spaces are skipped. Such cells stay as they are.
+        with suppress(pd.errors.ParserError):
+            exact = _parse(written, separator, width, skipinitialspace=False).reindex_like(cells).fillna("")
+            cells = exact.where(exact.map(with_line_feeds).map(str.strip) == cells.map(str.strip), cells)
     return cells.iloc[:, : len(rows[header])], header
+
+
+def _parse(text: str, separator: str, width: int, **options: bool) -> pd.DataFrame:
+    # A row 0 of words sets the table's width and makes every column text, several times faster than
+    # dtype=str does in pandas 3. With low_memory, each chunk would get its own types and width.
+    file = io.BytesIO(f"{separator.join('x' * width)}\n{text}".encode())
+    return pd.read_csv(
+        file, sep=separator, header=None, na_filter=False, skip_blank_lines=False, low_memory=False, **options
+    )
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

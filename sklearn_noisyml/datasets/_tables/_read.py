@@ -8,11 +8,11 @@ import pandas as pd
 
 from .._source import Source, decode, read_bytes
 from . import _csv, _excel, _json
-from ._cells import Cells
+from ._cells import Cells, spelled, tidy
 from ._header import FindHeader, find_column, header_with, name_key, repeated_headers
 
 
-def open_table(source: Source, find_header: FindHeader) -> pd.DataFrame:
+def open_table(source: Source, find_header: FindHeader, verbatim: bool = False) -> pd.DataFrame:
     """The rows below the header, empty ones too. Read a column with `Cells.of`."""
     content = read_bytes(source)
     if content.startswith(_excel.SIGNATURES):
@@ -20,12 +20,12 @@ def open_table(source: Source, find_header: FindHeader) -> pd.DataFrame:
     elif _json.START.match(text := decode(content)):
         return _json.read_json(text)
     else:
-        cells, header = _csv.read_csv(text, find_header)
+        cells, header = _csv.read_csv(text, find_header, verbatim)
     # A table that starts further right has empty columns to its left.
     names = Cells.of(cells.iloc[header]).to_numpy()
     left = next(j for j, name in enumerate(names) if name or Cells.of(cells.iloc[header:, j]).texts)
     table = cells.iloc[header + 1 :, left:]
-    table.columns, table.index.name = names[left:].tolist(), "row"
+    table.columns, table.index.name = list(cells.iloc[header] if verbatim else names)[left:], "row"
     return table
 
 
@@ -34,28 +34,29 @@ def place(table: pd.DataFrame, mask: np.ndarray) -> str:
     return f"{table.index.name} {table.index[int(mask.argmax())]}"
 
 
-def read_table(source: Source, required: Sequence[str] = (), *, header: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(
+    source: Source, required: Sequence[str] = (), *, header: Sequence[str] = (), verbatim: bool = False
+) -> pd.DataFrame:
     """Read a CSV, Excel or JSON file as text, with "" in empty cells and its own row numbers as the index.
 
     The `required` columns are found however they are typed, and get the given spelling. Names in `header`
     only help to find its row. Titles, empty rows, repeated headers and empty columns without a name are
-    left out.
+    left out. `verbatim` gives the same rows and columns, with names and cells exactly as they are written.
     """
     keys = set(map(name_key, [*required, *header]))
-    table = open_table(
-        source, partial(header_with, lambda row: len(keys & set(map(name_key, row))), len(keys))
-    )
-    names = list(table.columns)
-    for name in required:
-        names[find_column(table.columns, name, "column")] = name
-    columns = [(name, Cells.of(table.iloc[:, j])) for j, name in enumerate(table.columns)]
+    find_header = partial(header_with, lambda row: len(keys & set(map(name_key, row))), len(keys))
+    table = open_table(source, find_header, verbatim)
+    columns = [(tidy(name), Cells.of(column)) for name, column in table.items()]
     kept = np.any([cells.filled for _, cells in columns], axis=0)
     kept &= ~repeated_headers(columns, table.index.to_numpy())
-    texts = {j: cells.to_numpy() for j, (name, cells) in enumerate(columns) if name or cells.texts}
-    frame = pd.DataFrame(texts, index=table.index, dtype=object)[kept]
-    frame.columns = [names[j] or f"column {j + 1}" for j in texts]
-    if not frame.columns.is_unique:
-        raise ValueError(
-            f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
-        )
+    used = [j for j, (name, cells) in enumerate(columns) if name or cells.texts]
+    if verbatim:
+        return table.iloc[kept, used].map(spelled, verbatim=True).astype(object)
+    names = [name or f"column {j + 1}" for j, (name, _) in enumerate(columns)]
+    for name in required:
+        names[find_column(table.columns, name, "column")] = name
+    frame = pd.DataFrame({j: columns[j][1].to_numpy() for j in used}, index=table.index, dtype=object)[kept]
+    frame.columns = [names[j] for j in used]
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise ValueError(f"Two columns are named {twice[0]!r}. Rename one.")
     return frame

@@ -10,7 +10,7 @@ from sklearn.utils import Bunch
 
 from ..._sklearn import HasMethods, validate_params
 from .. import _limits
-from .._source import Source, decode, read_bytes
+from .._source import Source, decode, read_bytes, with_line_feeds
 from ._labels import Labels, label_columns
 from ._parse import Arff, Attribute, parse_arff
 
@@ -91,7 +91,7 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     array([[ 62.],
            [140.]])
     """
-    arff = parse_arff(decode(read_bytes(path)))
+    arff = parse_arff(with_line_feeds(decode(read_bytes(path))))
     targets = label_columns(arff, labels, path)
     features = sorted(set(range(len(arff.attributes))).difference(targets))
     target = _target(arff, targets)
