@@ -1,5 +1,6 @@
 """scikit-learn estimators for flipped labels, missing tags and annotators who disagree."""
 
+from . import _startup  # noqa: F401
 from ._stored import publish as _publish
 from .aggregation import Consensus, DawidSkene, MajorityVote
 from .meta import CrowdClassifier, DenoisedClassifierCV, LabelDenoiser, NoisyLabelClassifier

@@ -14,6 +14,7 @@ from ..datasets.votes._ids import check_ids, check_no_summary
 from ._notes import note
 from ._pictures import picture_columns
 
+_N_NAMED = 10
 _ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
 _NO_ID = re.compile(r" |^-?\d*[.,]\d*[1-9]\d*$")  # text, or a measurement
 
@@ -80,10 +81,15 @@ def with_pictures(items: Items, table: pd.DataFrame, base: Path) -> Items:
     """The items, knowing which of the table's columns name pictures. Paths may serve as the ids too."""
     pictures = picture_columns(table, base)
     as_ids = {name: table[name] for name in pictures if name not in items.columns}
-    return replace(items, columns=items.columns.assign(**as_ids), pictures=pictures, base=base)
+    return replace(items, columns=items.columns.assign(**as_ids), pictures=pictures, base=base.resolve())
 
 
 def typed_ids(ids: pd.Index) -> pd.Index:
     """Plain whole numbers as numbers, so that 7.0 in another file matches 7."""
     is_whole = all(re.fullmatch(r"0|[1-9]\d{0,17}", str(one), re.ASCII) for one in ids)
     return ids.astype("int64") if is_whole else ids
+
+
+def cells_and_rows(cells: pd.Series) -> str:
+    named = [f"{text[:40]!r} in row {number}" for number, text in cells.iloc[:_N_NAMED].items()]
+    return ", ".join(named) + f" and {len(cells) - _N_NAMED:,} more" * (len(cells) > _N_NAMED)

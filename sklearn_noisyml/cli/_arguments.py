@@ -1,14 +1,15 @@
 """The command line."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._startup import PROGRAM
 from ..votes._encode import SCALES
 
-PROGRAM = "sklearn-noisyml"
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
@@ -26,21 +27,29 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", title="commands", prog=PROGRAM)
     _add_labels(commands)
     _add_votes(commands)
+    _add_review(commands)
     options = parser.parse_args(argv)
     if options.command == "labels" and not options.label and not options.table.is_dir():
         commands.choices["labels"].error("the following arguments are required: --label")
+    options.words = list(sys.argv[1:] if argv is None else argv)
     return options
 
 
 def _add_labels(commands: Any) -> None:
     parser = commands.add_parser(
         "labels",
-        help="find the wrong labels in a table",
-        usage="%(prog)s TABLE --label COLUMN -o FOLDER [options]",
-        description="Find the wrong labels in a table. Writes review.csv, labels.csv and model.joblib. Fill "
-        "in the column 'checked' of review.csv from the top, and run again with --checked.",
+        help="find the wrong labels in a table or in a folder of pictures",
+        usage="%(prog)s TABLE --label COLUMN -o FOLDER [options]\n       "
+        "%(prog)s PICTURES -o FOLDER [options]",
+        description="Find the wrong labels. Writes cleaned.csv, report.html, model.joblib, labels.csv and a "
+        "review sheet. Then check some labels with the command review.",
     )
-    parser.add_argument("table", type=Path, metavar="TABLE", help="CSV, Excel or JSON, one row per item")
+    parser.add_argument(
+        "table",
+        type=Path,
+        metavar="TABLE",
+        help="CSV, Excel or JSON with one row per item, or a folder of pictures with a sub-folder per class",
+    )
     parser.add_argument(
         "--label", default=[], metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
     )
@@ -52,8 +61,8 @@ def _add_votes(commands: Any) -> None:
         "votes",
         help="find the true labels and the good annotators from several votes per item",
         usage="%(prog)s FILE -o FOLDER [options]",
-        description="Weigh the votes of several annotators. Writes labels.csv, annotators.csv, "
-        "annotators.png, review.csv and next_votes.csv.",
+        description="Weigh the votes of several annotators. Writes cleaned.csv, report.html, labels.csv, "
+        "annotators.csv, annotators.png, next_votes.csv and a review sheet.",
     )
     parser.add_argument(
         "files", type=Path, nargs="+", metavar="FILE", help="CSV, Excel or JSON exports, or a folder of them"
@@ -82,10 +91,29 @@ def _add_votes(commands: Any) -> None:
     )
 
 
+def _add_review(commands: Any) -> None:
+    parser = commands.add_parser(
+        "review",
+        help="check the doubtful labels of a run in your browser",
+        description="Serve a page on which you check one item at a time. The model learns from each answer.",
+    )
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the output of labels or votes")
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="by default, any free one")
+    parser.add_argument(
+        "--host", default="127.0.0.1", metavar="H", help="this computer's address, to let a colleague in"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+
+
 def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
     parser.add_argument(
         "--checked", type=Path, default=[], metavar="FILE", help="filled-in review sheets", **_SEVERAL
+    )
+    parser.add_argument(
+        "--apply",
+        action="store_true",
+        help="put the model's corrections into cleaned.csv, and not only yours",
     )
     parser.add_argument("--id", metavar="COLUMN", help=f"the ids in {table}")
     parser.add_argument("--ignore", default=[], metavar="COLUMN", help="not to be learnt from", **_SEVERAL)

@@ -43,4 +43,4 @@ def progress() -> Progress:
 def print_summary(lines: Sequence[str], notes: Sequence[str]) -> None:
     text = "\n".join([*(f"Note: {one}" for one in dict.fromkeys(notes)), *lines])
     encoding = sys.stdout.encoding or "utf-8"  # which on Windows may lack the letters of a column's name
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

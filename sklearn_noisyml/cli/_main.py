@@ -1,20 +1,19 @@
 """Run a command, and turn whatever goes wrong into one line."""
 
 import re
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
 from sklearn.exceptions import ConvergenceWarning
 
-from ._arguments import PROGRAM, parse_arguments
+from .._startup import INTERRUPTED, PROGRAM, end_startup
+from . import _commands
+from ._arguments import parse_arguments
 from ._console import as_options, print_summary
-from ._labels import run_labels
 from ._tour import run_tour
-from ._votes import run_votes
 
-_COMMANDS = {"labels": run_labels, "votes": run_votes}
+_COMMANDS = {"labels": _commands.run, "votes": _commands.run, "review": _commands.review}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     options = parse_arguments(argv)
     try:
+        end_startup()
         if options.command is None:
             run_tour()
             return 0
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("ignore", DeprecationWarning)  # some libraries' are user warnings too
             lines = _COMMANDS[options.command](options)
     except KeyboardInterrupt:
-        return _fail("Interrupted.", 128 + signal.SIGINT)
+        return _fail(*INTERRUPTED)
     except MemoryError:
         return _fail("Out of memory. Take fewer rows, or leave out columns with --ignore.")
     except OSError as error:

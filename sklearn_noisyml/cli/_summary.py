@@ -1,88 +1,94 @@
 """The few plain lines at the end: how many labels are wrong, how sure that is, and what to do next."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..inspection import share_wrong
-from ..meta import DenoisedClassifierCV
-from ..votes import Votes
+from .._project._cleaned import describe_cleaning, outcomes
+from .._project._review import Review
+from .._project._snapshot import Summary
+from .._project._standing import standing_of
 
-_N_CHECKS = 200
 _N_NAMED = 3
 
 
-def of_labels(model: DenoisedClassifierCV, given: Votes, gold: np.ndarray) -> list[str]:
-    has_label = given.answered
-    changed = model.labels_[has_label] != np.asarray(given[has_label])
-    n_changed = changed.reshape(len(changed), -1).any(axis=1).sum()
-    what = "labels are wrong" if given.ndim == 1 else "rows have a wrong or missing tag"
-    lines = _how_many_wrong(model, given, gold, what, "the other columns")
-    lines.append(f"The new labels differ from the given ones in {n_changed:,} rows.")
-    if not has_label.all():
-        lines[-1] += f" The rows without a label ({(~has_label).sum():,}) got one from their columns."
+def findings(summary: Summary, review: Review) -> list[str]:
+    run, annotators, standing = (
+        summary.run,
+        summary.findings.annotators,
+        standing_of(review, summary.findings),
+    )
+    lines = [*standing.how_many_wrong(), *standing.recent_checks()]
+    if annotators is not None:
+        n_votes, n_voted = len(run.votes.codes.item), run.votes.answered.sum()
+        lines.insert(0, f"{n_votes:,} votes by {len(annotators):,} annotators on {n_voted:,} items.")
+        if (std := summary.findings.std) is not None:
+            lines.append(f"The ratings are typically off by {np.median(std):.3g}.")
+            if not standing.n_checked:
+                lines.append(
+                    "That leaves out any bias that all raters share. Only checked ratings can reveal it."
+                )
+        lines += _weakest(annotators.set_index("annotator"))
+    else:
+        is_changed, is_blank = outcomes(review, summary.findings)["changed_by"] != "", run.given == ""
+        n_changed = (is_changed & ~is_blank).sum()
+        lines.append(f"In labels.csv, the new labels differ from the given ones in {n_changed:,} rows.")
+        if n_filled := (is_changed & is_blank).sum():
+            lines[-1] += f" The rows without a label ({n_filled:,}) got one from their columns."
+    if n_groups := len(conflicts := summary.conflicts()):
+        first = " and ".join(repr(str(one)[:60]) for one in run.items.ids[conflicts[0][:2]])
+        lines.append(
+            f"Groups of equal or nearly equal items whose labels conflict: {n_groups:,}, such as {first}. "
+            "They are listed in duplicates.csv."
+        )
     return lines
 
 
-def _how_many_wrong(model: Any, given: Votes, gold: np.ndarray, what: str, evidence: str) -> list[str]:
-    """Checks from the top of the sheet favour doubtful items, so they are no random sample."""
-    estimate, low, high = share_wrong(model, sample=np.zeros(len(gold), dtype=bool))
-    n_items, n_checked = given.answered.sum(), pd.notna(gold)[given.answered].sum()
-    if low == high:
-        return [f"You have checked them all: {low * n_items:,.0f} of the {n_items:,} {what} ({low:.0%})."]
-    if n_least := int(low * n_items + 1e-6):
-        found = f"At least {n_least:,} of the {n_items:,} {what} ({low:.1%})."
-    elif n_checked:
-        found = f"Your checks and {evidence} reveal no wrong labels. The unchecked items may still hold some."
-    else:
-        return [f"{evidence.capitalize()} reveal no wrong labels. There may be many: only checks can tell."]
-    if n_checked:
-        return [found, f"With the help of your {n_checked:,} checks, the model estimates {estimate:.0%}."]
-    return [
-        found,
-        f"That is only the part that {evidence} reveal. Errors that follow a pattern look right to a model, "
-        "so the true share may be many times higher. Only checked labels can tell.",
-    ]
-
-
-def of_votes(
-    model: Any, votes: Votes, labels: pd.DataFrame, annotators: pd.DataFrame, gold: np.ndarray
-) -> list[str]:
-    n_votes = labels["n_votes"]
-    lines = [f"{n_votes.sum():,} votes by {len(annotators):,} annotators on {(n_votes > 0).sum():,} items."]
-    if votes.scale == "interval":
-        lines.append(f"The ratings are typically off by {labels['std'].median():.3g}.")
-        if pd.isna(gold).all():
-            lines.append(
-                "That leaves out any bias that all raters share. Only checked ratings can reveal it."
-            )
-        column, worst = "error", annotators.dropna(subset="error").nlargest(_N_NAMED, "error")
-    else:
-        lines += _how_many_wrong(model, votes, gold, "majority labels are wrong", "the votes")
+def _weakest(annotators: pd.DataFrame) -> list[str]:
+    if "accuracy" in annotators:
         column, worst = (
             "accuracy",
             annotators.dropna(subset="accuracy_high").nsmallest(_N_NAMED, "accuracy_high"),
         )
-    if len(annotators) > _N_NAMED and len(worst):
-        named = ", ".join(f"{name} ({value:.2g})" for name, value in worst[column].items())
-        lines.append(f"The weakest annotators, with their {column}: {named}.")
+    else:
+        column, worst = "error", annotators.dropna(subset="error").nlargest(_N_NAMED, "error")
+    named = ", ".join(f"{name} ({value:.2g})" for name, value in worst[column].items())
+    return [f"The weakest annotators, with their {column}: {named}."] * (
+        len(annotators) > _N_NAMED and bool(named)
+    )
+
+
+def files(summary: Summary, review: Review, paths: Mapping[str, Path]) -> list[str]:
+    lines = [f"Wrote {', '.join(path.name for path in paths.values())} in {review.folder}."]
+    lines += describe_cleaning(review, summary.findings, paths["cleaned.csv"].name)
+    if "cleaned.xlsx" in paths:
+        lines.append(
+            f"In a spreadsheet program, open {paths['cleaned.xlsx'].name}, in which text stays text. "
+            f"{paths['cleaned.csv'].name} is for programs, and a spreadsheet may run its cells as formulas."
+        )
     return lines
 
 
-def next_steps(paths: Mapping[str, Path], checked: Sequence[Path], gold: np.ndarray) -> list[str]:
-    review, n_open = paths["review.csv"], int(pd.isna(gold).sum())
-    lines = [f"Wrote {', '.join(path.name for path in paths.values())} in {review.parent}."]
-    if n_open:
-        sheets = " ".join(shlex.quote(str(path)) for path in [*checked, review])
-        lines.append(
-            f"Next: in the first {min(n_open, _N_CHECKS)} rows of {review}, write the true label into the "
-            "column 'checked', also where the given one is right. Then run this again with --checked "
-            f"{sheets}"
-        )
+def next_steps(
+    summary: Summary, review: Review, paths: Mapping[str, Path], to_review: str, sheet: str
+) -> list[str]:
+    standing = standing_of(review, summary.findings)
+    lines = [standing.advice()]
+    if not standing.should_stop:
+        lines += [
+            f"Next: check labels in your browser with {to_review}",
+            f"Or fill in the column 'checked' of {paths['review.csv'].name} or {paths['review.xlsx'].name} "
+            f"from the top, also where the given label is right, and run this again with --checked {sheet}",
+        ]
     if "next_votes.csv" in paths:
-        lines.append(f"Or collect more votes, from the top of {paths['next_votes.csv']}.")
+        votes = summary.run.votes
+        if len(votes.codes.item) == len(votes) * len(votes.annotators):
+            lines.append(
+                "Every annotator has voted on every item, so more votes take a new annotator. They should "
+                f"start at the top of {paths['next_votes.csv']}."
+            )
+        else:
+            lines.append(f"To collect more votes, start at the top of {paths['next_votes.csv']}.")
     return lines

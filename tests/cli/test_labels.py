@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sklearn_noisyml.cli import _labels
+from sklearn_noisyml._project import _fit
 
 LINE = "labels pets.csv --label kind -o out"
 
@@ -117,7 +117,7 @@ def test_an_interrupt_leaves_no_file(run, pets, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_labels, "choose_classifier", interrupt)
+    monkeypatch.setattr(_fit, "choose_classifier", interrupt)
     pets[0][["weight", "kind"]].to_csv("pets.csv", index=False)
     assert run(LINE).status == 130
     assert os.listdir("out") == []
