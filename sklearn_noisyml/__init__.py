@@ -2,6 +2,7 @@
 
 from ._stored import publish as _publish
 from .aggregation import Consensus, DawidSkene, MajorityVote
+from .embedding import Embedder
 from .meta import CrowdClassifier, DenoisedClassifierCV, LabelDenoiser, NoisyLabelClassifier
 from .neural_network import RobustMultiLabelNet
 from .noise import NoisyLabelTransformer
@@ -16,6 +17,7 @@ __all__ = [
     "CrowdClassifier",
     "DawidSkene",
     "DenoisedClassifierCV",
+    "Embedder",
     "LabelDenoiser",
     "MajorityVote",
     "MultiLabelerOvASVC",

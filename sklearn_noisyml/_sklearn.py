@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import _safe_indexing
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions, validate_params
+from sklearn.utils._param_validation import HasMethods, Interval, Options, StrOptions, validate_params
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import _check_method_params, _check_sample_weight, _num_samples
 
@@ -12,6 +12,7 @@ __all__ = [
     "BaseSearchCV",
     "HasMethods",
     "Interval",
+    "Options",
     "StrOptions",
     "_check_method_params",
     "_check_sample_weight",

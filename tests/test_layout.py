@@ -15,7 +15,7 @@ LAYERS = [
     {"_targets", "_result", "_core"},
     {"_crossfit", "noise", "losses"},
     {"aggregation"},
-    {"svm", "neural_network"},
+    {"svm", "neural_network", "embedding"},
     {"meta", "pipeline"},
     {"datasets", "metrics", "model_selection", "inspection", "labeling"},
     {"_project"},
@@ -57,6 +57,7 @@ def test_imports_point_up_and_private_scikit_learn_names_stay_in_one_file(file):
 def test_importing_loads_neither_torch_nor_the_extras():
     code = (
         "import sys, sklearn_noisyml.datasets, sklearn_noisyml.inspection, sklearn_noisyml.metrics;"
-        "print([name for name in ('torch', 'skorch', 'matplotlib', 'openpyxl') if name in sys.modules])"
+        "print([name for name in ('torch', 'skorch', 'matplotlib', 'openpyxl') if name in sys.modules]"
+        "+ [name for name in ('PIL', 'transformers', 'huggingface_hub') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

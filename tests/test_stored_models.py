@@ -156,7 +156,10 @@ def check(folder):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_public_class_opens_in_a_fresh_process(tmp_path):
     stored = {type(model).__name__ for model in write(tmp_path).values()}
-    assert stored == set(noisyml.__all__) - {"make_pipeline"}
+    assert stored == set(noisyml.__all__) - {
+        "make_pipeline",
+        "Embedder",
+    }  # which needs a model: see embedding/
     named = skops.io.get_untrusted_types(file=tmp_path / "models.skops")
     assert "sklearn_noisyml.Votes" in named
     assert [name for name in named if name.startswith("sklearn_noisyml") and "._" in name] == []

@@ -1,0 +1,5 @@
+"""Text and images as vectors, from pretrained encoders."""
+
+from ._embedder import Embedder
+
+__all__ = ["Embedder"]

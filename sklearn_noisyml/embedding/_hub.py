@@ -1,0 +1,143 @@
+"""Find a model's files, in a folder or on the Hugging Face Hub. The network is used only to download."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._optional import require
+
+DEFAULT_MODELS = {
+    "text": "ibm-granite/granite-embedding-107m-multilingual",
+    "image": "facebook/dinov2-small",
+}
+_SAFE, _PICKLED = "*.safetensors", "pytorch_model*.bin"
+# Settings, vocabularies and weights. Neither code nor pickles are downloaded.
+_FILES = ["*.json", "*.txt", "*.model", _SAFE]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+# Other programs download only what they read, and a copy of theirs will do if it has these.
+_NEEDED = [
+    "config.json",
+    "*/config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "tokenizer*.json",
+    "preprocessor_config.json",
+    "*model*.safetensors",
+]
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_TIMEOUT = 10  # seconds. Most of the hub client's calls would wait without end, or try again and again.
+
+
+class Model(NamedTuple):
+    """Where the files are, and the hub's commit or else a digest of the files."""
+
+    folder: Path
+    revision: str
+
+
+def find_model(
+    name: str,
+    revision: str | None = None,
+    *,
+    announce: Callable[[str], None] | None = None,
+    bars: bool = False,
+) -> Model:
+    """The model in the folder `name`, or else the hub's, which is downloaded unless it is here already.
+
+    `announce` gets a sentence with the name and size before a download. An OSError says in one sentence why
+    the model cannot be had.
+    """
+    if os.path.isdir(name):
+        model = Model(Path(name).resolve(), _digest(Path(name).resolve()))
+        if revision not in (None, model.revision):
+            raise OSError(f"The model in {name} is not the one that was there when the Embedder was fitted.")
+    elif not _HUB_NAME.fullmatch(name):
+        raise OSError(f"The model {name} is neither a folder here nor a name on the Hugging Face Hub.")
+    else:
+        folder = _downloaded(name, revision) or _download(name, revision, announce, bars)
+        model = Model(folder, folder.name)
+    # Each part of a sentence encoder has a folder, and would fall back on the pickled weights in it.
+    safe, pickled = ({path.parent for path in _files(model.folder, end)} for end in (_SAFE, _PICKLED))
+    if not safe or pickled - safe:
+        raise OSError(_no_safetensors(name))
+    return model
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    return sorted([*folder.glob(pattern), *folder.glob(f"[0-9]*/{pattern}")])
+
+
+def _no_safetensors(name: str) -> str:
+    return f"The model {name} has no weights in the safetensors format, and other formats can run code."
+
+
+def _downloaded(name: str, revision: str | None) -> Path | None:
+    hub = require("huggingface_hub", extra="embed", purpose="Embedder")
+    try:
+        folder = hub.snapshot_download(
+            name,
+            revision=revision,
+            allow_patterns=_NEEDED,
+            ignore_patterns=_OTHER_RUNTIMES,
+            local_files_only=True,
+        )
+    except (OSError, ValueError):
+        return None
+    return Path(folder) if _files(Path(folder), _SAFE) else None
+
+
+def _download(name: str, revision: str | None, announce: Callable[[str], None] | None, bars: bool) -> Path:
+    import huggingface_hub as hub
+    from huggingface_hub.utils import disable_progress_bars, filter_repo_objects
+
+    patterns: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": _OTHER_RUNTIMES}
+    try:
+        hub.model_info(name, revision=revision, timeout=_TIMEOUT)
+        tree = hub.list_repo_tree(name, revision=revision, recursive=True)
+        sizes = {file.path: file.size for file in tree if isinstance(file, hub.RepoFile)}
+        files = list(filter_repo_objects(sizes, **patterns))
+        if any(file.endswith(".safetensors") for file in files):
+            if announce:
+                megabytes = max(sum(sizes[file] for file in files) / 1e6, 1)
+                announce(f"Downloading the model {name} ({megabytes:,.0f} MB), which is needed only once")
+            with nullcontext() if bars else disable_progress_bars():
+                return Path(hub.snapshot_download(name, revision=revision, **patterns))
+    except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
+        raise OSError(f"The model {name} could not be downloaded, as {_cause(error)}.") from error
+    raise OSError(_no_safetensors(name))
+
+
+def _cause(error: Exception) -> str:
+    from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
+
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error, OfflineModeIsEnabled):
+        return "HF_HUB_OFFLINE is set"
+    if isinstance(error, HFValidationError) or status in (401, 403, 404):
+        return "the Hugging Face Hub has no such model or refuses access to it"
+    if getattr(error, "errno", None):
+        return f"it could not be saved ({error})"
+    return "the Hugging Face Hub could not be reached"
+
+
+def _digest(folder: Path) -> str:
+    files = [path for pattern in _FILES for path in _files(folder, pattern)]
+    return _digest_of_files(
+        folder, tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+    )
+
+
+@cache
+def _digest_of_files(folder: Path, files: tuple[tuple[Path, int, int], ...]) -> str:
+    """The sizes and dates only tell when the files must be read again."""
+    total = hashlib.sha256()
+    for path, *_ in files:
+        with path.open("rb") as file:
+            total.update(os.fsencode(path.relative_to(folder).as_posix()))
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()[:40]
