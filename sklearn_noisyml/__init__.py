@@ -3,6 +3,7 @@
 from . import _startup  # noqa: F401
 from ._stored import publish as _publish
 from .aggregation import Consensus, DawidSkene, MajorityVote
+from .embedding import Embedder
 from .meta import CrowdClassifier, DenoisedClassifierCV, LabelDenoiser, NoisyLabelClassifier
 from .neural_network import RobustMultiLabelNet
 from .noise import NoisyLabelTransformer
@@ -17,6 +18,7 @@ __all__ = [
     "CrowdClassifier",
     "DawidSkene",
     "DenoisedClassifierCV",
+    "Embedder",
     "LabelDenoiser",
     "MajorityVote",
     "MultiLabelerOvASVC",
