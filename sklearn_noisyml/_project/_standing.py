@@ -18,6 +18,7 @@ from ._review import Review
 
 N_RECENT = 50
 N_LEAST = 100  # answers before we advise stopping, so that the sample says something
+_TELLING = 10  # items in the sample, below which one figure would mislead
 _FEW_ERRORS = 2  # among the recent checks
 
 
@@ -56,7 +57,7 @@ class Standing:
             allowing = f", and allows for the {self.n_sample_open:,} that you were unsure of or dropped"
             return [
                 f"Between {percent(low, math.floor)} and {percent(high, math.ceil)} {of_all}, with 95% "
-                f"confidence. The best estimate is {percent(estimate)}.",
+                "confidence." + f" The best estimate is {percent(estimate)}." * (self.n_sample >= _TELLING),
                 f"That rests on a random sample of {self.n_sample:,} among your answers"
                 f"{allowing * bool(self.n_sample_open)}.",
             ]
@@ -72,8 +73,8 @@ class Standing:
         if self.n_checked:
             return [
                 found,
-                f"With the help of your {self.n_checked:,} checks, the model estimates {estimate:.0%}. To get "
-                "an upper limit too, answer the items in the order of asking, and skip none.",
+                f"With the help of your {self.n_checked:,} checks, the model estimates {estimate:.0%}. To "
+                "get an upper limit too, answer the items in the order of asking, and skip none.",
             ]
         return [
             found,

@@ -100,8 +100,12 @@ def _admit_only_with(app: Flask, key: str) -> None:
     def protect(response: Response) -> Response:
         if is_key(request.args.get("key", "")):
             response.set_cookie(cookie, key, httponly=True, samesite="Strict")
-        if request.endpoint == "static" and response.status_code == 200:
-            response.mimetype = _TYPES.get(Path(request.path).suffix, response.mimetype)
+        if (
+            request.endpoint == "static"
+            and response.status_code == 200
+            and (suffix := Path(request.path).suffix) in _TYPES
+        ):
+            response.mimetype = _TYPES[suffix]
         response.headers.update(_HEADERS)
         return response
 

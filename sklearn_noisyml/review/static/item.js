@@ -47,14 +47,11 @@ function given(item) {
 }
 
 function votes(tally) {
-  const line = ({ answer, by }) =>
-    element(
-      "li",
-      {},
-      element("strong", {}, `${by.length} × `, element("bdi", {}, inWords(answer))),
-      " ",
-      element("span", { class: "quiet" }, by.join(", ")),
-    );
+  const line = ({ answer, by }) => {
+    const who = `${by.length} vote${by.length > 1 ? "s" : ""}, by ${by.join(", ")}`;
+    const label = element("strong", {}, element("bdi", {}, inWords(answer)));
+    return element("li", {}, label, " ", element("span", { class: "quiet" }, who));
+  };
   return [
     element("h3", { class: "caption" }, tally.length ? "Votes" : "Nobody has voted on this item."),
     element("ul", { class: "votes" }, tally.map(line)),

@@ -96,6 +96,7 @@ const answer = (given) =>
     undoable.push({ key, before: (await save(key, given)).before });
     const text = Array.isArray(given) ? given.join(", ") || "no tags" : inWords(given);
     byId("saved").textContent = `Saved “${text}” for item ${id}.`;
+    showHelp(false);
     await showNext();
   });
 
