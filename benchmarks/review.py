@@ -150,7 +150,7 @@ def errors_left() -> None:
 
 
 def coverage() -> None:
-    """Many random orders for each set. To make that affordable, the model is not refitted."""
+    """Many random orders for each set, and to make that affordable, no refits."""
     rows = []
     for name, learner, truth in cases():
         findings = refit(learner, {})

@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -54,3 +58,47 @@ def pets():
         }
     )
     return table, pd.Series(names[kind], table["id"])
+
+
+@pytest.fixture
+def crowd(run):
+    """Writes votes.csv and items.csv: 80 items in two classes, on every tenth of which the majority errs."""
+    truth = pd.Series(["cat", "dog"] * 40, [f"i{number}" for number in range(80)])
+    other = {"cat": "dog", "dog": "cat"}
+    rows = [
+        (item, who, other[label] if number % 10 == 0 and who != "ann" else label)
+        for number, (item, label) in enumerate(truth.items())
+        for who in ("ann", "bo", "cy")
+    ]
+    pd.DataFrame(rows, columns=["item", "annotator", "label"]).to_csv("votes.csv", index=False)
+    sizes = (np.arange(80) % 2 + np.random.default_rng(0).normal(size=80)).round(3)
+    pd.DataFrame({"id": truth.index, "size": sizes}).to_csv("items.csv", index=False)
+    return truth
+
+
+@pytest.fixture
+def serve():
+    """Starts the command review in a process of its own. Gives the process and the page's address."""
+    processes = []
+
+    def serve(folder="out", *options):
+        command = [
+            sys.executable,
+            "-m",
+            "sklearn_noisyml",
+            "review",
+            str(Path(folder)),
+            "--no-browser",
+            *options,
+        ]
+        processes.append(
+            process := subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        )
+        address = next((found[0] for line in process.stdout if (found := re.search(r"http\S+", line))), None)
+        assert address, process.stderr.read()
+        return process, address
+
+    yield serve
+    for process in processes:
+        with process:
+            process.kill()

@@ -10,6 +10,16 @@ import pytest
 from sklearn_noisyml._project import _fit
 
 LINE = "labels pets.csv --label kind -o out"
+FILES = [
+    ".sklearn-noisyml",
+    "cleaned.csv",
+    "cleaned.xlsx",
+    "labels.csv",
+    "model.joblib",
+    "report.html",
+    "review.csv",
+    "review.xlsx",
+]
 
 
 def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
@@ -20,9 +30,9 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     assert "Left out 'code'" in first.out
     assert "only the part" in first.out
     assert "--checked out/review.csv" in first.out
-    assert sorted(os.listdir("out")) == ["labels.csv", "model.joblib", "review.csv"]
+    assert sorted(os.listdir("out")) == FILES
     labels, review = sheet("out/labels.csv"), sheet("out/review.csv").set_index("item")
-    assert list(labels) == ["item", "label", "probability"]
+    assert list(labels)[:3] == ["item", "label", "probability"]
     assert labels["item"].tolist() == table["id"].tolist()
     assert (
         (table["kind"] == truth.to_numpy()).mean() < 0.9 < 0.97 < (labels["label"] == truth.to_numpy()).mean()
@@ -45,7 +55,9 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     review.assign(checked=gold).reset_index().astype({"item": int}).to_csv("out/review.csv", index=False)
     filled = Path("out/review.csv").read_bytes()
     second = run(f"{LINE} --checked out/review.csv")
-    assert re.search(r"At least \d+ of the 150 labels are wrong.*\n.*your 30 checks", second.out)
+    assert re.search(
+        r"Between .* of the 150 labels are wrong.*\n.*random sample.*\nYour last 30 checks", second.out
+    )
     assert Path("out/review.csv").read_bytes() == filled
     assert sheet("out/labels.csv").set_index("item")["label"][gold.index].tolist() == gold.tolist()
     assert set(sheet("out/review-2.csv")["item"]) == set(truth.index) - set(gold.index)
@@ -114,13 +126,13 @@ def test_bad_input_gives_one_line_and_writes_nothing(run, pets, change, options,
 
 
 def test_an_interrupt_leaves_no_file(run, pets, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(_fit, "choose_classifier", interrupt)
     pets[0][["weight", "kind"]].to_csv("pets.csv", index=False)
     assert run(LINE).status == 130
-    assert os.listdir("out") == []
+    assert os.listdir("out") == [".sklearn-noisyml"]
 
 
 def test_copies_of_a_row_do_not_vouch_for_its_label(run, pets):

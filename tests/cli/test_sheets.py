@@ -2,13 +2,16 @@ import io
 import os
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
 from sklearn_noisyml import Votes
 from sklearn_noisyml._project import _folder
+from sklearn_noisyml._project._answers import answers_for
+from sklearn_noisyml._project._checked_sheets import read_sheets
+from sklearn_noisyml._project._identity import sheet_keys
 from sklearn_noisyml._project._items import Items
-from sklearn_noisyml._project._review_sheet import read_checked, review_sheet
 from sklearn_noisyml._project._sheets import to_csv
 
 VOTES = Votes([["cat"], ["dog"], ["-x"]])
@@ -31,15 +34,24 @@ def items_of(ids, is_numbered=False, **columns):
 
 
 def blank_sheet(items):
-    todo = pd.DataFrame({"item": items.ids, "given": "cat", "suggested": "dog", "probability": 0.5})
-    return pd.read_csv(io.BytesIO(to_csv(review_sheet(todo, items, "|"))), dtype=str, keep_default_na=False)
+    sheet = (
+        pd.DataFrame({"item": items.ids, "checked": ""})
+        .join(items.columns)
+        .assign(item_key=sheet_keys(items))
+    )
+    return pd.read_csv(io.BytesIO(to_csv(sheet)), dtype=str, keep_default_na=False)
 
 
-def gold_from(tmp_path, items, *texts):
+def gold_from(tmp_path, items, *texts, votes=VOTES):
     files = [tmp_path / f"sheet{n}.csv" for n in range(len(texts))]
     for file, text in zip(files, texts, strict=True):
         file.write_text(text, encoding="utf-8")
-    return read_checked(files, items, VOTES, "|").tolist()
+    found = {
+        row: text
+        for _, one in read_sheets(files, items, answers_for(votes, "|"))
+        for row, text in one.items()
+    }
+    return [found.get(row) for row in range(len(items.ids))]
 
 
 @pytest.mark.parametrize("fragile", REWRITTEN)
@@ -66,15 +78,66 @@ def test_formulas_become_text_and_numbers_stay_numbers():
     assert written == ["'=name", "'=A1", "'+1 555", "'-so", "'@me", "'-1+2", "''=A1", "-2.5", "a=b", "'tis"]
 
 
-def test_a_column_of_the_table_cannot_pass_for_one_of_the_sheet():
-    sheet = blank_sheet(items_of(["a"], Checked=["yes"]))
-    assert sheet.iloc[0, 4:].to_dict() == {"checked": "", "Checked (table)": "yes"}
+def test_the_sheet_has_keys_only_for_fragile_ids_and_no_column_passes_for_one_of_its_own(run, pets, sheet):
+    table = pets[0][["id", "weight", "is_old", "kind"]].rename(columns={"is_old": "Checked"})
+    table.to_csv("zeros.csv", index=False)
+    table.assign(id="pet" + table["id"]).to_csv("words.csv", index=False)
+    for name in ("zeros", "words"):
+        run(f"labels {name}.csv --label kind -o {name}")
+    columns = [
+        "item",
+        "given",
+        "suggested",
+        "probability",
+        "checked",
+        "weight",
+        "Checked (table)",
+        "probability_given_is_wrong",
+    ]
+    assert list(sheet("words/review.csv")) == columns
+    assert list(sheet("zeros/review.csv")) == [*columns, "item_key"]
+
+
+def test_the_workbook_has_instructions_and_a_dropdown_and_comes_back(run, pets, sheet):
+    table, truth = pets
+    table.to_csv("pets.csv", index=False)
+    run("labels pets.csv --label kind -o out")
+    workbook = openpyxl.load_workbook("out/review.xlsx")
+    page = workbook["review"]
+    assert "[unsure]" in page["A1"].value
+    assert page.data_validations.dataValidation[0].formula1 == "choices!$A$1:$A$5"
+    assert [cell.value for cell in workbook["choices"]["A"]] == ["cat", "dog", "fish", "[unsure]", "[drop]"]
+    assert {cell.data_type for row in page.iter_rows() for cell in row} == {"s", "n"}  # and no formula
+    ids = [page[f"A{row}"].value for row in range(4, 10)]
+    assert ids == sheet("out/review.csv")["item"][:6].tolist()
+    for row, answer in enumerate([*truth[ids[:4]], "[Unsure]", "[drop]"], start=4):
+        page[f"C{row}"] = answer
+    workbook.save("out/review.xlsx")
+    filled = Path("out/review.xlsx").read_bytes()
+    run("labels pets.csv --label kind -o out")
+    assert run("labels pets.csv --label kind -o out --checked out/review.xlsx").status == 0
+    assert Path("out/review.xlsx").read_bytes() == filled
+    assert sheet("out/review-answers.csv")["checked"].tolist() == [*truth[ids[:4]], "[unsure]", "[drop]"]
+    assert set(sheet("out/review-2.csv")["item"]) == set(truth.index) - set(ids)
+    assert Path("out/review-2.xlsx").exists()
+
+
+@pytest.mark.parametrize("is_numbered", [False, True])
+def test_a_sheet_that_was_sorted_without_its_keys_is_refused(tmp_path, is_numbered):
+    items = items_of(["01", "02", "03", "04", "05"], is_numbered, text=list("abcde"))
+    sheet = blank_sheet(items).assign(checked="cat")
+    sheet.loc[[0, 1], "item_key"] = sheet["item_key"][[1, 0]].to_numpy()
+    with pytest.raises(ValueError, match="name different items for '1' in row 2, '2' in row 3"):
+        gold_from(tmp_path, items, sheet.astype({"item": int}).to_csv(index=False))
 
 
 @pytest.mark.parametrize(
     ("sheets", "message"),
     [
-        (["a,cat\n\nb,cow\nc,ok"], "sheet0.csv: .* no class: 'cow' in row 4, 'ok' in row 5.*'cat', 'dog'"),
+        (
+            ["a,cat\n\nb,cow\nc,ok"],
+            "sheet0.csv: .* no class: 'cow' in row 4, 'ok' in row 5.*'cat', 'dog'.*\\[unsure].*\\[drop]",
+        ),
         (["a,cat\nz,dog"], "unknown: 'z' in row 3"),
         (["a,cat", "b,cat\na,dog"], "sheet1.csv: Item 'a' .* row 3.* row 2 of .*sheet0"),
         (["1.23457E+17,cat"], "rounded"),
@@ -96,6 +159,7 @@ def test_a_sheet_that_is_not_filled_in_is_pointed_out(tmp_path):
         ("review.csv", b"a,b\n1,2\n", False, "review.csv"),
         ("review.csv", b"a,b\n1,x\n", False, "review-2.csv"),
         ("labels.csv", b"a,b\n1,x\n", False, "labels.csv"),
+        ("labels.csv", b"a\n1\n", False, "labels.csv"),
         ("labels.csv", b"a,b\n1,x\n", True, "labels-2.csv"),
         ("next_votes.csv", b"a,b,vote\n1,2,x\n", False, "next_votes-2.csv"),
     ],
@@ -126,10 +190,10 @@ def test_an_interrupted_write_leaves_the_old_files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "cells", [list("pqrs"), [f"{n} is a text that is longer than any date or number" for n in "5678"]]
 )
-def test_the_sheet_of_another_table_is_pointed_out(tmp_path, cells):
+def test_the_sheet_of_another_table_is_refused(tmp_path, cells):
     sheet = blank_sheet(items_of(list("1234"), x=cells)).assign(checked="cat").to_csv()
     other = cells[::-1] if len(cells[0]) == 1 else list("wxyz")
-    with pytest.warns(UserWarning, match="In 4 of its 4 checked rows, 'x' is not"):
+    with pytest.raises(ValueError, match="In 4 of its 4 checked rows, 'x' is not"):
         gold_from(tmp_path, items_of(list("1234"), x=other), sheet)
 
 
@@ -143,6 +207,8 @@ def test_dates_and_numbers_that_a_spreadsheet_rewrote_are_no_other_table(tmp_pat
 
 
 def test_a_checked_half_star_may_have_a_decimal_comma(tmp_path):
-    (tmp_path / "c.csv").write_text("item;checked\na;3,5\nb;4\n")
     stars = Votes([[3.5], [4]], scale="ordinal")
-    assert read_checked([tmp_path / "c.csv"], items_of(list("ab")), stars, "|").tolist() == [3.5, 4]
+    assert gold_from(tmp_path, items_of(list("ab")), "item;checked\na;3,5\nb;4\n", votes=stars) == [
+        "3.5",
+        "4",
+    ]

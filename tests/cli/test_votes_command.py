@@ -6,7 +6,18 @@ import pandas as pd
 
 from sklearn_noisyml.datasets import make_votes
 
-FILES = ["annotators.csv", "annotators.png", "labels.csv", "next_votes.csv", "review.csv"]
+FILES = [
+    ".sklearn-noisyml",
+    "annotators.csv",
+    "annotators.png",
+    "cleaned.csv",
+    "labels.csv",
+    "next_votes.csv",
+    "report.html",
+    "review-answers.csv",
+    "review.csv",
+    "review.xlsx",
+]
 
 
 def write_votes(truth, **options):
@@ -106,3 +117,30 @@ def test_a_single_error_that_a_check_found_is_counted(run):
     Path("votes.csv").write_text("item,annotator,label\n" + rows)
     Path("checked.csv").write_text("item,checked\ni0,b\ni1,b\ni2,a\n")
     assert "At least 1 of the 49 majority labels" in run("votes votes.csv --checked checked.csv -o out").out
+
+
+def test_all_digits_of_a_rating_are_written(run):
+    stamps = 1_700_000_000 + 70 * np.arange(40)
+    rows = [
+        (f"e{item}", who, stamp + off)
+        for item, stamp in enumerate(stamps)
+        for who, off in zip("abc", (-3, 1, 2), strict=True)
+    ]
+    pd.DataFrame(rows, columns=["item", "annotator", "label"]).to_csv("votes.csv", index=False)
+    Path("checked.csv").write_text("item,checked\ne0,1700000000.125\n")
+    run("votes votes.csv --scale interval --checked checked.csv -o out")
+    for name in ("labels.csv", "cleaned.csv"):
+        found = pd.read_csv(f"out/{name}")["label"]
+        assert found[0] == 1700000000.125
+        np.testing.assert_allclose(found, stamps, rtol=0, atol=2)
+
+
+def test_when_everyone_has_voted_on_everything_a_new_annotator_is_advised(run, pets, sheet):
+    write_votes(pets[1])
+    assert "more votes take a new annotator" in run("votes votes.csv -o out").out
+    assert sheet("out/next_votes.csv")["what_to_do"].str.startswith("Ask a new annotator").all()
+    votes = pd.read_csv("votes.csv", dtype=str).groupby("item")["label"]
+    for item, shown in sheet("out/review.csv").set_index("item")["votes"][:5].items():
+        assert set(shown.split("; ")) == {
+            f"{one} ({n})" for one, n in votes.get_group(item).value_counts().items()
+        }
