@@ -1,8 +1,11 @@
 """From the cells of a raw table to columns of numbers, dates and text."""
 
+import os
 import re
 import unicodedata
 import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +14,8 @@ from pandas.tseries.api import guess_datetime_format
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..datasets._tables import Cells, find_column, plain
+from ..datasets._tables import Cells, find_column, listed, plain
+from ._pictures import picture_path
 
 # What pandas.read_csv takes for missing, and what people type.
 _MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "-", "?", "."}
@@ -23,6 +27,7 @@ _NUMBERS = {
     ".": re.compile(r"[+-]?((\d{1,3}(,\d{2,3})*,\d{3}|\d+)\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII),
     ",": re.compile(r"[+-]?((\d{1,3}(\.\d{3})+|\d+),?\d*|,\d+)([eE][+-]?\d+)?", re.ASCII),
 }
+PROSE, PATH = "prose", "path"  # the formats of the columns that go to an Embedder
 _THOUSANDS = "#.###"
 _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
 _LONGEST_VALUE = 40  # characters of a number or date
@@ -42,7 +47,8 @@ class TableParser(TransformerMixin, BaseEstimator):
     ----------
     formats_ : dict
         For each column, its decimal mark, ``"#.###"`` for whole numbers with points between the thousands,
-        the ``strftime`` format of its dates, or None for text.
+        the ``strftime`` format of its dates, or None for text, which is put in lower case. The command sets
+        ``"prose"`` for text that is kept as it is written, and ``"path"`` for the paths of pictures.
 
     Examples
     --------
@@ -76,13 +82,14 @@ class TableParser(TransformerMixin, BaseEstimator):
                 self.formats_[name] = _THOUSANDS if "." in "".join(cells[name].texts) else ","
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def transform(self, X: Any) -> pd.DataFrame:
         """Read the columns.
 
         Parameters
         ----------
-        X : DataFrame
-            A table with the columns seen in :meth:`fit`, in any order.
+        X : DataFrame or list
+            A table with the columns seen in :meth:`fit`, in any order. If there was only one, a list of its
+            cells will do. Paths start from the current folder.
 
         Returns
         -------
@@ -90,8 +97,7 @@ class TableParser(TransformerMixin, BaseEstimator):
             Floats, dates in UTC and strings.
         """
         check_is_fitted(self)
-        if not isinstance(X, pd.DataFrame):
-            raise ValueError(f"X must be a DataFrame, as pandas.read_csv gives it, not {type(X).__name__}.")
+        X = self._as_table(X)
         # pandas and our readers each have their own name for a column without one.
         names = [
             f"column {j + 1}" if name == f"Unnamed: {j}" and name not in self.formats_ else str(name)
@@ -102,7 +108,39 @@ class TableParser(TransformerMixin, BaseEstimator):
             column = X.iloc[:, find_column(names, name, "feature")]
             columns[name] = _read(column, spelling)
             _warn_if_unread(column, columns[name].isna().to_numpy())
+            if spelling == PATH:
+                columns[name] = _files(columns[name], name)
         return pd.DataFrame(columns)
+
+    def _as_table(self, X: Any) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            return X
+        is_column = isinstance(X, list | tuple | pd.Index | pd.Series) or getattr(X, "ndim", 0) == 1
+        if len(self.formats_) == 1 and is_column and not any(map(pd.api.types.is_list_like, X)):
+            return pd.DataFrame(dict.fromkeys(self.formats_, pd.Series(list(X))))
+        or_list = "a list, or " if len(self.formats_) == 1 else ""
+        raise ValueError(
+            f"X must be {or_list}a DataFrame, as pandas.read_csv gives it, with the columns "
+            f"{listed(self.formats_)}. It is a {type(X).__name__}."
+        )
+
+
+def read_paths(column: pd.Series) -> pd.Series:
+    """The cells of a column of paths as they are written, and missing where a row has no picture."""
+    cells = column.astype(object).where(column.notna(), "").tolist()
+    if others := [type(cell).__name__ for cell in cells if not isinstance(cell, str | int | os.PathLike)]:
+        raise ValueError(f"The column {column.name!r} must hold the paths of pictures, not a {others[0]}.")
+    return pd.Series([_as_written(str(cell).strip()) or None for cell in cells], dtype=object)
+
+
+def _files(cells: pd.Series, name: str) -> pd.Series:
+    files = [None if pd.isna(cell) else str(picture_path(cell, Path())) for cell in cells]
+    if (named := list(filter(None, files))) and not any(map(os.path.isfile, named)):
+        raise ValueError(
+            f"No picture in the column {name!r} is there, such as {named[0]!r}. Paths start from the current "
+            f"folder, {Path.cwd()}. Put the pictures' folder in front of them."
+        )
+    return pd.Series(files, dtype=object)
 
 
 def _warn_if_unread(column: pd.Series, is_missing: np.ndarray) -> None:
@@ -118,8 +156,10 @@ def _warn_if_unread(column: pd.Series, is_missing: np.ndarray) -> None:
 
 
 def _read(column: pd.Series, spelling: str | None) -> pd.Series:
-    if spelling is None:
-        cells = _cells(column)
+    if spelling == PATH:
+        return read_paths(column)
+    if spelling is None or spelling == PROSE:
+        cells = _cells(column, _as_written if spelling else None)
         # Among new rows a column of codes may hold numbers only, and pandas then reads 01 as 1.
         texts = [f"{float(text):.15g}" if _PLAIN_NUMBER.fullmatch(text) else text for text in cells.texts]
         return pd.Series(np.array([*texts, None], dtype=object)[cells.codes], dtype="string")
@@ -140,11 +180,15 @@ def _read(column: pd.Series, spelling: str | None) -> pd.Series:
     return pd.Series(np.where(np.abs(values) < np.finfo(np.float32).max, values, np.nan))
 
 
-def _cells(column: pd.Series) -> Cells:
+def _cells(column: pd.Series, spell: Callable[[str], str] | None = None) -> Cells:
     if pd.api.types.is_datetime64_any_dtype(column):
         column = column.astype("string")
     cells = Cells.of(column.astype(object).where(column.notna(), ""))
-    return cells.renamed(list(map(_normal, cells.texts)))
+    return cells.renamed(list(map(spell or _normal, cells.texts)))
+
+
+def _as_written(text: str) -> str:
+    return "" if len(text) <= _LONGEST_VALUE and plain(text) in _MISSING else text
 
 
 def _normal(text: str) -> str:

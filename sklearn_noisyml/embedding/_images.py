@@ -6,7 +6,8 @@ from typing import Any
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 MAX_PIXELS = 89_000_000  # just under the size at which Pillow suspects an attempt to fill the memory
-_DRAWN_BY_PROGRAMS = {"EPS", "WMF"}  # Pillow hands these files to Ghostscript and to Windows
+# Pillow hands the first two to Ghostscript and to Windows, and knows the others only by name.
+_NOT_OPENED = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
 _HUGE = f"it has more than {MAX_PIXELS // 1_000_000} million pixels"
 
 
@@ -21,8 +22,7 @@ def open_image(source: Any) -> Image.Image:
             return _upright_rgb(source)
         if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
             raise FileNotFoundError
-        Image.init()
-        with Image.open(source, formats=[one for one in Image.ID if one not in _DRAWN_BY_PROGRAMS]) as image:
+        with _open(source) as image:
             return _upright_rgb(image)
     except FileNotFoundError as error:
         raise ValueError("the file is missing") from error
@@ -34,6 +34,20 @@ def open_image(source: Any) -> Image.Image:
         raise ValueError(_HUGE) from error
     except Exception as error:  # each of Pillow's decoders has its own errors
         raise ValueError(f"the file is truncated or broken ({error})") from error
+
+
+def is_image(path: str | os.PathLike) -> bool:
+    """Whether the file starts as a picture does. Its pixels are not read."""
+    try:
+        with _open(path):
+            return True
+    except Exception:
+        return False
+
+
+def _open(source: Any) -> Image.Image:
+    Image.init()
+    return Image.open(source, formats=[one for one in Image.ID if one not in _NOT_OPENED])
 
 
 def _upright_rgb(image: Image.Image) -> Image.Image:
