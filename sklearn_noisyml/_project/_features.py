@@ -127,17 +127,13 @@ def fit_features(
     # Pictures come first, as the run stops if their model cannot be had.
     of_pictures = embed_pictures(paths, pictures, items.base, encoders.image, progress)
     of_prose = embed_texts(parsed, prose, encoders.text, progress)
-    others = [name for name in parsed if name not in texts]
-    content = [*([_vectorized(parsed[texts], texts)] if texts else []), *of_prose, *of_pictures]
-    parts = [*content, *([_vectorized(parsed[others], [])] if others else [])]
+    parts = [*([_vectorized(parsed, texts)] if table.shape[1] else []), *of_prose, *of_pictures]
     X = np.hstack([part.X for part in parts], dtype=np.float32)
 
     usable = paths.notna().any(axis=1).to_numpy() | (table.shape[1] > 0)
     usable[[row for part in parts for row in part.unreadable]] = False
-    n_content = sum(part.X.shape[1] for part in content)
-    groups, duplicates = find_duplicates(
-        X, n_content, paths.join(parsed[texts]), parsed[others], usable, votes
-    )
+    vectors = {name: part.X for name, part in zip(pictures, of_pictures, strict=True)}
+    groups, duplicates = find_duplicates(paths.join(parsed), X, texts, vectors, usable, votes)
     return Features(
         steps=Pipeline([("parse", parser), ("vectorize", make_union(*(part.steps for part in parts)))]),
         X=X,
