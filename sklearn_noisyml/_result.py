@@ -41,6 +41,11 @@ class Result:
     std: np.ndarray | None = None  # (n_items,)
     bias: np.ndarray | None = None  # (n_annotators,)
     error: np.ndarray | None = None  # (n_annotators,)
+    # With one number per item, `estimate` holds the corrected numbers, and so the checked one where `gold` is
+    # 0. The question is what became of the true number: `classes` names the answers, of which the first is
+    # that it was kept, and the last that it was replaced. `given` is 0 where there is a number.
+    numbers: np.ndarray | None = None  # (n_items,): as given, or NaN
+    suggested: np.ndarray | None = None  # (n_items,): the true number under the likeliest error
     is_format_1: bool = False  # a model stored by the first release lists errors as it did then
     is_format_2: bool = False  # one stored by the first two keeps its confusion matrices
 
@@ -54,8 +59,18 @@ class Result:
         """The chance that each entry of `given` is wrong; NaN where it is unknown."""
         assert self.given is not None
         if self.is_tags:
-            return np.where(self.given < 0, np.nan, np.abs(self.given - self.proba))
-        return np.where(self.given < 0, np.nan, 1 - np.take_along_axis(self.proba, self.given, axis=1))
+            doubt = np.abs(self.given - self.proba)
+        elif self.numbers is None:
+            doubt = 1 - np.take_along_axis(self.proba, self.given, axis=1)
+        else:
+            differs = self.estimate != self.numbers
+            doubt = np.where(self.gold[:, 0] >= 0, differs, self.proba[:, 1:].sum(axis=1).clip(0, 1))[:, None]
+        return np.where(self.given < 0, np.nan, doubt)
+
+    @property
+    def is_ratings(self) -> bool:
+        """Whether the items have votes on an interval scale, which are not right or wrong but more or less off."""
+        return self.votes is not None and self.std is not None
 
     def given_answers(self, rows: np.ndarray) -> np.ndarray:
         """The answers of these items, or of the majority of their votes; -1 where there is none."""

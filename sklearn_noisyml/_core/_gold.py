@@ -39,7 +39,7 @@ class Correction:
         for design, columns, values in zip(designs, self.columns, self.coefficients, strict=True):
             shift += (design[:, columns] @ values).reshape(votes.shape)
         # Being sure of a lone label proves little, as the scores were learnt from such labels.
-        reach, n_votes = np.interp(_doubt(logits), _DOUBTS, self.reach), votes.n_votes.clip(1)
+        reach, n_votes = reach_at(_doubt(logits), self.reach), votes.n_votes.clip(1)
         return logits + shift * (reach + (1 - reach) / n_votes**2)[..., None]
 
 
@@ -69,20 +69,24 @@ def fit_correction(
     weight = checked.weight[:, None] * (checked.gold >= 0)
     n_checks, target = trust * checked.weight.sum(), impose_gold(np.zeros(checked.shape), checked.gold)
     found, _ = fit_softmax(logits, terms, target, weight * trust * n_checks / (n_checks + priors.GOLD_DOUBT))
-    return Correction(found[0][:, 0], power, columns, found[1:], _reach(_doubt(logits), weight))
+    return Correction(found[0][:, 0], power, columns, found[1:], tabulate_reach(_doubt(logits), weight))
 
 
 def _doubt(logits: np.ndarray) -> np.ndarray:
     return 1 - softmax(logits.copy()).max(axis=-1)
 
 
-def _reach(doubt: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def tabulate_reach(doubt: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Checks of doubtful items say little of sure ones. So each item counts the checks as sure as it."""
     nearest = np.rint(doubt.ravel() * (len(_DOUBTS) - 1)).astype(int)
     checks = np.bincount(nearest, weight.ravel(), len(_DOUBTS))
     doubts = _DOUBTS + priors.GUESS_RATE / 3
     n_alike = np.minimum(doubts[:, None] / doubts, 1) ** priors.CHECK_FOCUS @ checks
     return n_alike / (n_alike + priors.PRIOR_VOTES) * (1 + priors.PRIOR_VOTES / checks.sum())
+
+
+def reach_at(doubt: np.ndarray, table: np.ndarray) -> np.ndarray:
+    return np.interp(doubt, _DOUBTS, table)
 
 
 def _designs(votes: VoteMatrix, power: float) -> list[sparse.csr_array]:

@@ -40,3 +40,10 @@ RATING_FREEDOM = 10  # Fitted. Of every Student's t. Fewer bring the consensus n
 RATING_SHARED_ERROR = 0.3  # Set. The error that all raters share, over the items' standard deviation.
 RATING_GOLD_PENALTY = 15  # Fitted. Above RATING_FREEDOM, or one wrong check could move every item.
 RATING_WINSORISED = 0.05  # Customary. The share of items at each end that is clipped to measure spread.
+
+# One number per item.
+NUMBER_SWAP_RATE = 0.01  # Set. The expected odds of a number that belongs to another item.
+NUMBER_SLIP_RATE = 0.0002  # Set. Those of each slip of unit or sign, and of a wild number.
+NUMBER_CAUTION = 0.1  # Set. Each item brings this many imagined ones whose number is right.
+NUMBER_FREEDOM = 4  # Set. The expected degrees of freedom of a true number around its prediction.
+NUMBER_POINT_MASS = 0.02  # Set. The share of items from which zero or the median is a value of its own.

@@ -5,6 +5,7 @@ Beliefs and scores here have one column per tag, one per class, or a single one 
 
 from ._discriminant import fit_discriminant, suits_discriminant
 from ._features import check_features, numbers
+from ._fitter import Fitter
 from ._folds import (
     Folding,
     Folds,
@@ -18,15 +19,19 @@ from ._folds import (
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
-from ._nesting import tags_of
+from ._nesting import check_regressor, tags_of
 from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
+from ._regressors import fit_regressors
 from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
 
 __all__ = [
+    "Fitter",
+    "check_regressor",
+    "fit_regressors",
     "Folding",
     "Folds",
     "PerLabelClassifier",

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array, indexable
+from sklearn.utils import check_array, get_tags, indexable
 from sklearn.utils.validation import validate_data
 
 from .._sklearn import transformers
@@ -16,7 +17,9 @@ from .._sklearn import transformers
 def check_features(wrapper: Any, X: Any, *, reset: bool, dtype: type) -> Any:
     """Check X for a wrapper whose default estimator works in `dtype`."""
     if wrapper.estimator is None:
-        return validate_data(wrapper, X, accept_sparse="csr", dtype=dtype, reset=reset)
+        takes = get_tags(wrapper).input_tags
+        formats, finite = takes.sparse and "csr", "allow-nan" if takes.allow_nan else True
+        return validate_data(wrapper, X, accept_sparse=formats, ensure_all_finite=finite, dtype=dtype, reset=reset)
     if isinstance(X, Mapping) and not hasattr(X, "shape"):
         raise ValueError("X is a dict, which cannot be cut into folds. Pass skorch.helper.SliceDict(**X).")
     # The estimator checks X itself, as only it knows what it takes: text, missing values, a kernel.
@@ -44,6 +47,8 @@ def numbers(X: Any) -> Any:
 def last_step_input(model: Any, X: Any) -> Any:
     """X as the classifier at the end of a fitted pipeline or search sees it."""
     model = getattr(model, "best_estimator_", model)
+    if isinstance(model, TransformedTargetRegressor):
+        return last_step_input(model.regressor_, X)
     if not isinstance(model, Pipeline):
         return X
     for step in transformers(model):

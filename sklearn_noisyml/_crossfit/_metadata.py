@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -50,12 +50,12 @@ def route_fit(wrapper: Any, groups: Any, params: Params) -> tuple[Params, Params
 
 
 def _ask_for_weights(estimator: Any) -> Any:
-    """Where the user has not said who gets the weights, the classifiers do."""
+    """Where the user has not said who gets the weights, the classifiers and regressors do."""
     with config_context(enable_metadata_routing=True):
         for part in parts(estimator):
             for method in ("fit", "score") if isinstance(part, BaseEstimator) else ():
                 if own_requests(part, method).get("sample_weight", False) is None:
-                    getattr(part, f"set_{method}_request")(sample_weight=is_classifier(part))
+                    getattr(part, f"set_{method}_request")(sample_weight=is_classifier(part) or is_regressor(part))
     return estimator
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
@@ -32,10 +33,22 @@ def check_classifier(estimator: Any) -> None:
         )
 
 
+def check_regressor(estimator: Any) -> None:
+    last = last_step(estimator)[1]
+    is_other = hasattr(last, "__sklearn_tags__") and get_tags(last).estimator_type not in ("regressor", None)
+    if is_other or hasattr(last, "transform") > hasattr(last, "predict"):
+        raise ValueError(
+            f"The 'estimator' parameter must be a regressor or end in one. Got {estimator!r} instead. For "
+            "classes, use DenoisedClassifierCV."
+        )
+
+
 def last_step(estimator: Any) -> tuple[str, Any]:
-    """The classifier at the end of pipelines and searches, and the prefix of its fit parameters."""
+    """The model at the end of pipelines and searches, and the prefix of its fit parameters."""
     if isinstance(estimator, BaseSearchCV):
         return last_step(estimator.estimator)
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return last_step(estimator.regressor)
     if not isinstance(estimator, Pipeline):
         return "", estimator
     name, step = estimator.steps[-1]

@@ -28,7 +28,7 @@ class PerLabelClassifier(ClassifierMixin, Stored):
         """Fit a copy on each label that varies."""
         target = read_target(y)
         weight = target.usable_weight(read_weight(sample_weight, len(target.matrix)))
-        trainer = Trainer(self.estimator, indexable(X)[0], target.kind, target.classes, weight)
+        trainer = Trainer(self.estimator, indexable(X)[0], weight, kind=target.kind, classes=target.classes)
         return self._hold(trainer.fit(target.matrix, np.flatnonzero(weight), seed=0), target.classes)
 
     def _hold(self, scorer: Scorer, classes: np.ndarray) -> Self:

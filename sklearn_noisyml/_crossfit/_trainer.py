@@ -1,6 +1,6 @@
 """Fit any classifier to a belief."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from .._random import make_rng
 from .._rows import distinct_rows
 from .._sklearn import _check_method_params, _safe_indexing
 from .._targets import Kind
+from ._fitter import Fitter
 from ._metadata import Params, declares_weights, takes_weights, weighted
 from ._nesting import check_classifier, last_step, seeded, settings, tags_of
 from ._scorer import Scorer
@@ -17,19 +18,14 @@ _NEGLIGIBLE = 0.05  # an answer this unlikely is not worth a training row
 
 
 @dataclass(frozen=True)
-class Trainer:
-    """A classifier with all that it is fitted on, apart from the labels."""
+class Trainer(Fitter):
+    """A classifier, and the kind of labels that it is to learn."""
 
-    estimator: Any
-    X: Any
+    _: KW_ONLY
     kind: Kind
     classes: np.ndarray
-    weight: np.ndarray
-    params: Params = field(default_factory=dict)
     # Whether doubt may be spelled as one weighted row per answer. Otherwise a row gets its likeliest.
     soft: bool = False
-    # Whether to merge equal rows, which makes a fit the same in any order. It misleads whatever counts rows.
-    merge: bool = False
 
     def fit(self, belief: np.ndarray, rows: np.ndarray, seed: int) -> Scorer:
         """Fit copies of the estimator on `rows`: one for all columns if it can take them, else one each.
@@ -52,9 +48,9 @@ class Trainer:
         if self.kind != "multilabel" and takes_classes:
             fits = [self._fit_classes(Y, rows, self.classes, rng)] if len(varied) else []
         elif getattr(last, "_takes_unknown_labels", False) and (Y.shape[1] > 1 or np.isnan(Y).any()):
-            fits = [(self._fit(rows, answers, self.weight[rows], rng), np.arange(Y.shape[1]))]
+            fits = [(self.fit_copy(rows, answers, self.weight[rows], rng), np.arange(Y.shape[1]))]
         elif takes_matrix and len(varied) > 1 and not np.isnan(Y).any():
-            fits = [(self._fit(rows, answers[:, varied].astype(int), self.weight[rows], rng), varied)]
+            fits = [(self.fit_copy(rows, answers[:, varied].astype(int), self.weight[rows], rng), varied)]
         else:
             fits = [(self._fit_column(Y[:, j], answers[:, j], rows, rng), np.array([j])) for j in varied]
         return Scorer([fit[0] for fit in fits], [fit[1] for fit in fits], constant, self.kind, kernel_rows)
@@ -62,7 +58,7 @@ class Trainer:
     def _fit_column(self, belief: np.ndarray, answers: np.ndarray, rows: np.ndarray, rng: Any) -> Any:
         known = ~np.isnan(belief)
         if not tags_of(last_step(self.estimator)[1]).target_tags.single_output:
-            return self._fit(rows[known], answers[known, None].astype(int), self.weight[rows[known]], rng)
+            return self.fit_copy(rows[known], answers[known, None].astype(int), self.weight[rows[known]], rng)
         column = belief if self.kind == "multilabel" else answers
         return self._fit_classes(column[known, None], rows[known], np.arange(2), rng)[0]
 
@@ -82,42 +78,16 @@ class Trainer:
             codes, weight = _first_best(proba), self.weight[rows]
         seen, compact = np.unique(codes, return_inverse=True)
         try:
-            model = self._fit(rows, classes[codes], weight, rng, compact)
+            model = self.fit_copy(rows, classes[codes], weight, rng, compact)
             seen = seen[np.argsort(classes[seen])]  # an ordinal scale's classes need not be sorted
         except ValueError as error:
             if classes[seen].tolist() == list(range(len(seen))):
                 raise
             try:  # XGBoost takes no other classes than 0, 1, 2, ...
-                model = self._fit(rows, compact, weight, rng, compact)
+                model = self.fit_copy(rows, compact, weight, rng, compact)
             except ValueError:
                 raise error from None
         return model, seen if belief.shape[1] > 1 else np.array([0])
-
-    def _fit(
-        self, rows: np.ndarray, y: np.ndarray, weight: np.ndarray, rng: np.random.Generator, codes: Any = None
-    ) -> Any:
-        X = self.X
-        if tags_of(self.estimator).input_tags.pairwise:
-            X = _safe_indexing(X, rows, axis=1)
-        if self.merge:
-            kept, weight = distinct_rows(X[rows], y if codes is None else codes[:, None], weight=weight)
-            rows, y = rows[kept], y[kept]
-        is_weighted = (weight != 1).any()
-        if is_weighted and not takes_weights(self.estimator):
-            repeats, is_weighted = self._as_repeats(weight), False
-            rows, y = np.repeat(rows, repeats), np.repeat(y, repeats, axis=0)
-        model, params = seeded(self.estimator, rng), _check_method_params(X, self.params, rows)
-        with weighted(model, weight if is_weighted else None, params) as params:
-            model.fit(_safe_indexing(X, rows), y, **params)
-        return model
-
-    def _as_repeats(self, weight: np.ndarray) -> np.ndarray:
-        if not np.allclose(weight, weight.round()):
-            raise ValueError(
-                f"{type(self.estimator).__name__} takes no sample_weight, so the weights must be whole "
-                "numbers, by which the items are repeated. Round them, or use another estimator."
-            )
-        return weight.round().astype(int)
 
 
 def _first_best(proba: np.ndarray) -> np.ndarray:

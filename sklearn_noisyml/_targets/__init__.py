@@ -18,6 +18,7 @@ from ._labels import (
     read_target,
     stratified_order,
 )
+from ._numbers import Numbers, read_numbers
 from ._proba import read_proba, warn_if_memorised
 from ._sparse import count_unknown, tidy_csr
 from ._weights import read_weight
@@ -25,6 +26,8 @@ from ._weights import read_weight
 __all__ = [
     "Kind",
     "Labels",
+    "Numbers",
+    "read_numbers",
     "Target",
     "as_votes",
     "by_answer",

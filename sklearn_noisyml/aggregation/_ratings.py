@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import lsqr
 
 from .._core import _priors as priors
+from .._core._student import fit_student_ridge, student_weight
 from .._result import Result
 from .._stored import part
 from ..votes import Votes
@@ -174,11 +174,6 @@ def _sources(ratings: Ratings, group: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return source, np.bincount(source)[source]
 
 
-def _student_weight(squares: np.ndarray) -> np.ndarray:
-    """The weight that EM for a Student-t gives a squared residual, in units of the squared scale."""
-    return (priors.RATING_FREEDOM + 1) / (priors.RATING_FREEDOM + squares)
-
-
 def _fit_annotators(ratings: Ratings, group: np.ndarray) -> tuple[RatingModel, int]:
     """Evidence: variational EM for Student-t noise and biases, on the items with unrelated votes."""
     medians, tail = pd.Series(ratings.value).groupby(ratings.item).median(), priors.RATING_WINSORISED
@@ -194,7 +189,7 @@ def _fit_annotators(ratings: Ratings, group: np.ndarray) -> tuple[RatingModel, i
     # If a group counted as one here, a single outsider would decide the consensus that judges everyone.
     n_related = 1 + priors.RELATED_CORRELATION * (n_related - 1)
     n_votes, bias_precision = np.bincount(who, minlength=size), 1 / variance
-    weight = _student_weight(((value - medians.loc[item].to_numpy()) / spread) ** 2)
+    weight = student_weight(((value - medians.loc[item].to_numpy()) / spread) ** 2)
     for n_iter in range(1, _MAX_ITER + 1):  # noqa: B007
         precision = weight / (model.variance[who] * n_related)
         item_variance = 1 / np.bincount(item, precision)[item]
@@ -203,12 +198,12 @@ def _fit_annotators(ratings: Ratings, group: np.ndarray) -> tuple[RatingModel, i
         bias = np.bincount(who, precision * residual, size) * bias_variance
 
         squares = (residual - bias[who]) ** 2 + item_variance + bias_variance[who]
-        weight = _student_weight(squares / model.total_variance()[who])
+        weight = student_weight(squares / model.total_variance()[who])
         typical = np.exp(np.average(np.log(model.variance), weights=n_votes))
         variance = np.bincount(who, weight * squares, size) + priors.PRIOR_VOTES * typical
         variance = variance / (np.bincount(who, weight, size) + priors.PRIOR_VOTES) + (_TINY * spread) ** 2
 
-        bias_weight = _student_weight((bias**2 + bias_variance) / bias_scale)
+        bias_weight = student_weight((bias**2 + bias_variance) / bias_scale)
         counted = bias_weight * (n_votes > 0)
         bias_scale = min(np.average(bias**2 + bias_variance, weights=counted), spread**2 + typical)
         bias_precision = bias_weight / bias_scale
@@ -225,22 +220,6 @@ def _learn_from_gold(model: RatingModel, ratings: Ratings, gold: np.ndarray) -> 
     mean, variance, _, features = model.estimate(ratings)
     is_rated = np.bincount(ratings.item, minlength=len(gold)) > 0
     rows, typical = np.flatnonzero(is_rated & ~np.isnan(gold)), np.median(variance[is_rated])
-    # Errors may grow with the number, and those of large amounts must not drown the small ones.
     size = np.arcsinh((mean[rows] - np.median(mean[is_rated])) / (priors.RATING_SHARED_ERROR * model.spread))
-    features, target, variance = features[rows], (gold - mean)[rows], variance[rows]
-    strength, prior = priors.RATING_GOLD_PENALTY, priors.PRIOR_VOTES * typical
-    coefficients, residual, scale, trend = model.coefficients, target, typical, 0.0
-    for _ in range(_MAX_ITER):
-        precision = 2 * typical / (variance + typical) * np.exp(-trend * size)
-        root = np.sqrt(precision * _student_weight(precision * residual**2 / scale))
-        unit = 1 / np.sqrt(strength * _student_weight(strength * coefficients**2 / scale))
-        solution = lsqr(features * root[:, None] * unit, root * target, damp=1, atol=_TINY, btol=_TINY)[0]
-        coefficients, penalty = unit * solution, solution @ solution
-        residual = target - features @ coefficients
-        squares = (root * residual) ** 2
-        previous, scale = scale, (strength * typical + penalty + squares.sum()) / (strength + len(rows))
-        trend += (size @ (squares / scale - 1) - strength * trend) / (size @ size + strength)
-        if abs(scale / previous - 1) < _TOL**2:
-            break
-    inflation = (prior + penalty + residual @ residual) / (prior + variance.sum())
-    return replace(model, coefficients=coefficients, inflation=float(inflation))
+    coefficients, inflation = fit_student_ridge(features[rows], (gold - mean)[rows], variance[rows], typical, size)
+    return replace(model, coefficients=coefficients, inflation=inflation)

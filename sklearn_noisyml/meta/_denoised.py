@@ -213,7 +213,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         check_consistent_length(X, target.matrix, groups)
         weight = as_counts(target.usable_weight(read_weight(sample_weight, len(target.matrix))))
         self._check_threshold(target)
-        trainer = Trainer(self.estimator, X, target.kind, target.classes, weight, params)
+        trainer = Trainer(self.estimator, X, weight, params, kind=target.kind, classes=target.classes)
         folding = self._make_folding(X, target, weight, split_params)
 
         jury, judged = self._judge(trainer, labels, noise, folding)

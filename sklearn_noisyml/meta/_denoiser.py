@@ -83,7 +83,7 @@ def denoise(
 
     `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
     """
-    opinion = None if features is None else _gold_alone(features, labels.gold_matrix, weight)
+    opinion = None if features is None else gold_alone(features, labels.gold_matrix, weight)
     opinions = [] if opinion is None else [opinion]
     estimate = estimate_noise(scores, judged, weight, noise, gold=labels.gold, opinions=opinions)
     if judged is not labels.given:  # where no fold could judge a label, it stands
@@ -92,7 +92,7 @@ def denoise(
     return estimate
 
 
-def _gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
+def gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
     """Every row's scores by a smoother of the gold; on the gold rows, by one that did not see them."""
     rows = np.flatnonzero(~np.isnan(gold).all(axis=1) & (weight > 0))
     if len(rows) < _GOLD_FOLDS:

@@ -1,0 +1,7 @@
+"""The core's three steps for one number per item (doc/math.rst)."""
+
+from ._correction import correct_by_gold
+from ._mixture import ERRORS, NumberBelief, Predictions, fit_mixture
+from ._scale import Scale, first_scale
+
+__all__ = ["ERRORS", "NumberBelief", "Predictions", "Scale", "correct_by_gold", "first_scale", "fit_mixture"]

@@ -1,0 +1,81 @@
+"""The scale on which the errors of a prediction are about equally large for small and large numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import _priors as priors
+
+_BENDS = (100, 3, 1, 0.3, 0.1, 0.01)  # in typical sizes of a number: from linear to logarithmic
+
+
+@dataclass(frozen=True)
+class Scale:
+    """asinh(y / bend), standardised: linear below the bend, logarithmic above it, and defined for all y."""
+
+    size: float  # of a typical number
+    step: float  # between neighbouring numbers, which is 1 for counts
+    point: float  # a number that many items have exactly, such as zero; or NaN
+    bulk: tuple[float, float]  # the range of the numbers without the extremes
+    bend: float
+    center: float = 0.0
+    spread: float = 1.0
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        return (np.arcsinh(values / self.bend) - self.center) / self.spread
+
+    def backward(self, scaled: np.ndarray) -> np.ndarray:
+        return self.bend * np.sinh(self.center + self.spread * scaled)
+
+    def slope(self, values: np.ndarray) -> np.ndarray:
+        return 1 / (self.spread * np.hypot(values, self.bend))
+
+    def refit(self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray) -> "Scale":
+        """The bend under which a line through the `predictions` is likeliest, as for Box and Cox."""
+        weight = weight * (values != self.point) + 1e-300
+        scales = [self._with_bend(bend * self.size, values, weight) for bend in _BENDS]
+        costs = [
+            np.log(scale.line(values, predictions, weight)[1])
+            - np.average(np.log(scale.slope(values)), weights=weight)
+            for scale in scales
+        ]
+        return scales[np.argmin(np.round(costs, 6))]
+
+    def line(self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, float]:
+        """The intercept and slopes of a ridge regression on this scale, and its mean absolute residual."""
+        design, target = np.column_stack([np.ones(len(values)), self.forward(predictions)]), self.forward(values)
+        gram = design.T @ (weight[:, None] * design) + 0.01 * np.eye(design.shape[1])
+        coefficients = np.linalg.solve(gram, design.T @ (weight * target))
+        residual = np.hypot(target - design @ coefficients, self.rounding(values))
+        return coefficients, float(np.average(residual, weights=weight))
+
+    def rounding(self, values: np.ndarray) -> np.ndarray:
+        """The standard deviation of a number within its step, which keeps ties from passing for precision."""
+        return self.step * self.slope(values) / np.sqrt(12)
+
+    def _with_bend(self, bend: float, values: np.ndarray, weight: np.ndarray) -> "Scale":
+        raw = replace(self, bend=bend, center=0.0, spread=1.0)
+        center = np.average(raw.forward(values), weights=weight)
+        distance = np.hypot(raw.forward(values) - center, raw.rounding(values))
+        return replace(raw, center=float(center), spread=float(np.sqrt(np.average(distance**2, weights=weight))))
+
+
+def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
+    """The scale that suits the bulk of the numbers, before there is any prediction."""
+    distinct, position = np.unique(values[weight > 0], return_inverse=True)
+    mass = np.bincount(position, weight[weight > 0])
+    tied = mass * ((distinct == 0) | (distinct == _quantile(distinct, mass, 0.5)))
+    is_point = tied.max() >= priors.NUMBER_POINT_MASS * mass.sum() + 1
+    point = distinct[tied.argmax()] if is_point else np.nan
+    others, tail = mass * (distinct != point) + 1e-300, priors.RATING_WINSORISED
+    size = _quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
+    gaps = np.diff(distinct) if len(distinct) > 1 else np.array([size])
+    step = _quantile(np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)), others, 0.5)
+    bulk = _quantile(distinct, others, tail), _quantile(distinct, others, 1 - tail)
+    scale = Scale(size, step, point, bulk, bend=size)
+    return scale.refit(distinct.clip(*bulk), np.empty((len(distinct), 0)), mass)
+
+
+def _quantile(values: np.ndarray, weight: np.ndarray, level: float) -> float:
+    order = np.argsort(values, kind="stable")
+    return float(values[order[np.searchsorted(np.cumsum(weight[order]), level * weight.sum())]])

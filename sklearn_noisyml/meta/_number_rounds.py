@@ -1,0 +1,59 @@
+"""How `DenoisedRegressorCV` judges numbers: predict them out of fold, leave out the wrong ones, and repeat."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._core._numbers import NumberBelief, Predictions, Scale, correct_by_gold, first_scale, fit_mixture
+from .._crossfit import Fitter, Folding, fit_regressors
+from .._targets import Numbers
+from ._denoiser import gold_alone
+
+_ROUNDS = 2  # the first finds the gross errors, which spoil its own models
+
+
+def judge_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberBelief:
+    """The belief about each item, corrected by the gold, though not yet replaced by it where there is any."""
+    weight, is_checked = fitter.weight, numbers.is_checked
+    target = np.where(is_checked, numbers.gold, numbers.given)
+    judged = np.where(np.isnan(numbers.given), numbers.gold, numbers.given)
+    scale = first_scale(judged, weight)
+    trust = ((judged >= scale.bulk[0]) & (judged <= scale.bulk[1])) | (judged == scale.point)
+    smoothed, is_kept = scale.forward(target.clip(*scale.bulk))[:, None], np.ones(len(target), dtype=bool)
+    for number in range(1, _ROUNDS + 1):
+        is_point = target == scale.point
+        parts = [np.where(is_point[:, None], np.nan, smoothed), *([is_point[:, None] * 1.0] * is_point.any().item())]
+        fit = partial(fit_regressors, fitter, target, parts, is_kept)
+        models, scores = folding.run(fit, fitter.X, f"Round {number} of {_ROUNDS}")
+        predictions = _as_predictions(scores, smoothed.shape[1], scale)
+        belief, scale = fit_mixture(judged, predictions, scale, weight, trust * 1.0)
+        trust = belief.proba[:, 0] >= 0.5
+        is_kept = trust | is_checked
+        smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
+    if not is_checked.any():
+        return belief
+    opinions = _gold_opinions(models[0].features(fitter.X), numbers.gold, belief, weight)
+    return correct_by_gold(belief, np.where(np.isnan(numbers.given), np.nan, numbers.gold), opinions, weight)
+
+
+def _as_predictions(scores: np.ndarray, n_smoothed: int, scale: Scale) -> Predictions:
+    """The columns of `scores` are the regressor's, the smoothed number and distance, and the point mass's."""
+    if np.isnan(scores).any():
+        return Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
+    value = np.column_stack([scores[:, 0], scale.backward(scores[:, 1])])
+    return Predictions(value, scores[:, 2 : 1 + n_smoothed], 4 * scores[:, 1 + n_smoothed :] - 2)
+
+
+def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
+    """Each distance over the usual one, drawn in so that neither a hit nor an outlier counts for much."""
+    usual = np.average(belief.distance, weights=weight + 1e-300) + 1e-12
+    return np.log((1 + belief.distance / usual) / 2)
+
+
+def _gold_opinions(features: Any, gold: np.ndarray, belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
+    """What smoothers of the gold alone, and of its distance from the predictions, say of each item."""
+    unit = np.median(belief.std[weight > 0]) or 1.0
+    targets = np.column_stack([gold, gold - belief.mean]) / unit
+    found = None if features is None else gold_alone(features, targets, weight)
+    return np.empty((len(gold), 0)) if found is None else unit * found + np.outer(belief.mean, [0, 1])
