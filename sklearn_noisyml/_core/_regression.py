@@ -31,13 +31,14 @@ class Term:
 
 
 def minimise(
-    terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray], start: Mapping[int, Any]
+    terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray], start: Mapping[int, Any], *, is_rough: bool = False
 ) -> tuple[list[np.ndarray], float]:
     """The coefficients that minimise `cost` less the log of their prior, and that minimum.
 
     `cost` takes the terms' values, and returns its own value and its gradient in each. `curvature` is a guess
     at its second derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS.
-    The search begins at 0, except for the terms whose positions `start` names.
+    The search begins at 0, except for the terms whose positions `start` names. If it `is_rough`, it
+    stops as early on a small problem as on a large one.
     """
     designs, transposed = [term.design for term in terms], [term.design.T for term in terms]
     information = [
@@ -78,7 +79,7 @@ def minimise(
         bounds=Bounds(flatten([term.lowest for term in terms])),
         options={
             "ftol": 0,
-            "gtol": _TOL * min(1, curvature[0].size / _MAX_ENTRIES),
+            "gtol": _TOL if is_rough else _TOL * min(1, curvature[0].size / _MAX_ENTRIES),
             "maxiter": 300,
             "maxcor": 20,
         },

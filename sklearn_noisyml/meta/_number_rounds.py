@@ -28,7 +28,7 @@ def judge_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberB
         models, scores = folding.run(fit, fitter.X, f"Round {number} of {_ROUNDS}")
         predictions = _as_predictions(scores, smoothed.shape[1], scale)
         belief, scale = fit_mixture(judged, predictions, scale, weight, trust * 1.0)
-        trust = belief.proba[:, 0] >= 0.5
+        trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, scores[:, 0], scale)
         is_kept = trust | is_checked
         smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
     if not is_checked.any():
@@ -43,6 +43,15 @@ def _as_predictions(scores: np.ndarray, n_smoothed: int, scale: Scale) -> Predic
         return Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
     value = np.column_stack([scores[:, 0], scale.backward(scores[:, 1])])
     return Predictions(value, scores[:, 2 : 1 + n_smoothed], 4 * scores[:, 1 + n_smoothed :] - 2)
+
+
+def _is_learnt(belief: NumberBelief, predicted: np.ndarray, scale: Scale) -> np.ndarray:
+    """Whether the regressor sides with the given number, as for a rare kind of item that only it has learnt.
+
+    If such items were left out, no later round could tell that they are right.
+    """
+    given, other, own = map(scale.forward, (belief.given, belief.alternative(), predicted))
+    return np.abs(given - own) < np.abs(other - own)
 
 
 def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:

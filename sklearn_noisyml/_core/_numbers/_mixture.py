@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_softmax
 
 from ..._rows import distinct_rows
 from .. import _priors as priors
@@ -89,7 +89,7 @@ def fit_mixture(
     model = _fit(sample, seen, scale, counts, trusted, anyone)
 
     density = model.density(predictions)
-    candidates = Points.of(values[:, None] / FACTORS, scale)
+    candidates = _candidates(values, scale)
     joint = np.hstack([density.log_at(candidates)[0] - _log_stretch(values), _unrelated(values, scale, anyone)])
     proba = np.exp(log_softmax(joint + model.log_odds, axis=1))
     proba = np.column_stack([proba[:, :-2], proba[:, -2:].sum(axis=1)])
@@ -125,15 +125,17 @@ def _fit(
     anyone: Density | None,
 ) -> _Model:
     """Maximise the posterior. `anyone` is the distribution of the true numbers of all items, if it is known."""
-    candidates, stretch = Points.of(values[:, None] / FACTORS, scale), _log_stretch(values)
+    candidates, stretch = _candidates(values, scale), _log_stretch(values)
     unrelated, n_imagined = _unrelated(values, scale, anyone), priors.NUMBER_CAUTION * weight.sum()
 
     def cost(parts: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
         log_density, derivatives = Density(*parts[:-1]).log_at(candidates)
         log_rates = log_softmax(_log_odds(parts[-1]))
         joint = np.hstack([log_density - stretch, unrelated]) + log_rates
-        total = logsumexp(joint, axis=1)
-        share = weight[:, None] * np.exp(joint - total[:, None])
+        top = joint.max(axis=1)
+        share = np.exp(joint - top[:, None])
+        total = top + np.log(share.sum(axis=1))
+        share *= (weight * np.exp(top - total))[:, None]
         by_item = [-np.einsum("ij,ij->i", share[:, :-2], derivative) for derivative in derivatives]
         by_odds = (weight.sum() + n_imagined) * np.exp(log_rates) - share.sum(axis=0)
         gradients = [*by_item[:3], by_item[3].sum(keepdims=True), by_item[4].sum(keepdims=True), by_odds[1:]]
@@ -150,7 +152,7 @@ def _fit(
         1: np.log(width) * np.eye(designs[1].shape[1])[0],
         2: -5.0 * np.isnan(scale.point) * np.eye(designs[2].shape[1])[0],
     }
-    return _Model(scale, minimise(terms, cost, curvature, start)[0])
+    return _Model(scale, minimise(terms, cost, curvature, start, is_rough=True)[0])
 
 
 def _designs(predictions: Predictions, scale: Scale) -> list[np.ndarray]:
@@ -175,9 +177,14 @@ def _log_odds(shifts: np.ndarray) -> np.ndarray:
     return np.append(0, np.log(expected) + shifts.ravel())
 
 
+def _candidates(values: np.ndarray, scale: Scale) -> Points:
+    """The true numbers if there was no slip, and under each. NumPy is slow along a short last axis."""
+    return Points.of(np.asfortranarray(values[:, None] / FACTORS), scale)
+
+
 def _log_stretch(values: np.ndarray) -> np.ndarray:
     """A slip spreads the numbers over a range that is wider by its factor."""
-    return np.log(np.abs(FACTORS)) * (values != 0)[:, None]
+    return np.outer(np.log(np.abs(FACTORS)), values != 0).T
 
 
 def _unrelated(values: np.ndarray, scale: Scale, anyone: Density | None) -> np.ndarray:
