@@ -4,7 +4,13 @@ from . import _startup  # noqa: F401
 from ._stored import publish as _publish
 from .aggregation import Consensus, DawidSkene, MajorityVote
 from .embedding import Embedder
-from .meta import CrowdClassifier, DenoisedClassifierCV, DenoisedRegressorCV, LabelDenoiser, NoisyLabelClassifier
+from .meta import (
+    CrowdClassifier,
+    DenoisedClassifierCV,
+    DenoisedRegressorCV,
+    LabelDenoiser,
+    NoisyLabelClassifier,
+)
 from .neural_network import RobustMultiLabelNet
 from .noise import NoisyLabelTransformer
 from .pipeline import Pipeline, make_pipeline

@@ -68,8 +68,15 @@ class Result:
         return np.where(self.given < 0, np.nan, doubt)
 
     @property
+    def exact_chance(self) -> np.ndarray:
+        """With one number per item, the chance that `estimate` is exactly true. A prediction never is."""
+        error = 1 + self.proba[:, 1:].argmax(axis=1)
+        if_changed = self.proba[np.arange(len(error)), error] * (error < len(self.classes) - 1)
+        return np.where(self.estimate == self.numbers, self.proba[:, 0], if_changed)
+
+    @property
     def is_ratings(self) -> bool:
-        """Whether the items have votes on an interval scale, which are not right or wrong but more or less off."""
+        """Whether the votes are on an interval scale, and so not right or wrong but more or less off."""
         return self.votes is not None and self.std is not None
 
     def given_answers(self, rows: np.ndarray) -> np.ndarray:

@@ -31,7 +31,12 @@ class Term:
 
 
 def minimise(
-    terms: Sequence[Term], cost: Cost, curvature: Sequence[np.ndarray], start: Mapping[int, Any], *, is_rough: bool = False
+    terms: Sequence[Term],
+    cost: Cost,
+    curvature: Sequence[np.ndarray],
+    start: Mapping[int, Any],
+    *,
+    is_rough: bool = False,
 ) -> tuple[list[np.ndarray], float]:
     """The coefficients that minimise `cost` less the log of their prior, and that minimum.
 

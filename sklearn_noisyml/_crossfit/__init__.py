@@ -30,8 +30,6 @@ from ._trainer import Trainer
 
 __all__ = [
     "Fitter",
-    "check_regressor",
-    "fit_regressors",
     "Folding",
     "Folds",
     "PerLabelClassifier",
@@ -40,12 +38,14 @@ __all__ = [
     "Trainer",
     "as_classifier",
     "check_features",
+    "check_regressor",
     "cross_fit",
     "fill",
     "finite_range",
     "fit_discriminant",
     "fit_neighbours",
     "fit_panel",
+    "fit_regressors",
     "fit_scaling",
     "fit_smoother",
     "frozen_classes",

@@ -19,7 +19,9 @@ def check_features(wrapper: Any, X: Any, *, reset: bool, dtype: type) -> Any:
     if wrapper.estimator is None:
         takes = get_tags(wrapper).input_tags
         formats, finite = takes.sparse and "csr", "allow-nan" if takes.allow_nan else True
-        return validate_data(wrapper, X, accept_sparse=formats, ensure_all_finite=finite, dtype=dtype, reset=reset)
+        return validate_data(
+            wrapper, X, accept_sparse=formats, ensure_all_finite=finite, dtype=dtype, reset=reset
+        )
     if isinstance(X, Mapping) and not hasattr(X, "shape"):
         raise ValueError("X is a dict, which cannot be cut into folds. Pass skorch.helper.SliceDict(**X).")
     # The estimator checks X itself, as only it knows what it takes: text, missing values, a kernel.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from .._rows import distinct_rows
 from .._sklearn import _check_method_params, _safe_indexing
@@ -25,11 +26,16 @@ class Fitter:
     def fit_copy(
         self, rows: np.ndarray, y: np.ndarray, weight: np.ndarray, rng: np.random.Generator, codes: Any = None
     ) -> Any:
+        """A fitted copy. `y` and `weight` are those of `rows`, and `codes` are `y` as numbers if it is not."""
+        if isinstance(self.estimator, FrozenEstimator):
+            return self.estimator
         X = self.X
         if tags_of(self.estimator).input_tags.pairwise:
             X = _safe_indexing(X, rows, axis=1)
         if self.merge:
-            kept, weight = distinct_rows(X[rows], (y if codes is None else codes).reshape(len(y), -1), weight=weight)
+            kept, weight = distinct_rows(
+                X[rows], (y if codes is None else codes).reshape(len(y), -1), weight=weight
+            )
             rows, y = rows[kept], y[kept]
         is_weighted = (weight != 1).any()
         if is_weighted and not takes_weights(self.estimator):
@@ -47,4 +53,3 @@ class Fitter:
                 "numbers, by which the items are repeated. Round them, or use another estimator."
             )
         return weight.round().astype(int)
-

@@ -55,7 +55,9 @@ def _ask_for_weights(estimator: Any) -> Any:
         for part in parts(estimator):
             for method in ("fit", "score") if isinstance(part, BaseEstimator) else ():
                 if own_requests(part, method).get("sample_weight", False) is None:
-                    getattr(part, f"set_{method}_request")(sample_weight=is_classifier(part) or is_regressor(part))
+                    getattr(part, f"set_{method}_request")(
+                        sample_weight=is_classifier(part) or is_regressor(part)
+                    )
     return estimator
 
 

@@ -27,7 +27,9 @@ class Regressors:
 
     def scores(self, X: Any) -> np.ndarray:
         """The regressor's prediction and then the smoothers', which are NaN where X holds no numbers."""
-        own = self.model.predict(X if self.kernel_rows is None else _safe_indexing(X, self.kernel_rows, axis=1))
+        own = self.model.predict(
+            X if self.kernel_rows is None else _safe_indexing(X, self.kernel_rows, axis=1)
+        )
         own = np.asarray(own, dtype=float).reshape(-1, 1)
         if not np.isfinite(own).all():
             raise ValueError(f"{type(self.model).__name__} predicts NaN or infinity. Check its settings.")

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._random import make_rng
-from .._rows import distinct_rows
-from .._sklearn import _check_method_params, _safe_indexing
 from .._targets import Kind
 from ._fitter import Fitter
-from ._metadata import Params, declares_weights, takes_weights, weighted
-from ._nesting import check_classifier, last_step, seeded, settings, tags_of
+from ._metadata import declares_weights
+from ._nesting import check_classifier, last_step, settings, tags_of
 from ._scorer import Scorer
 
 _NEGLIGIBLE = 0.05  # an answer this unlikely is not worth a training row

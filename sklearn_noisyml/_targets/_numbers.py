@@ -68,7 +68,9 @@ def _as_floats(values: Any, n_items: int, name: str) -> np.ndarray:
         column_or_1d(known, warn=name == "y")
     entries, known = entries.ravel(), known.ravel()
     if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M"):
-        raise ValueError(f"{name} holds dates or durations. Pass them as numbers, such as of seconds or days.")
+        raise ValueError(
+            f"{name} holds dates or durations. Pass them as numbers, such as of seconds or days."
+        )
     if entries.dtype == object:
         is_number = [isinstance(e, Number | np.bool_) and not isinstance(e, complex) for e in entries]
         if (is_other := known & ~np.array(is_number)).any():
@@ -77,9 +79,9 @@ def _as_floats(values: Any, n_items: int, name: str) -> np.ndarray:
             row = np.argmax(is_unreadable if is_unreadable.any() else is_other)
             kind = "the text " if isinstance(entries[row], str) else ""
             raise ValueError(
-                f"{name} holds {kind}{entries[row]!r} at row {row}, but must hold real numbers, and NaN or None "
-                f"where there is none. pandas.to_numeric({name}, errors='coerce') makes it so. For classes, use "
-                "DenoisedClassifierCV."
+                f"{name} holds {kind}{entries[row]!r} at row {row}, but must hold real numbers, and NaN or "
+                f"None where there is none. pandas.to_numeric({name}, errors='coerce') makes it so. For "
+                "classes, use DenoisedClassifierCV."
             )
     numbers = np.full(n_items, np.nan)
     numbers[known] = entries[known]

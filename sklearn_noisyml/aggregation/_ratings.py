@@ -221,5 +221,7 @@ def _learn_from_gold(model: RatingModel, ratings: Ratings, gold: np.ndarray) -> 
     is_rated = np.bincount(ratings.item, minlength=len(gold)) > 0
     rows, typical = np.flatnonzero(is_rated & ~np.isnan(gold)), np.median(variance[is_rated])
     size = np.arcsinh((mean[rows] - np.median(mean[is_rated])) / (priors.RATING_SHARED_ERROR * model.spread))
-    coefficients, inflation = fit_student_ridge(features[rows], (gold - mean)[rows], variance[rows], typical, size)
+    coefficients, inflation = fit_student_ridge(
+        features[rows], (gold - mean)[rows], variance[rows], typical, size
+    )
     return replace(model, coefficients=coefficients, inflation=inflation)

@@ -15,23 +15,25 @@ def consensus_report(fitted: Any) -> pd.DataFrame:
     Parameters
     ----------
     fitted : estimator
-        A fitted crowd model, :class:`~sklearn_noisyml.DenoisedClassifierCV` or
-        :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one.
+        A fitted crowd model, :class:`~sklearn_noisyml.DenoisedClassifierCV`,
+        :class:`~sklearn_noisyml.DenoisedRegressorCV` or :class:`~sklearn_noisyml.LabelDenoiser`, or a
+        pipeline or search that ends in one.
 
     Returns
     -------
-    DataFrame of shape (n_items, 3), or (n_items, 4) on an interval scale
+    DataFrame of shape (n_items, 3), or (n_items, 4) for numbers
         Indexed by item, in the order of the rows, with these columns.
 
         label
             The consensus. Tags are a frozenset. For the SVM, it is the reference label.
         probability
             The model's chance that it is right, for tags in all of them. For
-            :class:`~sklearn_noisyml.MajorityVote` it is only the share of the votes, and for numbers NaN.
+            :class:`~sklearn_noisyml.MajorityVote` it is only the share of the votes, and for ratings NaN.
+            For a regressor it is 0 where the number is only a prediction.
         n_votes
             The number of votes, or 1 for an item that had a label.
         std
-            The standard deviation of the true number; only on an interval scale.
+            The standard deviation of the true number; only for numbers.
 
     Examples
     --------
@@ -51,7 +53,8 @@ def consensus_report(fitted: Any) -> pd.DataFrame:
         n_votes = np.where((result.given >= 0).any(axis=1), 1, 0)
     index = pd.Index(result.items, name="item", tupleize_cols=False)
     if result.estimate is not None:
-        columns = {"label": result.estimate, "probability": np.nan, "n_votes": n_votes, "std": result.std}
+        chance = np.nan if result.is_ratings else np.where(result.gold[:, 0] >= 0, 1, result.exact_chance)
+        columns = {"label": result.estimate, "probability": chance, "n_votes": n_votes, "std": result.std}
         return pd.DataFrame(columns, index)
     belief = result.belief
     best = most_likely(belief) if result.chosen is None else result.chosen[:, None]

@@ -25,8 +25,9 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
     Parameters
     ----------
     fitted : estimator
-        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
-        crowd model, or a pipeline, search or threshold tuner that ends in one.
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser`,
+        :class:`~sklearn_noisyml.DenoisedRegressorCV` or crowd model, or a pipeline, search or threshold
+        tuner that ends in one.
 
     Returns
     -------
@@ -38,11 +39,14 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
         annotator
             Who voted; only for a crowd model.
         label
-            For tags, the column's name or number. For classes, it repeats `given`.
+            For tags, the column's name or number. For classes and numbers, it repeats `given`.
         given, suggested
             The label in y, and the likeliest *other* one. The model's `labels_` has the likeliest of all.
         probability
             The chance that `given` is wrong; NaN for a lone vote that nothing can check.
+        slip
+            Only for a regressor: how a number that is probably wrong differs from `suggested`, if by a power
+            of ten or by its sign, such as "1,000 times too small" or "wrong sign". Otherwise it is "".
 
     Examples
     --------
@@ -72,6 +76,11 @@ def _label_errors(result: Result) -> pd.DataFrame:
     item, question = item[order], question[order]
     given = result.given[item, question].astype(np.int64)
     suggested = result.rival(item, question, given)
+    if result.numbers is not None and result.suggested is not None:
+        numbers, probability = result.numbers[item], probability[order]
+        columns = {"label": numbers, "given": numbers, "suggested": result.suggested[item]}
+        slip = np.where(probability > 0.5, result.classes[suggested], "")
+        return pd.DataFrame({"item": result.items[item], **columns, "probability": probability, "slip": slip})
     return pd.DataFrame(
         {
             "item": result.items[item],

@@ -20,6 +20,7 @@ class RemainingErrorsDisplay:
 
     The labels are the model's corrected ones. The curve is only as true as its probabilities: without gold it
     leaves out the errors that nothing reveals. Nor does it count what new answers teach about other items.
+    A number that was replaced by its prediction counts as wrong until it is checked.
 
     Create it with :meth:`from_estimator`. It needs the extra ``plot``.
 
@@ -69,7 +70,7 @@ class RemainingErrorsDisplay:
         Parameters
         ----------
         fitted : estimator
-            What :func:`~sklearn_noisyml.labeling.suggest_checks` takes, fitted on classes or tags.
+            What :func:`~sklearn_noisyml.labeling.suggest_checks` takes, except a consensus of numbers.
         kind : {"checks", "votes"}, default="checks"
             Whether the steps are those of ``suggest_checks``, or of one round of ``suggest_votes``.
         random_state : int, RandomState instance or None, default=None
@@ -87,9 +88,9 @@ class RemainingErrorsDisplay:
         if kind not in ("checks", "votes"):
             raise ValueError(f"kind must be 'checks' or 'votes', not {kind!r}.")
         result = best_belief(final_result(fitted))
-        if result.estimate is not None:
+        if result.is_ratings:
             raise ValueError(
-                "A number is not right or wrong. For its error, see consensus_report(fitted)['std']."
+                "A rating is not right or wrong. For its error, see consensus_report(fitted)['std']."
             )
         wrong = risk(result)
         if kind == "checks":

@@ -22,8 +22,9 @@ from ..metrics._audit import AuditedScore, warn_unless_random
 def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.95) -> AuditedScore:
     """Estimate the share of items whose given label is wrong.
 
-    An item with tags counts as wrong if any tag is. For votes, the given label is the majority's. Items
-    without a label, or of weight 0, are left out.
+    An item with tags counts as wrong if any tag is. For votes, the given label is the majority's. A
+    number counts as wrong if the checked one differs from it, by however little. Items without a label, or of
+    weight 0, are left out.
 
     **Without a random sample of gold, read the result as "at least** ``low``\\ **".** An error that the model
     has learnt looks like the truth, so the true share is often several times the estimate, and nothing bounds
@@ -32,8 +33,9 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     Parameters
     ----------
     fitted : estimator
-        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
-        crowd model, or a pipeline or search that ends in one.
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser`,
+        :class:`~sklearn_noisyml.DenoisedRegressorCV` or crowd model, or a pipeline or search that ends in
+        one.
     sample : array-like of bool of shape (n_items,), default=None
         True for the items that were drawn uniformly at random and then checked. By default all the gold
         counts as random, with a warning if it does not look so. If all of it came from reports or
@@ -71,7 +73,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     [0.18 0.14 0.24]
     """
     result = final_result(fitted)
-    if result.std is not None:
+    if result.is_ratings:
         raise ValueError(
             "Numbers on an interval scale are not right or wrong, but more or less off. See label_std_, or "
             "label_error_report."

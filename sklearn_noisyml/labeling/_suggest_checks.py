@@ -34,8 +34,9 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
     Parameters
     ----------
     fitted : estimator
-        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser` or
-        crowd model, or a pipeline or search that ends in one.
+        A fitted :class:`~sklearn_noisyml.DenoisedClassifierCV`, :class:`~sklearn_noisyml.LabelDenoiser`,
+        :class:`~sklearn_noisyml.DenoisedRegressorCV` or crowd model, or a pipeline or search that ends in
+        one.
     n : int
         The most items to suggest. Those with gold or of weight 0 are never suggested.
     random_state : int, RandomState instance or None, default=None
@@ -51,9 +52,9 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
         given
             Its label, or what most of its votes say; missing if it has none. Tags are a frozenset.
         suggested
-            The likeliest label other than `given`. On an interval scale, the consensus.
+            The likeliest label other than `given`. For votes on an interval scale, the consensus.
         probability
-            The chance that `given` is wrong, for tags in any of them. NaN without `given`, and for numbers.
+            The chance that `given` is wrong, for tags in any of them. NaN without `given`, and for ratings.
 
     See Also
     --------
@@ -81,11 +82,13 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
 
 def best_belief(result: Result) -> Result:
     """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
-    return with_cautious_belief(result) if result.std is None else rating_result(result)
+    return rating_result(result) if result.is_ratings else with_cautious_belief(result)
 
 
 def risk(result: Result) -> np.ndarray:
-    """The expected number of wrong answers among each item's likeliest ones; for numbers, their error."""
+    """The expected number of wrong answers among each item's likeliest ones; for ratings, their error."""
+    if result.numbers is not None:  # a missing number cannot be wrong
+        return np.where(np.isnan(result.numbers) | (result.gold[:, 0] >= 0), 0, 1 - result.exact_chance)
     return (1 - result.belief.max(axis=-1)).sum(axis=1) if result.std is None else result.std
 
 
@@ -136,6 +139,8 @@ def _describe(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
 
 
 def _describe_numbers(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    if result.numbers is not None and result.suggested is not None:
+        return result.numbers[rows], result.suggested[rows], result.doubt[rows, 0]
     assert result.votes is not None and result.estimate is not None
     votes, mean = result.votes[rows], np.full(len(rows), np.nan)
     if votes.answered.any():

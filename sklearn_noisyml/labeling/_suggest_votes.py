@@ -81,6 +81,10 @@ def suggest_votes(
     [[1, 2]]
     """
     result, rng = final_result(fitted), make_rng(random_state)
+    if result.numbers is not None:
+        raise ValueError(
+            "A regressor knows of no votes. For the numbers to look at again, use suggest_checks."
+        )
     known = np.array([]) if result.votes is None else result.votes.annotators
     names = known.tolist() if annotators is None else _read_names(annotators)
     outlook, positions = outlook_of(result), annotator_positions(known, names)

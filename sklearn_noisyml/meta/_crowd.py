@@ -227,10 +227,14 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
             strata = labels[:, 0] if kind == "multiclass" else labels
             folds = make_folds(self.cv, X, strata, weight, hashed_order(X, labels), **split_params)
             if self.estimator is None:
-                trainer = Trainer(default_logistic(X), X, weight, kind=kind, classes=votes.classes, soft=True, merge=True)
+                trainer = Trainer(
+                    default_logistic(X), X, weight, kind=kind, classes=votes.classes, soft=True, merge=True
+                )
                 trainer = with_best_penalty(trainer, by_column(belief, kind), folds)
             else:
-                trainer = Trainer(self.estimator, X, weight, params, kind=kind, classes=votes.classes, soft=True)
+                trainer = Trainer(
+                    self.estimator, X, weight, params, kind=kind, classes=votes.classes, soft=True
+                )
             run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
             fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, matrix, belief)
             self._scorer = trainer.fit(by_column(fit.belief, kind), np.flatnonzero(weight), seed)

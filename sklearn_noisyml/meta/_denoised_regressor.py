@@ -165,7 +165,6 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         belief = judge_numbers(fitter, numbers, folding)
         self._store_belief(belief, numbers, weight)
         rows = np.flatnonzero(weight)
-        self._belief = belief
         self.estimator_ = fitter.fit_copy(rows, self.labels_[rows], weight[rows], make_rng(folding.seed))
         self._kernel_rows = rows if tags_of(fitter.estimator).input_tags.pairwise else None
         return self

@@ -35,7 +35,7 @@ def final_result(fitted: Any) -> Result:
     model = final_model(fitted)
     if (result := result_of(model)) is None:
         raise ValueError(
-            f"{type(model).__name__} does not estimate label errors. Wrap it in DenoisedClassifierCV, or for "
-            "votes in CrowdClassifier."
+            f"{type(model).__name__} does not estimate label errors. Wrap it in DenoisedClassifierCV, for "
+            "numbers in DenoisedRegressorCV, or for votes in CrowdClassifier."
         )
     return result

@@ -1,4 +1,4 @@
-"""How `DenoisedRegressorCV` judges numbers: predict them out of fold, leave out the wrong ones, and repeat."""
+"""Judge numbers: predict them out of fold, leave out the wrong ones, and predict again."""
 
 from functools import partial
 from typing import Any
@@ -21,9 +21,9 @@ def judge_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberB
     scale = first_scale(judged, weight)
     trust = ((judged >= scale.bulk[0]) & (judged <= scale.bulk[1])) | (judged == scale.point)
     smoothed, is_kept = scale.forward(target.clip(*scale.bulk))[:, None], np.ones(len(target), dtype=bool)
+    is_point = (target == scale.point)[:, None]
     for number in range(1, _ROUNDS + 1):
-        is_point = target == scale.point
-        parts = [np.where(is_point[:, None], np.nan, smoothed), *([is_point[:, None] * 1.0] * is_point.any().item())]
+        parts = [np.where(is_point, np.nan, smoothed), *([is_point * 1.0] if is_point.any() else [])]
         fit = partial(fit_regressors, fitter, target, parts, is_kept)
         models, scores = folding.run(fit, fitter.X, f"Round {number} of {_ROUNDS}")
         predictions = _as_predictions(scores, smoothed.shape[1], scale)
@@ -50,8 +50,12 @@ def _is_learnt(belief: NumberBelief, predicted: np.ndarray, scale: Scale) -> np.
 
     If such items were left out, no later round could tell that they are right.
     """
-    given, other, own = map(scale.forward, (belief.given, belief.alternative(), predicted))
-    return np.abs(given - own) < np.abs(other - own)
+    # A huge error lifts all predictions, so that the scale alone would take it for such an item.
+    numbers = np.array([belief.given, belief.alternative(), predicted])
+    nearer = [
+        np.abs(given - own) < np.abs(other - own) for given, other, own in (numbers, scale.forward(numbers))
+    ]
+    return nearer[0] & nearer[1]
 
 
 def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:

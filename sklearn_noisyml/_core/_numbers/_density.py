@@ -46,7 +46,9 @@ class Density(NamedTuple):
         pull = residual * precision * np.exp(-2 * side * self.skew.clip(-10, 10))
         squares = pull * residual + points.rounding**2 * precision
         log_base, weight = np.log1p(squares / freedom), (freedom + 1) / (freedom + squares)
-        constant = betaln(0.5, freedom / 2) + np.log(freedom) / 2 + np.logaddexp(self.skew, -self.skew) - np.log(2)
+        constant = (
+            betaln(0.5, freedom / 2) + np.log(freedom) / 2 + np.logaddexp(self.skew, -self.skew) - np.log(2)
+        )
         smooth = log_expit(-self.point_logit) - constant - self.log_width - (freedom + 1) / 2 * log_base
         by_width, is_smooth = weight * squares - 1, ~points.is_point
         by_freedom = digamma((freedom + 1) / 2) - digamma(freedom / 2) + by_width / freedom - log_base
@@ -61,9 +63,11 @@ class Density(NamedTuple):
     def moments(self, scale: Scale, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each item's mean and standard deviation in the numbers' own unit, if they stay within `limits`."""
         skew, left = self.skew.item(), expit(-2 * self.skew.item())
-        level = np.where(_LEVELS < left, _LEVELS / left, 1 + (_LEVELS - left) / (1 - left)) / 2
+        level = np.where(left > _LEVELS, _LEVELS / left, 1 + (_LEVELS - left) / (1 - left)) / 2
         offset = stdtrit(self.freedom.item(), level) * np.exp(np.sign(_LEVELS - left) * skew)
-        values = scale.backward((self.location + np.exp(self.log_width) * offset).clip(*scale.forward(limits)))
+        values = scale.backward(
+            (self.location + np.exp(self.log_width) * offset).clip(*scale.forward(limits))
+        )
         mean, std = values.mean(axis=1), values.std(axis=1)
         if np.isnan(scale.point):
             return mean, std

@@ -43,16 +43,13 @@ class NumberBelief:
     mean: np.ndarray  # of the true number, if the given one is neither that nor a slip of it
     std: np.ndarray
     distance: np.ndarray  # of the given number from the prediction, on the scale
+    limits: np.ndarray  # the least and the greatest number that is probably right
     suspicion: np.ndarray | None = None  # if there is gold, the chance of an error without it
 
     @property
     def candidates(self) -> np.ndarray:
         """The true number under each of `ERRORS`."""
         return np.column_stack([np.nan_to_num(self.given)[:, None] / FACTORS, self.mean])
-
-    @property
-    def expected(self) -> np.ndarray:
-        return np.sum(self.proba * self.candidates, axis=1)
 
     def alternative(self) -> np.ndarray:
         """The true number under the likeliest error."""
@@ -64,7 +61,11 @@ class NumberBelief:
 
     def error_of(self, numbers: np.ndarray) -> np.ndarray:
         """The root of each number's expected squared distance from the true one."""
-        squares = np.sum(self.proba * (self.candidates - numbers[:, None]) ** 2, axis=1)
+        # Or else the faintest chance of a slip by a million would outweigh all others.
+        low, high = np.minimum(self.limits[0], numbers), np.maximum(self.limits[1], numbers)
+        candidates = self.candidates
+        candidates[:, 1:-1] = candidates[:, 1:-1].clip(low[:, None], high[:, None])
+        squares = np.sum(self.proba * (candidates - numbers[:, None]) ** 2, axis=1)
         return np.sqrt(squares + self.proba[:, -1] * self.std**2)
 
 
@@ -90,16 +91,19 @@ def fit_mixture(
 
     density = model.density(predictions)
     candidates = _candidates(values, scale)
-    joint = np.hstack([density.log_at(candidates)[0] - _log_stretch(values), _unrelated(values, scale, anyone)])
+    joint = np.hstack(
+        [density.log_at(candidates)[0] - _log_stretch(values), _unrelated(values, scale, anyone)]
+    )
     proba = np.exp(log_softmax(joint + model.log_odds, axis=1))
     proba = np.column_stack([proba[:, :-2], proba[:, -2:].sum(axis=1)])
     is_zero = values == 0  # which no slip changes
     proba[is_zero, 0], proba[is_zero, 1:-1] = proba[is_zero, :-1].sum(axis=1), 0
     proba[~is_given] = np.eye(len(ERRORS))[-1]
     likely = values[(weight > 0) & (proba[:, 0] >= min(0.5, proba[weight > 0, 0].max()))]
-    mean, std = density.moments(scale, np.array([likely.min(), likely.max()]))
+    limits = np.array([likely.min(), likely.max()])
+    mean, std = density.moments(scale, limits)
     distance = np.abs(candidates.scaled[:, 0] - density.location[:, 0])
-    return NumberBelief(given, proba, mean, std, distance), scale
+    return NumberBelief(given, proba, mean, std, distance, limits), scale
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,7 @@ def _fit(
     trusted: np.ndarray,
     anyone: Density | None,
 ) -> _Model:
-    """Maximise the posterior. `anyone` is the distribution of the true numbers of all items, if it is known."""
+    """Maximise the posterior. `anyone` is the distribution of all the true numbers, if it is known."""
     candidates, stretch = _candidates(values, scale), _log_stretch(values)
     unrelated, n_imagined = _unrelated(values, scale, anyone), priors.NUMBER_CAUTION * weight.sum()
 
@@ -146,7 +150,14 @@ def _fit(
     spreads = [1.0, np.append(10, np.ones(designs[1].shape[1] - 1)), 5.0, 0.5, 0.5]
     terms = [*map(Term, designs, spreads), Term(np.eye(n_odds), priors.NOISE_SPREAD)]
     n_items = weight.sum(keepdims=True)
-    curvature = [weight / width**2, weight, weight / 10, n_items / 2, n_items / 20, np.full(n_odds, n_items / 500)]
+    curvature = [
+        weight / width**2,
+        weight,
+        weight / 10,
+        n_items / 2,
+        n_items / 20,
+        np.full(n_odds, n_items / 500),
+    ]
     start = {
         0: np.append(line, np.zeros(designs[0].shape[1] - len(line))),
         1: np.log(width) * np.eye(designs[1].shape[1])[0],

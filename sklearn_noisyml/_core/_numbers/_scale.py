@@ -41,9 +41,14 @@ class Scale:
         ]
         return scales[np.argmin(np.round(costs, 6))]
 
-    def line(self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, float]:
+    def line(
+        self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray
+    ) -> tuple[np.ndarray, float]:
         """The intercept and slopes of a ridge regression on this scale, and its mean absolute residual."""
-        design, target = np.column_stack([np.ones(len(values)), self.forward(predictions)]), self.forward(values)
+        design, target = (
+            np.column_stack([np.ones(len(values)), self.forward(predictions)]),
+            self.forward(values),
+        )
         gram = design.T @ (weight[:, None] * design) + 0.01 * np.eye(design.shape[1])
         coefficients = np.linalg.solve(gram, design.T @ (weight * target))
         residual = np.hypot(target - design @ coefficients, self.rounding(values))
@@ -57,7 +62,9 @@ class Scale:
         raw = replace(self, bend=bend, center=0.0, spread=1.0)
         center = np.average(raw.forward(values), weights=weight)
         distance = np.hypot(raw.forward(values) - center, raw.rounding(values))
-        return replace(raw, center=float(center), spread=float(np.sqrt(np.average(distance**2, weights=weight))))
+        return replace(
+            raw, center=float(center), spread=float(np.sqrt(np.average(distance**2, weights=weight)))
+        )
 
 
 def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
@@ -69,8 +76,8 @@ def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
     point = distinct[tied.argmax()] if is_point else np.nan
     others, tail = mass * (distinct != point) + 1e-300, priors.RATING_WINSORISED
     size = _quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
-    gaps = np.diff(distinct) if len(distinct) > 1 else np.array([size])
-    step = _quantile(np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)), others, 0.5)
+    gaps = np.concatenate([[size], np.diff(distinct), [size]])
+    step = _quantile(np.minimum(gaps[:-1], gaps[1:]), others, 0.5)
     bulk = _quantile(distinct, others, tail), _quantile(distinct, others, 1 - tail)
     scale = Scale(size, step, point, bulk, bend=size)
     return scale.refit(distinct.clip(*bulk), np.empty((len(distinct), 0)), mass)
