@@ -5,6 +5,7 @@ Beliefs and scores here have one column per tag, one per class, or a single one 
 
 from ._discriminant import fit_discriminant, suits_discriminant
 from ._features import check_features, numbers
+from ._fitter import Fitter
 from ._folds import (
     Folding,
     Folds,
@@ -18,15 +19,17 @@ from ._folds import (
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
-from ._nesting import tags_of
+from ._nesting import check_regressor, tags_of
 from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
+from ._regressors import fit_regressors
 from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
 
 __all__ = [
+    "Fitter",
     "Folding",
     "Folds",
     "PerLabelClassifier",
@@ -35,12 +38,14 @@ __all__ = [
     "Trainer",
     "as_classifier",
     "check_features",
+    "check_regressor",
     "cross_fit",
     "fill",
     "finite_range",
     "fit_discriminant",
     "fit_neighbours",
     "fit_panel",
+    "fit_regressors",
     "fit_scaling",
     "fit_smoother",
     "frozen_classes",
