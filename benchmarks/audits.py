@@ -1,6 +1,6 @@
-"""Whether the intervals of audited_score cover, how wide they are, and the cost of the agreement statistics.
+"""Whether the intervals of the audits cover, how wide they are, and the cost of the agreement statistics.
 
-python -m benchmarks.audits [real] [simulated] [agreement]
+python -m benchmarks.audits [shares] [means] [differences] [real] [simulated] [agreement]
 """
 
 import time
@@ -18,6 +18,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import sklearn_noisyml
 from sklearn_noisyml.metrics import audited_score, fleiss_kappa, krippendorff_alpha, pairwise_agreement
 
+from ._audit_peers import differences, means, shares
 from ._common import run_parts, show
 from ._real import CROWDS, WITH_FEATURES, as_votes, load_featured, read
 
@@ -139,7 +140,7 @@ def agreement():
 
 def main() -> None:
     warnings.filterwarnings("ignore", "The gold is too small")
-    run_parts([real, simulated, agreement])
+    run_parts([shares, means, differences, real, simulated, agreement])
 
 
 if __name__ == "__main__":

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._targets import as_votes
 from ..votes import Votes
+from ._disagreement import Disagreement
 from ._pairs import count_pairs
 
 
@@ -34,6 +34,7 @@ def krippendorff_alpha(votes: Votes | ArrayLike) -> float:
 
     See Also
     --------
+    agreement_report : This and other statistics, with confidence intervals.
     pairwise_agreement : Who agrees with whom.
 
     References
@@ -49,13 +50,7 @@ def krippendorff_alpha(votes: Votes | ArrayLike) -> float:
     (0.53, 0.93)
     """
     votes = as_votes(votes)
-    if not _can_agree(votes):
-        return np.nan
-    if votes.scale != "nominal":
-        return _alpha_on_a_line(votes)
-    counts, n_votes = _answer_counts(votes)
-    totals, n = counts.sum(axis=0), n_votes.sum()
-    return float(1 - (_disagreement(counts, n_votes) @ n_votes) / (totals @ (n - totals) / (n - 1)))
+    return Disagreement(votes).krippendorff_alpha().value() if can_agree(votes) else np.nan
 
 
 def fleiss_kappa(votes: Votes | ArrayLike) -> float:
@@ -77,6 +72,7 @@ def fleiss_kappa(votes: Votes | ArrayLike) -> float:
 
     See Also
     --------
+    agreement_report : This and other statistics, with confidence intervals.
     krippendorff_alpha : Also for ordered classes and numbers.
 
     References
@@ -90,11 +86,7 @@ def fleiss_kappa(votes: Votes | ArrayLike) -> float:
     0.55
     """
     votes = categorical_votes(votes, "fleiss_kappa")
-    if not _can_agree(votes):
-        return np.nan
-    counts, n_votes = _answer_counts(votes)
-    shares = (1 / n_votes) @ counts / len(n_votes)
-    return float(1 - _disagreement(counts, n_votes).mean() / (shares @ (1 - shares)))
+    return Disagreement(votes, is_weighted=False).fleiss_kappa().value() if can_agree(votes) else np.nan
 
 
 def pairwise_agreement(votes: Votes | ArrayLike) -> pd.DataFrame:
@@ -136,12 +128,12 @@ def pairwise_agreement(votes: Votes | ArrayLike) -> pd.DataFrame:
     2    bo     cy        2       0.50    0.0
     """
     votes = categorical_votes(votes, "pairwise_agreement")
-    can_agree = _can_agree(votes)
+    is_defined = can_agree(votes)
     (item, annotator, answer), observed, expected = votes.codes, np.zeros(1), np.zeros(1)
     for label in answer.T:  # the class, or each tag
         first, second, n_items, agreed, by_chance = count_pairs(item, annotator, label)
         observed, expected = observed + (n_items - agreed), expected + (n_items - by_chance)
-    if can_agree and not expected.any():
+    if is_defined and not expected.any():
         _warn("each pair of annotators gave one and the same answer throughout")
     return pd.DataFrame(
         {
@@ -168,7 +160,7 @@ def _warn(reason: str, stacklevel: int = 3) -> None:
     warnings.warn(f"Agreement beyond chance is undefined: {reason}.", UndefinedMetricWarning, stacklevel)
 
 
-def _can_agree(votes: Votes) -> bool:
+def can_agree(votes: Votes) -> bool:
     """Whether there are votes to compare that could differ. If not, warn why."""
     item, annotator, answer = votes.codes
     compared = answer[np.bincount(item)[item] > 1]
@@ -182,31 +174,3 @@ def _can_agree(votes: Votes) -> bool:
         return True
     _warn(reason, stacklevel=4)
     return False
-
-
-def _answer_counts(votes: Votes) -> tuple[sparse.csr_array, np.ndarray]:
-    """For the items with at least two votes: the votes for each class or tag, and in all."""
-    item, _, answer = votes.codes
-    vote, column = np.nonzero(answer) if votes.ndim == 2 else (slice(None), answer[:, 0])
-    counts = sparse.csr_array((np.ones(len(column)), (item[vote], column)), (len(votes), len(votes.classes)))
-    n_votes = np.bincount(item, minlength=len(votes)).astype(float)
-    return counts[n_votes > 1], n_votes[n_votes > 1]
-
-
-def _disagreement(counts: sparse.csr_array, n_votes: np.ndarray) -> np.ndarray:
-    """For each item, the mean number of classes or tags that one vote names and another does not."""
-    return (n_votes * counts.sum(axis=1) - counts.power(2).sum(axis=1)) / (n_votes * (n_votes - 1))
-
-
-def _alpha_on_a_line(votes: Votes) -> float:
-    """With squared distances, the two disagreements are variances: within the items, and overall."""
-    item, _, answer = votes.codes
-    n_votes = np.bincount(item)[item]
-    item, label, n_votes = item[n_votes > 1], answer[n_votes > 1, 0], n_votes[n_votes > 1]
-    if votes.scale == "ordinal":  # Krippendorff's ordinal distance is that between mean ranks
-        totals = np.bincount(label)
-        value = (np.cumsum(totals) - totals / 2)[label]
-    else:
-        value = votes.classes[label].astype(float)
-    deviation = value - np.bincount(item, value)[item] / n_votes
-    return float(1 - np.mean(deviation**2 * n_votes / (n_votes - 1)) / value.var(ddof=1))

@@ -1,6 +1,7 @@
 """The score on the true labels, from noisy labels on all items and gold on a random sample."""
 
 import warnings
+from itertools import combinations
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from .._targets import check_same_order, dense_labels, label_matrix, read_gold
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, more_classes
 from ._columns import tag_names
+from ._score_test import normal_quantile, stratified_mean
 from ._stratified import Entries, estimate_with_interval
 
 # Each of these is hits / ((1 − ρ) · predicted positives + ρ · true positives), with this ρ.
@@ -21,28 +23,27 @@ _RECALL_SHARE = {"precision": 0.0, "recall": 1.0, "f1": 0.5}
 _METRICS = {"accuracy"} | {name + average for name in _RECALL_SHARE for average in ("", "_micro", "_macro")}
 _FALSE_ALARM = 1e-5  # the chance that a random sample gets the warning
 _MIN_GOLD_PER_CLASS = 5
+CONFIDENCE_LEVEL = {"confidence_level": [Interval(Real, 0, 1, closed="neither")]}
 
 
 class AuditedScore(NamedTuple):
-    """A score on the true labels, and its confidence interval."""
+    """An estimate of a figure on the true labels, and its confidence interval."""
 
     estimate: float
     low: float
     high: float
 
 
-@validate_params(
-    {"metric": [StrOptions(_METRICS)], "confidence_level": [Interval(Real, 0, 1, closed="neither")]},
-    prefer_skip_nested_validation=True,
-)
+@validate_params({"metric": [StrOptions(_METRICS)], **CONFIDENCE_LEVEL}, prefer_skip_nested_validation=True)
 def audited_score(
     y_noisy: Any, y_pred: Any, gold: Any, *, metric: str = "accuracy", confidence_level: float = 0.95
 ) -> AuditedScore:
     """Estimate the score of `y_pred` on the true labels, with a confidence interval.
 
-    The gold measures how the noisy labels err, and the noisy labels carry that to all items. Nothing is
-    assumed about the errors: good labels narrow the interval, and useless ones leave it as wide as the gold
-    alone would. It is an interval for new items like these, so it keeps a width when all have gold.
+    The checked labels, or *gold*, show how often the noisy labels are wrong, and the score on all items is
+    corrected for that. Nothing is assumed about the errors: good labels narrow the interval, and useless ones
+    leave it as wide as the gold alone would. The interval is for the population that the items come from, so
+    it keeps a width even when every item has gold.
     ``audited_score(y, y, gold)`` is the share of right labels.
 
     **The gold must be a uniformly random sample, on which the model was not trained.** There is a warning if
@@ -63,7 +64,7 @@ def audited_score(
         "_micro" or "_macro". Alone they need two classes, of which the greater, or the higher on an ordinal
         scale, is the positive. For tags, accuracy is the share of items with all tags right. A macro average
         needs about five gold items per class or tag, and warns if there are fewer. It cannot count a class
-        that none of the three shows.
+        that is absent from the labels, the predictions and the gold.
     confidence_level : float, default=0.95
         The share of samples whose interval is to hold the true score.
 
@@ -74,7 +75,8 @@ def audited_score(
 
     See Also
     --------
-    denoised_f1_score : Needs no gold, but the noise rates.
+    audited_difference : Whether one model is better than another.
+    denoised_f1_score : Needs the noise rates instead of gold.
 
     References
     ----------
@@ -94,72 +96,179 @@ def audited_score(
     0.81 [0.89 0.86 0.92]
     """
     check_same_order(y_noisy=y_noisy, y_pred=y_pred, gold=gold)
-    given, predicted, truth, classes = _read(y_noisy, y_pred, gold)
-    sample = _sampled_rows(truth)
-    groups = {
-        "items where y_noisy and y_pred differ": (given != predicted).any(axis=1, keepdims=True),
-        "items with one of the labels in y_noisy": given,
-        "items with one of the labels in y_pred": predicted,
-    }
-    warn_unless_random(groups, sample)
+    labels = _read(y_noisy, {"y_pred": y_pred}, gold)
+    warn_unless_random(_groups(labels), labels.sample)
+    return _audit(labels, metric, confidence_level)
+
+
+@validate_params({"metric": [StrOptions(_METRICS)], **CONFIDENCE_LEVEL}, prefer_skip_nested_validation=True)
+def audited_difference(
+    y_noisy: Any,
+    pred_a: Any,
+    pred_b: Any,
+    gold: Any,
+    *,
+    metric: str = "accuracy",
+    confidence_level: float = 0.95,
+) -> AuditedScore:
+    """Estimate the true score of `pred_a` minus that of `pred_b`, with a confidence interval.
+
+    If the interval lies above 0, A is better than B. The comparison is paired: both models are judged on the
+    same items, so it can tell them apart even where their two intervals from :func:`audited_score` overlap.
+    It stays valid if the noisy labels favour one model, as a language model may favour its own answers.
+
+    **The gold must be a uniformly random sample, on which neither model was trained.**
+
+    Parameters
+    ----------
+    y_noisy : {array-like, sparse matrix, Votes} of shape (n_items,) or (n_items, n_tags)
+        A vector of classes, or a 0/1 matrix with NaN for unknown.
+    pred_a, pred_b : {array-like, sparse matrix} of the same shape
+        The predictions of the two models.
+    gold : array-like of shape (n_items,) or (n_items, n_tags)
+        The true labels, None or NaN where unchecked. For tags, whole rows of a 0/1 matrix, or one set per
+        item.
+    metric : str, default="accuracy"
+        Any metric of :func:`audited_score`.
+    confidence_level : float, default=0.95
+        The share of samples whose interval is to hold the true difference.
+
+    Returns
+    -------
+    named tuple
+        ``estimate``, ``low`` and ``high``, each between -1 and 1.
+
+    See Also
+    --------
+    audited_score : The true score of one model.
+
+    Examples
+    --------
+    A is right on 90% of the items. B repeats the labels, of which 80% are right, so on them it looks perfect:
+
+    >>> import numpy as np
+    >>> from sklearn_noisyml.metrics import audited_difference
+    >>> rng = np.random.default_rng(0)
+    >>> truth = rng.integers(2, size=3000)
+    >>> pred_a, y_noisy = truth ^ (rng.random((2, 3000)) < [[0.1], [0.2]])
+    >>> gold = np.where(rng.permutation(3000) < 300, truth, np.nan)
+    >>> print(np.round(audited_difference(y_noisy, pred_a, y_noisy, gold), 2))
+    [0.12 0.06 0.17]
+    """
+    check_same_order(y_noisy=y_noisy, pred_a=pred_a, pred_b=pred_b, gold=gold)
+    labels = _read(y_noisy, {"pred_a": pred_a, "pred_b": pred_b}, gold)
+    warn_unless_random(_groups(labels), labels.sample)
+    return _audit(labels, metric, confidence_level)
+
+
+class _Labels(NamedTuple):
+    """Boolean matrices of tags, where `classes` is None, or else columns of positions in the classes."""
+
+    given: np.ndarray
+    predictions: dict[str, np.ndarray]  # by the argument's name; the score of a second one is subtracted
+    sample: np.ndarray  # positions of rows
+    truth: np.ndarray  # of those rows
+    classes: Any
+
+
+def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScore:
     name, _, average = metric.partition("_")
-    if name == "accuracy" or (classes is not None and average == "micro"):  # for classes they are equal
-        name, entries = "precision", _claims_to_be_right(given, predicted, sample, truth[sample])
-    else:
-        entries = _as_entries(given, predicted, sample, truth[sample], classes, metric)
+    if name == "accuracy" or (labels.classes is not None and average == "micro"):  # then they are equal
+        return _accuracy(labels, confidence_level)
+    entries = _as_entries(labels, metric)
     if average == "macro":
         _warn_of_rare_classes(entries)
     found = estimate_with_interval(
         entries, _RECALL_SHARE[name], confidence_level, is_macro=average == "macro"
     )
+    lowest = 1.0 - len(labels.predictions)
     if found is None:
         warnings.warn(
             f"{metric} is undefined, as there are no {'true' if name == 'recall' else 'predicted'} "
-            "positives. The estimate is 0, and the interval is 0 to 1.",
+            f"positives. The estimate is 0, and the interval is {lowest:g} to 1.",
             UndefinedMetricWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
-    return AuditedScore(*(found or (0.0, 0.0, 1.0)))
+    return AuditedScore(*(found or (0.0, lowest, 1.0)))
 
 
-def _read(y_noisy: Any, y_pred: Any, gold: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
-    """The three as matrices of tags, with None for the classes, or as columns of positions in the classes."""
+def _accuracy(labels: _Labels, confidence_level: float) -> AuditedScore:
+    """The mean of what each item adds, in strata by what it would add if its given label were true."""
+    first, *others = labels.predictions.values()
+
+    def added(answers: np.ndarray, rows: Any) -> np.ndarray:
+        is_right = [(answers == predicted[rows]).all(axis=1).astype(int) for predicted in (first, *others)]
+        return is_right[0] - sum(is_right[1:])
+
+    guess, truth = added(labels.given, slice(None)), added(labels.truth, labels.sample)
+    strata, bounds = guess, np.array([0, 1])
+    if others:  # the last stratum is that of equal predictions, which add 0 whatever the truth
+        strata = np.where((first == others[0]).all(axis=1), 3, guess + 1)
+        bounds = np.array([[-1, -1, -1, 0], [1, 1, 1, 0]])
+    z = normal_quantile(confidence_level)
+    return AuditedScore(*stratified_mean(strata, guess, labels.sample, truth, bounds, z))
+
+
+def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
     if (scale := y_noisy.scale if isinstance(y_noisy, Votes) else "nominal") == "interval":
-        raise ValueError("An audit scores classes or tags, not numbers. For ratings, use scale='ordinal'.")
-    given, predicted = dense_labels(y_noisy), dense_labels(y_pred)
+        raise ValueError(
+            "y_noisy holds numbers on an interval scale, but these metrics compare classes or tags. For "
+            "ratings, build the votes with scale='ordinal'. For the mean of numbers, use audited_mean."
+        )
+    given, arrays = dense_labels(y_noisy), {name: dense_labels(y) for name, y in predictions.items()}
     if given.ndim not in (1, 2) or not given.size:
         raise ValueError(f"y_noisy must be a vector of classes or a 0/1 matrix, but has shape {given.shape}.")
-    if predicted.shape != given.shape and not predicted.size == given.size == len(given):
-        raise ValueError(f"y_noisy has shape {given.shape}, but y_pred has {predicted.shape}.")
-    if pd.isna(predicted).any():
-        raise ValueError("y_pred has missing values. Only gold may leave items out.")
+    for name, predicted in arrays.items():
+        if predicted.shape != given.shape and not predicted.size == given.size == len(given):
+            raise ValueError(f"y_noisy has shape {given.shape}, but {name} has {predicted.shape}.")
+        if pd.isna(predicted).any():
+            raise ValueError(f"{name} has missing values. Only gold may leave items out.")
+    arrays, classes = {"y_noisy": given, **arrays}, None
     if given.ndim == 2 and (given.shape[1] > 1 or isinstance(y_noisy, Votes)):
-        tags = np.array(tag_names(y_noisy, y_pred) or range(given.shape[1]))
-        given, predicted = label_matrix(given, name="y_noisy"), label_matrix(predicted, name="y_pred")
-        return given == 1, predicted == 1, read_gold(gold, tags, len(given), is_tags=True)[1], None
-    if pd.isna(given).any():
+        tags = np.array(tag_names(y_noisy, **predictions) or range(given.shape[1]))
+        arrays = {name: label_matrix(y.reshape(given.shape), name=name) == 1 for name, y in arrays.items()}
+        truth = read_gold(gold, tags, len(given), is_tags=True)[1]
+    else:
+        classes, truth = read_gold(gold, _classes(y_noisy, arrays), len(given), is_tags=False, scale=scale)
+        arrays = {name: _positions(y, classes) for name, y in arrays.items()}
+    sample = sampled_rows(truth >= 0)
+    return _Labels(arrays.pop("y_noisy"), arrays, sample, truth[sample], classes)
+
+
+def _classes(y_noisy: Any, arrays: dict[str, np.ndarray]) -> np.ndarray:
+    if pd.isna(arrays["y_noisy"]).any():
         raise ValueError("y_noisy has missing values. Only gold may leave items out: drop those items.")
-    codes, seen = zip(*(pd.factorize(y.ravel()) for y in (given, predicted)), strict=True)
+    scale = y_noisy.scale if isinstance(y_noisy, Votes) else "nominal"
+    seen = [pd.unique(y.ravel()) for y in arrays.values()]
     try:
-        classes = np.unique(as_classes([*seen[0], *seen[1]], scale))
+        classes = np.unique(as_classes([label for labels in seen for label in labels], scale))
     except ValueError as error:
         raise ValueError(
-            f"y_noisy and y_pred must hold classes of one kind, not probabilities, but hold "
-            f"{listing(seen[0])} and {listing(seen[1])}."
+            f"{' and '.join(arrays)} must hold classes of one kind, not probabilities, but hold "
+            f"{' and '.join(map(listing, seen))}."
         ) from error
-    if scale == "ordinal":  # of two classes, the one that is higher on the scale is the positive
-        classes = more_classes(y_noisy.classes, classes, scale)
-    classes, truth = read_gold(gold, classes, len(given), is_tags=False, scale=scale)
+    # Of two classes, the one that is higher on an ordinal scale is the positive.
+    return more_classes(y_noisy.classes, classes, scale) if scale == "ordinal" else classes
+
+
+def _positions(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
     position = {label: index for index, label in enumerate(classes.tolist())}
-    given, predicted = (
-        np.array([position[label] for label in labels.tolist()])[code, None]
-        for code, labels in zip(codes, seen, strict=True)
-    )
-    return given, predicted, truth, classes
+    codes, seen = pd.factorize(y.ravel())
+    return np.array([position[label] for label in seen.tolist()])[codes, None]
 
 
-def _sampled_rows(truth: np.ndarray) -> np.ndarray:
-    is_whole, is_touched = (truth >= 0).all(axis=1), (truth >= 0).any(axis=1)
+def _groups(labels: _Labels) -> dict[str, np.ndarray]:
+    """The kinds of item that a sample which is not random is likely to favour."""
+    named = {"y_noisy": labels.given, **labels.predictions}
+    return {
+        f"items where {one} and {other} differ": (named[one] != named[other]).any(axis=1, keepdims=True)
+        for one, other in combinations(named, 2)
+    } | {f"items with one of the labels in {name}": values for name, values in named.items()}
+
+
+def sampled_rows(is_known: np.ndarray) -> np.ndarray:
+    """The positions of the items with gold, from a mask with one column, or one for each tag."""
+    is_whole, is_touched = is_known.all(axis=1), is_known.any(axis=1)
     if not is_touched.any():
         raise ValueError(
             "An audit needs gold, but no item has any. Check the labels of a random sample, say 200 items, "
@@ -201,40 +310,32 @@ def _warn_of_rare_classes(entries: Entries) -> None:
         and (is_rare := (sizes > 0) & (expected < _MIN_GOLD_PER_CLASS)).any()
     ):
         warnings.warn(
-            f"The gold is too small to hold {_MIN_GOLD_PER_CLASS} items each of {is_rare.sum()} of the "
-            f"{len(sizes)} classes or tags, so the interval of a macro average may miss more often than it "
-            "should. Check more items, or take the micro average.",
-            stacklevel=4,
+            f"The gold is too small: {is_rare.sum()} of the {len(sizes)} classes or tags can expect fewer "
+            f"than {_MIN_GOLD_PER_CLASS} checked items, so the interval of a macro average may miss more "
+            "often than it should. Check more items, or take the micro average.",
+            stacklevel=5,
         )
 
 
-def _claims_to_be_right(
-    given: np.ndarray, predicted: np.ndarray, sample: np.ndarray, truth: np.ndarray
-) -> Entries:
-    """Accuracy is the precision of the claim that each prediction is right."""
-    agrees = (given == predicted).all(axis=1, keepdims=True)
-    return Entries(
-        agrees, np.ones_like(agrees), sample, (truth == predicted[sample]).all(axis=1, keepdims=True)
-    )
-
-
-def _as_entries(
-    given: np.ndarray, predicted: np.ndarray, sample: np.ndarray, truth: np.ndarray, classes: Any, metric: str
-) -> Entries:
+def _as_entries(labels: _Labels, metric: str) -> Entries:
     """Turn the labels into the yes-or-no entries that `metric` counts."""
+    classes = labels.classes
     if classes is None:
-        if "_" not in metric and given.shape[1] > 1:
+        if "_" not in metric and labels.given.shape[1] > 1:
             raise ValueError(
                 f"metric={metric!r} is for two classes. For tags, use '{metric}_micro' or '{metric}_macro'."
             )
-        return Entries(given, predicted, sample, truth == 1)
-    if metric.endswith("_macro"):
-        columns = np.arange(len(classes))
+        yes = np.array([1])
+    elif metric.endswith("_macro"):
+        yes = np.arange(len(classes))
     elif len(classes) == 2 or classes.tolist() in ([0], [1]):
-        columns = np.array([1 if len(classes) == 2 or classes[0] == 0 else 0])
+        yes = np.array([1 if len(classes) == 2 or classes[0] == 0 else 0])
     else:
         raise ValueError(
             f"metric={metric!r} is for two classes, but the classes are {listing(classes)}. "
             f"Use '{metric}_micro' or '{metric}_macro'."
         )
-    return Entries(given == columns, predicted == columns, sample, truth == columns, is_classes=True)
+    given, truth, first, *others = (
+        y == yes for y in (labels.given, labels.truth, *labels.predictions.values())
+    )
+    return Entries(given, first, labels.sample, truth, classes is not None, *others)

@@ -8,13 +8,21 @@ from ..votes import Votes
 from ..votes._encode import listing
 
 
-def tag_names(y: Any, y_pred: Any) -> list[Any] | None:
+def tag_names(y: Any, **predictions: Any) -> list[Any] | None:
     """The tags of the labels, or else of the predictions, which must not name any in another place."""
-    names = [found for found in map(_names, (y, y_pred)) if found is not None]
-    tags = set(names[0]) if len(names) == 2 else set()
-    if tags and any(name in tags and name != tag for tag, name in zip(*names, strict=False)):
-        raise ValueError(f"The columns of y_pred must stand in the order of the tags: {listing(names[0])}.")
-    return names[0] if names else None
+    tags = _names(y)
+    for argument, predicted in predictions.items():
+        names = _names(predicted)
+        tags = tags or names
+        if (
+            tags
+            and names
+            and any(name != tag and name in tags for tag, name in zip(tags, names, strict=False))
+        ):
+            raise ValueError(
+                f"The columns of {argument} must stand in the order of the tags: {listing(tags)}."
+            )
+    return tags
 
 
 def _names(labels: Any) -> list[Any] | None:

@@ -142,7 +142,7 @@ def _unbiased(
     given, predicted = dense_labels(y_noisy), dense_labels(y_pred)
     check_consistent_length(given, predicted)
     check_same_order(y_noisy=y_noisy, y_pred=y_pred, sample_weight=sample_weight)
-    tag_names(y_noisy, y_pred)
+    tag_names(y_noisy, y_pred=y_pred)
     is_matrix = given.ndim == 2 and (given.shape[1] > 1 or pd.isna(given).any())
     given, predicted = (y.reshape(len(y), -1) for y in (given, predicted))
     if given.shape != predicted.shape:

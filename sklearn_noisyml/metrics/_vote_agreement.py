@@ -68,7 +68,7 @@ def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
     if predicted.shape != votes.shape:
         raise ValueError(f"y_pred must have the shape of the votes, {votes.shape}, not {predicted.shape}.")
     if votes.ndim == 2:
-        tag_names(votes, y_pred)
+        tag_names(votes, y_pred=y_pred)
         if not np.isin(predicted, [0, 1]).all():
             raise ValueError("y_pred must be a 0/1 matrix for multi-label votes, not probabilities.")
         return predicted
