@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-_MAX_MULTIPLIER = 1e9
+_LOG_RANGE = (-40, 21)  # of the Lagrange multiplier
 
 
 def normal_quantile(confidence_level: float) -> float:
@@ -55,12 +55,14 @@ def margins(
     skew = np.divide(third, second, out=np.zeros(len(n)), where=second > 0)
     span = np.sqrt(skew**2 + 4 * second)
     rate = np.append(0.5 - 0.5 * skew / np.where(span > 0, span, 1), np.zeros(len(n)))
+    # Each stratum's mean uses up a degree of freedom, of which Wilson's interval allows for one in all.
+    draws = np.append(np.maximum(n - 1 + n / n.sum(), 0), n)
     found = []
     for side, bound in zip((-1, 1), bounds, strict=True):
         furthest = np.zeros(len(n))
         np.maximum.at(furthest, strata, side * residuals)
         gain = np.append(shares * side * span, shares * np.maximum(side * bound - furthest, 0))
-        moved, shift = upper_limit(rate, np.tile(n, 2), gain, variance, z)
+        moved, shift = upper_limit(rate, draws, gain, variance, z)
         found.append(max(float(gain @ (moved - rate) + shift), 0.0))
     return found
 
@@ -82,10 +84,12 @@ def upper_limit(
         above, below = np.where(linear > 0, [2 * n * rate, linear + root], [root - linear, 2 * pull])
         return np.divide(above, below, out=rate.copy(), where=below != 0)
 
-    def excess(multiplier: float) -> float:
-        return multiplier * (gain @ (likeliest(multiplier) - rate) + multiplier * variance) - z**2
+    def excess(log_multiplier: float) -> float:
+        multiplier = np.exp(log_multiplier)
+        statistic = multiplier * (gain @ (likeliest(multiplier) - rate) + multiplier * variance)
+        return np.arcsinh(statistic) - np.arcsinh(z**2)  # nearly linear, so the search takes few steps
 
-    if excess(_MAX_MULTIPLIER) <= 0:  # the sum is at its maximum
+    if excess(_LOG_RANGE[1]) <= 0:  # the sum is at its maximum
         return rate, 0.0
-    multiplier = brentq(excess, 0, _MAX_MULTIPLIER, rtol=1e-8)
+    multiplier = np.exp(brentq(excess, *_LOG_RANGE, xtol=1e-8))
     return likeliest(multiplier), multiplier * variance
