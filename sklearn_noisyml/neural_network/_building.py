@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ._adam import LeanAdam
 from ._criterion import Criterion
 from ._device import usable_device
 from ._forward import layer_sizes
+from ._module_state import copy_to, load_state
 from ._net import Net
 from ._own_module import build_module
 from ._perceptron import Perceptron
@@ -19,7 +19,7 @@ from ._problem import Problem
 from ._torch_state import seeded_globally
 
 _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "adam": (LeanAdam, {}),
+    "adam": (torch.optim.Adam, {}),
     "rmsprop": (torch.optim.RMSprop, {"alpha": 0.9, "foreach": True}),
     "sgd": (torch.optim.SGD, {"momentum": 0.9, "nesterov": True}),
 }
@@ -42,10 +42,12 @@ def new_net(
     optimizer, settings = _SOLVERS[options.solver]
     n_terms = problem.n_rows * (1 if problem.kind == "multiclass" else problem.n_outputs)
     settings = {**settings, "weight_decay": options.alpha / n_terms}
+    if options.solver == "adam" and device.type in ("cpu", "cuda"):
+        settings["fused"] = True  # Apple's MPS lacks the fused kernel in torch 2.4
     size = batch_size(options, problem.n_rows)
     net = Net(
         module,
-        Criterion(options.loss, problem),
+        Criterion(copy_to(options.loss, device), problem),
         optimizer=optimizer,
         lr=options.learning_rate_init,
         batch_size=size,
@@ -71,12 +73,13 @@ def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, o
         module: nn.Module = new_perceptron(layer_sizes(weights), rng, options)
     else:
         with seeded_globally(problem.seed, device):
-            module = build_module(options.module, options.module_params)
-    module.load_state_dict(
+            module = build_module(options.module, options.module_params, device)
+    load_state(
+        module,
         {
             name: torch.tensor(value) if isinstance(value, np.ndarray) else value
             for name, value in weights.items()
-        }
+        },
     )
     net = new_net(module.eval(), problem, device, rng, options)
     net.criterion_.start(warmed_up=warmed_up)

@@ -1,5 +1,6 @@
 """The estimator. torch loads when it is first fitted."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -456,6 +457,13 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
             state["_net"], state["_weights"] = None, self._present_weights()
         if type(self.device).__module__ == "torch":
             state["device"] = str(self.device)
+        if "torch" in sys.modules:  # a tensor that is stored on a GPU opens only where there is one
+            from ._module_state import copy_to
+
+            names = ["module", "loss", "_module", "_module_params", *self._keywords]
+            state |= copy_to({name: state[name] for name in names if name in state}, "cpu")
+            if "_weights" in state:
+                state["_weights"] = copy_to(state["_weights"], "cpu")
         return state
 
     def __sklearn_is_fitted__(self) -> bool:

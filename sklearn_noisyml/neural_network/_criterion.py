@@ -22,7 +22,8 @@ _NAMED = {  # for sigmoids, and for a softmax
 }
 _SLOW_FROM_COLD = (losses.MAELoss, losses.GCELoss, losses.SoftmaxMAELoss, losses.SoftmaxGCELoss)
 _TAKE_CLASSES = (SoftmaxLoss, nn.CrossEntropyLoss, nn.NLLLoss, nn.MultiMarginLoss)
-_TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss)
+_TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss, nn.SoftMarginLoss)
+_TAKE_PROBABILITIES = (nn.BCELoss, nn.L1Loss, nn.MSELoss, nn.SmoothL1Loss, nn.HuberLoss)
 
 
 def _make_loss(loss: Any, kind: Kind, correction: Correction | None = None) -> nn.Module:
@@ -34,6 +35,13 @@ def _make_loss(loss: Any, kind: Kind, correction: Correction | None = None) -> n
     if isinstance(loss, str):
         return _NAMED.get(loss, _NAMED["bce"])[kind == "multiclass"]()  # with nothing to correct, it is BCE
     loss = loss() if isinstance(loss, type) else copy.deepcopy(loss)
+    is_torchs = type(loss).forward.__module__ == nn.L1Loss.__module__
+    if is_torchs and not isinstance(loss, (*_TAKE_CLASSES, *_TAKE_LOGITS, *_TAKE_PROBABILITIES)):
+        raise ValueError(
+            f"torch's {type(loss).__name__} does not compare a classifier's outputs with 0/1 labels or class "
+            "numbers. Use a named loss such as 'bce', or wrap it in a module of your own whose forward takes "
+            "probabilities and 0/1 labels."
+        )
     if isinstance(loss, _TAKE_CLASSES) and kind == "multilabel":
         raise ValueError(
             f"{type(loss).__name__} needs a softmax, but each tag of a 0/1 matrix has its own sigmoid. Use "
@@ -102,6 +110,7 @@ def _over_columns(loss: nn.Module, logits: Tensor, target: Tensor, weight: Tenso
         entries = loss._entries(logits, target)
     else:
         output = logits if isinstance(loss, _TAKE_LOGITS) else logits.sigmoid()
+        target = 2 * target - 1 if isinstance(loss, nn.SoftMarginLoss) else target
         entries = loss(output, target)
         if weight is not None and entries.shape != weight.shape:
             return _row_by_row(loss, output, target, weight)

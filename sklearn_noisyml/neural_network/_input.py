@@ -8,12 +8,15 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
+from .._tensors import from_tensor
+
 # Any other type becomes the first.
 _KEPT_TYPES = [np.float32, np.bool_, *(np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8))]
 
 
 def read_features(estimator: Any, X: Any, *, for_module: bool, reset: bool, any_width: bool = False) -> Any:
     """Check X, and record or compare its columns in `estimator`, unless their number is free."""
+    X = from_tensor(X)
     if not for_module:
         if _is_dict(X) or len(getattr(X, "shape", ())) > 2:
             raise ValueError(
@@ -49,8 +52,8 @@ def _is_dict(X: Any) -> bool:
 
 
 def _checked(values: Any, name: str, *, ensure_2d: bool) -> Any:
-    # scikit-learn would turn integers into floats if they stand in a list, a tensor or nullable columns.
-    if isinstance(values, list | tuple) or type(values).__module__ == "torch":
+    # scikit-learn would turn integers into floats if they stand in a list or in nullable columns.
+    if isinstance(values := from_tensor(values), list | tuple):
         try:
             values = np.asarray(values)
         except ValueError as error:

@@ -15,12 +15,11 @@ from torch import Tensor
 
 from .._random import draw_seed
 from .._targets import decisions, known_accuracy, labelled_weight, read_weight
-from ._adam import LeanAdam
 from ._averaging import Average
 from ._batches import Batch, Loader, Rows, Source
 from ._callbacks import watches_batches
 from ._data import Sample
-from ._device import batches_of, explained_memory_errors
+from ._device import batches_of, explained_memory_errors, usable_device
 from ._input import module_input
 from ._own_module import as_columns, call
 from ._perceptron import Perceptron
@@ -46,9 +45,23 @@ class Net(ClassifierMixin, NeuralNet):
         return sum(epoch.get("warm_up", False) for epoch in self.history)
 
     def numpy_weights(self) -> dict[str, np.ndarray]:
-        """The module's state. On a CPU it is not copied."""
-        state = self.module_.state_dict().items()
-        return {name: value.cpu().numpy() if isinstance(value, Tensor) else value for name, value in state}
+        """The module's state, with its dense tensors as arrays. On a CPU they are not copied."""
+        return {
+            name: value.cpu().numpy()
+            if isinstance(value, Tensor) and value.layout == torch.strided
+            else value
+            for name, value in self.module_.state_dict().items()
+        }
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Take a device in any form that torch does, and move a net that is initialised to it."""
+        if name == "device":
+            value = value if isinstance(value, torch.device) else usable_device(value)
+            if getattr(self, "initialized_", False):
+                self.module_.to(value)
+                self.criterion_.to(value)
+                self.optimizer_.load_state_dict(self.optimizer_.state_dict())  # which follows the weights
+        super().__setattr__(name, value)
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **fit_params: Any) -> Self:
         """Train on, for `epochs` (10 by default). Takes X, y and `sample_weight` as the estimator does."""
@@ -174,11 +187,7 @@ class Net(ClassifierMixin, NeuralNet):
         if self.callbacks_:
             named = list(self.get_all_learnable_params())
             self.notify("on_grad_computed", named_parameters=named, batch=batch, training=True)
-        # Callbacks may hook the step or add groups, and a user's module may have sparse gradients.
-        if not self.callbacks_ and isinstance(optimizer, LeanAdam) and isinstance(self.module_, Perceptron):
-            optimizer.quick_step()
-        else:
-            optimizer.step()
+        optimizer.step()
         return step
 
     def validation_step(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:

@@ -1,6 +1,5 @@
 """Build a user's module, find out what it takes, and read what it returns."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,25 +8,27 @@ import torch
 from torch import Tensor, nn
 
 from ._device import batches_of, is_memory_error
+from ._module_state import copy_to
 from ._problem import Problem
 
 
-def build_module(module: Any, params: dict[str, Any]) -> nn.Module:
+def build_module(module: Any, params: dict[str, Any], device: torch.device) -> nn.Module:
     """A copy of the user's instance, or a new module from their class or factory.
 
     As in skorch, `params` beside an instance make a new one of its class.
     """
-    if isinstance(module, nn.Module):
-        built = type(module)(**params) if params else copy.deepcopy(module)
-    else:
-        built = module(**params)
+    if isinstance(module, nn.Module) and params:
+        module = type(module)
+    # The arguments may hold modules too, such as a pretrained encoder, which training must not change.
+    module, params = copy_to((module, params), device)
+    built = module if isinstance(module, nn.Module) else module(**params)
     if not isinstance(built, nn.Module):
         raise ValueError(
             f"module must be a torch module, or a class or function that returns one; got {module!r}."
         )
     if not any(parameter.requires_grad for parameter in built.parameters()):
         raise ValueError("module has no parameters to train. Unfreeze some with requires_grad_(True).")
-    return built.float()
+    return built.float().to(device)
 
 
 def call(module: nn.Module, X: Any) -> Any:

@@ -13,12 +13,13 @@ from tqdm import tqdm
 from .._progress import progress
 from .._random import draw_seed
 from .._targets import count_unknown
-from ._averaging import Average, copied, overwrite, state_of
+from ._averaging import Average
 from ._batches import Rows, Source
 from ._building import batch_size, new_net, new_perceptron
 from ._callbacks import check_monitors, end_warm_up, loads_best, stopped_early
 from ._data import Sample
 from ._device import explained_memory_errors, usable_device
+from ._module_state import load_state, saved_state
 from ._net import Net
 from ._own_module import build_module, try_module
 from ._perceptron import Perceptron
@@ -59,7 +60,7 @@ def _untrained_net(
     training: Sample, problem: Problem, device: torch.device, rng: np.random.Generator, options: Any
 ) -> Net:
     if options.module is not None:
-        module = build_module(options.module, options.module_params).to(device)
+        module = build_module(options.module, options.module_params, device)
         integers = try_module(module, training.X, problem, device)
         return new_net(module, replace(problem, keeps_integers=integers), device, rng, options)
     hidden = np.atleast_1d(options.hidden_layer_sizes).tolist()
@@ -121,14 +122,14 @@ def _run(net: Net, rows: Rows, epochs: int, options: Any, bar: tqdm, *, stop: bo
         bar.update()
         since_progress = 0 if loss < best_loss - _TOL else since_progress + 1
         if loss < best_loss:
-            best, best_loss = copied(state_of(net.module_)) if keep_best else None, loss
+            best, best_loss = saved_state(net.module_) if keep_best else None, loss
         if not goes_on or (stop and since_progress >= options.n_iter_no_change):
             break
         if options.learning_rate == "adaptive" and since_progress and since_progress % _PLATEAU == 0:
             for group in net.optimizer_.param_groups:
                 group["lr"] = max(group["lr"] / 10, min(group["lr"], _MIN_RATE))
     if best is not None:
-        overwrite(state_of(net.module_), best)
+        load_state(net.module_, best)
     net.average_ = None
 
 

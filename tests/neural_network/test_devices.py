@@ -1,6 +1,7 @@
 """What can be shown of accelerators on a CPU, and the same fit on any accelerator that is at hand."""
 
 import pickle
+from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
@@ -13,7 +14,6 @@ from torch import nn
 
 from sklearn_noisyml import RobustMultiLabelNet
 from sklearn_noisyml.neural_network import _batches
-from sklearn_noisyml.neural_network._adam import LeanAdam
 from sklearn_noisyml.neural_network._torch_state import seeded_globally
 
 RNG = np.random.default_rng(0)
@@ -102,8 +102,61 @@ def test_mps_is_seeded_and_gets_its_state_back(monkeypatch):
 
 
 def test_fused_adam_is_forced_only_on_cpu_and_cuda():
-    assert LeanAdam(nn.Linear(1, 1).parameters()).defaults["fused"]
-    assert LeanAdam(nn.Linear(1, 1, device="meta").parameters()).defaults["fused"] is None
+    model = net().fit(X, CLASSES)
+    assert model.net_.optimizer_.defaults["fused"]
+    moved = pickle.loads(pickle.dumps(model)).set_params(device="meta")
+    assert moved.net_.optimizer_.defaults["fused"] is None
+
+
+class Scaled(nn.Module):
+    """It holds tensors in a submodule, as a plain attribute and in a list."""
+
+    def __init__(self, layer, scale):
+        super().__init__()
+        self.layer, self.scale, self.shifts = layer, scale, [scale[:1] / 2]
+
+    def forward(self, X):
+        return self.layer(X * self.scale + self.shifts[0])
+
+
+@pytest.mark.parametrize("form", ["instance", "arguments", "partial"])
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_tensors_that_were_on_a_gpu_are_stored_for_a_cpu(monkeypatch, form, is_fitted):
+    layer, scale, weight = nn.Linear(4, 3), torch.rand(4), torch.ones(3)
+    before, whole = layer.weight.detach().clone(), Scaled(layer, scale)
+    settings = {
+        "instance": {"module": whole},
+        "arguments": {"module": Scaled, "module__layer": layer, "module__scale": scale},
+        "partial": {"module": partial(Scaled, layer, scale=scale)},
+    }[form]
+    model = net(nn.CrossEntropyLoss(weight), **settings)
+    model = model.fit(X, CLASSES) if is_fitted else model
+    # torch notes each tensor's device in the file. Here it is told that the caller's tensors are on a GPU.
+    callers = {t.untyped_storage().data_ptr() for t in (*layer.parameters(), scale, weight, *whole.shifts)}
+    with monkeypatch.context() as patch:
+        where = Mock(side_effect=lambda storage: "cuda:99" if storage.data_ptr() in callers else "cpu")
+        patch.setattr(torch.serialization, "location_tag", where)
+        stored = pickle.dumps(model)
+    loaded = pickle.loads(stored)
+    if not is_fitted:
+        loaded, model = loaded.fit(X, CLASSES), model.fit(X, CLASSES)
+    assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert where.called and torch.equal(layer.weight, before)
+
+
+def test_every_tensor_of_a_module_follows_it_to_the_device():
+    model = net(module=Scaled(nn.Linear(4, 3), torch.rand(4))).fit(X, CLASSES)
+    module = pickle.loads(pickle.dumps(model)).set_params(device="meta").net_.module_
+    assert module.layer.weight.is_meta and module.scale.is_meta and module.shifts[0].is_meta
+
+
+@pytest.mark.parametrize("module", [None, nn.Linear(4, 3)])
+def test_the_skorch_net_moves_to_a_device_that_is_named(module):
+    model = net(module=module).fit(X, CLASSES)
+    expected = model.net_.predict_proba(X)
+    assert_array_equal(model.net_.set_params(device="cpu").predict_proba(X), expected)
+    assert len(model.net_.partial_fit(X, CLASSES, epochs=1).history) == 3
+    assert next(model.net_.set_params(device="meta").module_.parameters()).is_meta
 
 
 def test_torchs_default_type_changes_nothing():

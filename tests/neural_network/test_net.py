@@ -1,5 +1,4 @@
 import pickle
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from torch import nn
 from sklearn_noisyml import NoisyLabelTransformer, RobustMultiLabelNet
 from sklearn_noisyml.datasets import load_arff
 from sklearn_noisyml.losses import MSELoss
-from sklearn_noisyml.neural_network import _adam
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(600, 5))
@@ -147,23 +145,7 @@ def test_early_stopping_keeps_the_best_epoch():
     assert_array_equal(net("bce", max_iter=best).fit(X, noisy).predict_proba(X), long.predict_proba(X))
 
 
-def test_the_quick_step_equals_torchs_adam():
-    stock = net(batch_norm=True, max_iter=4, skorch_callbacks=[skorch.callbacks.EpochTimer()])
-    assert_array_equal(
-        net(batch_norm=True, max_iter=4).fit(X, Y).predict_proba(X), stock.fit(X, Y).predict_proba(X)
-    )
-
-
-def test_a_kernel_of_another_signature_is_left_to_torchs_public_step(monkeypatch):
-    expected = net(max_iter=1).fit(X, Y).predict_proba(X)
-    monkeypatch.setattr(_adam, "_CHECKED_KERNEL", "another")
-    with mock.patch.object(_adam.LeanAdam, "step", autospec=True, side_effect=torch.optim.Adam.step) as step:
-        model = net(max_iter=1).fit(X, Y)
-    assert step.call_count == model.net_.history[0, "train_batch_count"] > 1
-    assert_array_equal(model.predict_proba(X), expected)
-
-
-def test_the_quick_step_goes_on_from_a_loaded_state(tmp_path):
+def test_adam_goes_on_from_a_loaded_state(tmp_path):
     model, files = (
         net(max_iter=1).fit(X, Y),
         {f"f_{name}": tmp_path / name for name in ("params", "optimizer")},

@@ -7,6 +7,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
+from skorch.callbacks import EpochTimer
 from skorch.helper import SliceDict
 from torch import nn
 
@@ -224,3 +225,52 @@ def test_bad_input_names_the_way_out(settings, X, message):
 def test_a_misspelt_argument_is_not_taken_for_the_modules():
     with pytest.raises(TypeError, match="max_itr"):
         clone(net(bag, max_itr=3)).fit(TOKENS, y)
+
+
+class Buffered(nn.Linear):
+    """It holds state of which a mean makes no sense, and some that cannot be overwritten in place."""
+
+    def __init__(self):
+        super().__init__(3, 3)
+        forbidden = torch.full((3, 3), -torch.inf).triu(1)
+        self.frozen = nn.Parameter(forbidden.clone(), requires_grad=False)
+        self.register_buffer("mask", forbidden)
+        self.register_buffer("unset", torch.tensor(torch.nan))
+        self.register_buffer("broadcast", torch.ones(1, 3).expand(3, 3))
+        self.register_buffer("graph", torch.eye(3).to_sparse())
+        self.register_buffer("n_batches", torch.tensor(0.0))
+        self.register_buffer("sizes", torch.zeros(0))
+        self.register_buffer("cache", None)
+
+    def forward(self, X):
+        if self.training:
+            self.n_batches += 1
+            self.sizes, self.cache = torch.cat([self.sizes, torch.tensor([len(X)])]), X[0].clone()
+        return super().forward((self.graph @ X.T).T @ (self.mask + self.frozen).softmax(1))
+
+
+@pytest.mark.parametrize("callbacks", [None, [EpochTimer()]])
+@pytest.mark.parametrize("early_stopping", [False, True])
+def test_masks_counters_and_caches_are_left_as_training_made_them(early_stopping, callbacks):
+    X = np.eye(3)[y]
+    model = net(Buffered, early_stopping=early_stopping, skorch_callbacks=callbacks).fit(X, y)
+    for fitted in (model, pickle.loads(pickle.dumps(model))):
+        module = fitted.net_.module_
+        assert torch.equal(module.mask, Buffered().mask) and torch.equal(module.frozen, module.mask)
+        assert module.n_batches == len(module.sizes) > 0 and module.cache.sum() == 1
+        assert fitted.score(X, y) == 1
+
+
+def test_torchs_soft_margin_loss_is_binary_cross_entropy():
+    X, tags = IMAGES[:, :, 0, 0], np.eye(3)[y]
+    found = [
+        net(nn.Linear, module__in_features=3, module__out_features=3, loss=loss, max_iter=2).fit(X, tags)
+        for loss in (nn.SoftMarginLoss(), "bce")
+    ]
+    assert_allclose(found[0].predict_proba(X), found[1].predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("loss", [nn.MultiLabelMarginLoss, nn.HingeEmbeddingLoss, nn.KLDivLoss, nn.CTCLoss])
+def test_torchs_losses_for_other_targets_are_refused(loss):
+    with pytest.raises(ValueError, match=f"{loss.__name__} does not compare"):
+        net(bag, loss=loss()).fit(TOKENS, np.eye(3)[y])
