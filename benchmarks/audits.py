@@ -107,12 +107,12 @@ def simulated():
         ("2 classes, .95 right", [0.5, 0.5], 0.95, ["accuracy"]),
     ]
     table = {}
-    for name, shares, accuracy, metrics in cases:
-        _, predicted, truth = simulate(np.random.default_rng(1), 200_000, shares, 0, accuracy)
+    for name, balance, accuracy, metrics in cases:
+        _, predicted, truth = simulate(np.random.default_rng(1), 200_000, balance, 0, accuracy)
         for metric in metrics:
             target = true_score(truth, predicted, metric)
             for noise in (0.02, 0.05, 0.2, 0.4):
-                options = (2000, shares, noise, accuracy)
+                options = (2000, balance, noise, accuracy)
                 for figure, value in audit(lambda rng, o=options: simulate(rng, *o), metric, target).items():
                     table.setdefault((name, figure), {})[f"{noise:.0%}"] = value
     show("Coverage by simulated even noise, and width over Wilson's", pd.DataFrame(table).T)

@@ -144,6 +144,7 @@ def test_tensors_that_were_on_a_gpu_are_stored_for_a_cpu(monkeypatch, form, is_f
     assert where.called and torch.equal(layer.weight, before)
 
 
+@pytest.mark.filterwarnings("ignore:.*copying from a non-meta")
 def test_every_tensor_of_a_module_follows_it_to_the_device():
     model = net(module=Scaled(nn.Linear(4, 3), torch.rand(4))).fit(X, CLASSES)
     module = pickle.loads(pickle.dumps(model)).set_params(device="meta").net_.module_
