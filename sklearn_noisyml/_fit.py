@@ -6,11 +6,13 @@ from typing import Any, TypeVar, cast
 
 from sklearn import config_context, get_config
 
+from ._tensors import from_tensor
+
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
 
 
 def fit_context(*, prefer_skip_nested_validation: bool) -> Callable[[_Fit], _Fit]:
-    """Check the parameters first. If the fit fails or is interrupted, leave the estimator as it was."""
+    """Check the parameters, and read tensors as arrays. If the fit fails, leave the estimator as it was."""
 
     def decorate(fit: _Fit) -> _Fit:
         @wraps(fit)
@@ -20,7 +22,8 @@ def fit_context(*, prefer_skip_nested_validation: bool) -> Callable[[_Fit], _Fit
                 self._validate_params()
             try:
                 with config_context(skip_parameter_validation=skips or prefer_skip_nested_validation):
-                    return fit(self, *args, **kwargs)
+                    named = {name: from_tensor(value) for name, value in kwargs.items()}
+                    return fit(self, *map(from_tensor, args), **named)
             except BaseException:
                 vars(self).clear()
                 vars(self).update(before)

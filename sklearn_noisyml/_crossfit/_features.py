@@ -11,10 +11,12 @@ from sklearn.utils import check_array, indexable
 from sklearn.utils.validation import validate_data
 
 from .._sklearn import transformers
+from .._tensors import from_tensor
 
 
 def check_features(wrapper: Any, X: Any, *, reset: bool, dtype: type) -> Any:
     """Check X for a wrapper whose default estimator works in `dtype`."""
+    X = from_tensor(X)
     if wrapper.estimator is None:
         return validate_data(wrapper, X, accept_sparse="csr", dtype=dtype, reset=reset)
     if isinstance(X, Mapping) and not hasattr(X, "shape"):

@@ -13,6 +13,7 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._sklearn import _check_sample_weight
+from .._tensors import from_tensor
 from ..votes import Votes
 from ._sparse import count_unknown, rarest_tags, tidy_csr
 
@@ -104,7 +105,7 @@ def one_hot(codes: np.ndarray, classes: np.ndarray) -> Target:
 
 
 def dense_labels(y: Any) -> np.ndarray:
-    if sparse.issparse(y):
+    if sparse.issparse(y := from_tensor(y)):
         return y.toarray()
     is_ragged = isinstance(y, list | tuple) and len({np.size(row) for row in y if isinstance(row, list)}) > 1
     values = np.asarray(y, dtype=object if is_ragged else None)
@@ -150,6 +151,7 @@ def stratified_order(matrix: Any, rng: np.random.Generator) -> np.ndarray:
 
 def known_accuracy(y: Any, predicted: Any, sample_weight: Any) -> float:
     """scikit-learn's accuracy, in which a row of a label matrix is right if all its *known* labels are."""
+    y, sample_weight = from_tensor(y), from_tensor(sample_weight)
     if predicted.ndim == 1:
         return accuracy_score(y, predicted, sample_weight=sample_weight)
     n_rows, n_labels = predicted.shape

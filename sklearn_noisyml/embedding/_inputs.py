@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._tensors import from_tensor
+
 MAX_CHARACTERS = 20_000  # far beyond what an encoder reads. It spares the tokenizer a whole book.
 
 
@@ -44,7 +46,7 @@ def _text(item: Any, row: int) -> str:
 def _source(item: Any, row: int) -> Any:
     if item is None or isinstance(item, str | os.PathLike) or hasattr(item, "getpixel"):
         return item
-    pixels = np.asarray(item)
+    pixels = np.asarray(from_tensor(item))
     if pixels.dtype.kind not in "biuf" or pixels.ndim < 2 or pixels.shape[2:] not in [(), (1,), (3,), (4,)]:
         raise ValueError(
             f"Row {row} of X holds a {type(item).__name__} of shape {pixels.shape}. An image is a path, a "

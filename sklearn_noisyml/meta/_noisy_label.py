@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._fit import fit_context
 from .._sklearn import HasMethods
+from .._tensors import from_tensor
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -94,26 +95,26 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Return the classifier's predictions."""
         check_is_fitted(self)
-        return self.estimator_.predict(X)
+        return self.estimator_.predict(from_tensor(X))
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the classifier's probabilities."""
         check_is_fitted(self)
-        return self.estimator_.predict_proba(X)
+        return self.estimator_.predict_proba(from_tensor(X))
 
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the classifier's scores."""
         check_is_fitted(self)
-        return self.estimator_.decision_function(X)
+        return self.estimator_.decision_function(from_tensor(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:
         """Return the classifier's own score, against `y` as it is given."""
         check_is_fitted(self)
         if sample_weight is not None:
             params["sample_weight"] = sample_weight
-        return self.estimator_.score(X, y, **self._route("score", params))
+        return self.estimator_.score(from_tensor(X), from_tensor(y), **self._route("score", params))
 
     def _route(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         if not get_config()["enable_metadata_routing"]:

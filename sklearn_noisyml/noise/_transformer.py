@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from .._fit import fit_context
 from .._random import RandomState, make_rng
 from .._targets import tidy_csr
+from .._tensors import from_tensor
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
 
@@ -142,6 +143,7 @@ class NoisyLabelTransformer(
         -------
         noisy : of the type and shape of `X`
         """
+        X = from_tensor(X)
         changed, drawn = self._draw(X)
         if _is_sparse_table(X):
             return _replace_in_sparse(X, changed, drawn)
@@ -179,6 +181,7 @@ class NoisyLabelTransformer(
             raise ValueError(
                 "flip_mask needs an integer random_state: without one, every call changes other entries."
             )
+        X = from_tensor(X)
         changed = self._draw(X)[0]
         mask = np.zeros(np.shape(X), dtype=bool)
         for column, rows in zip(mask.reshape(len(mask), -1).T, changed, strict=True):

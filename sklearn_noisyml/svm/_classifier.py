@@ -18,6 +18,7 @@ from .._rows import distinct_rows
 from .._sklearn import Interval, StrOptions
 from .._stored import Stored
 from .._targets import encode_gold, require_two_classes, votes_for_rows
+from .._tensors import from_tensor
 from ..aggregation._attributes import remember_votes
 from ..aggregation._matrix import to_matrix
 from ..votes import Votes
@@ -262,7 +263,7 @@ default="linear"
     def _check_features(self, X: Any, reset: bool) -> Any:
         return validate_data(
             self,
-            X,
+            from_tensor(X),
             reset=reset,
             accept_sparse=self.kernel != "precomputed" and "csr",
             accept_large_sparse=self.kernel != "laplacian",
