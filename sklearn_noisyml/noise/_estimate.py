@@ -53,7 +53,7 @@ def estimate_noise(
     fit = fit_core(votes, by_answer(scores, kind), opinions=opinions, form=form, is_cautious=False)
     fit.warn_of_gold(stacklevel=5)
     if warn and (votes.gold < 0).all() and (form is None or np.any(form.free)):
-        _warn_of_weak_scores(fit, votes)
+        _warn_of_weak_scores(fit, votes, takes_gold=gold is not None)
     estimate = _with_rates(by_column(fit.belief, kind), _count_errors(fit, votes, form), kind, noise)
     return replace(estimate, suspicion=fit.suspicion)
 
@@ -84,7 +84,7 @@ def _with_rates(posterior: np.ndarray, counts: np.ndarray, kind: Kind, noise: No
     return Estimate(posterior, fp, fn, binary_transitions(fp[0], fn[0]) if kind == "binary" else None)
 
 
-def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix) -> None:
+def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix, *, takes_gold: bool) -> None:
     entropy = -votes.n_voted * np.vdot(votes.voted, np.log(votes.voted))
     if fit.guessing.gain < min(_WEAK_GAIN, _WEAK_SHARE * entropy):
         reason = "are no better than chance, or too weak to tell noisy labels from hard items"
@@ -92,10 +92,10 @@ def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix) -> None:
         reason = "are as sure where they are wrong as where they are right"
     else:
         return
+    way_out = "Check 200 random labels and pass them as gold, pass" if takes_gold else "Pass"
     warnings.warn(
         f"The held-out scores {reason}, so the noise rates cannot be estimated. The rates shown are little "
         "more than a default, and hardly any label is changed, which does not mean that they are right. "
-        "Check 200 random labels and pass them as gold, pass known rates, or use more rows, better features "
-        "or another estimator.",
+        f"{way_out} known rates, or use more rows, better features or another estimator.",
         stacklevel=3,
     )

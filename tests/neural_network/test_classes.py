@@ -83,3 +83,11 @@ def test_a_torch_loss_equals_the_named_one(name, module, labels):
 def test_bad_noise_names_the_cause(settings, message):
     with pytest.raises(ValueError, match=message):
         net("corrected", **settings).fit(X, y)
+
+
+def test_the_warning_of_weak_scores_advises_only_what_fit_takes():
+    rng = np.random.default_rng(0)
+    model = RobustMultiLabelNet("corrected", hidden_layer_sizes=4, max_iter=2, random_state=0)
+    with pytest.warns(UserWarning, match="cannot be estimated.* Pass known rates") as caught:
+        model.fit(rng.normal(size=(200, 2)), rng.integers(3, size=200))
+    assert not any("gold" in str(warning.message) for warning in caught)
