@@ -1,6 +1,6 @@
-"""Whether the intervals of audited_score cover, how wide they are, and the cost of the agreement statistics.
+"""Whether the intervals of the audits cover, how wide they are, and the cost of the agreement statistics.
 
-python -m benchmarks.audits [real] [simulated] [agreement]
+python -m benchmarks.audits [shares] [means] [differences] [real] [simulated] [agreement]
 """
 
 import time
@@ -18,6 +18,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import sklearn_noisyml
 from sklearn_noisyml.metrics import audited_score, fleiss_kappa, krippendorff_alpha, pairwise_agreement
 
+from ._audit_peers import differences, means, shares
 from ._common import run_parts, show
 from ._real import CROWDS, WITH_FEATURES, as_votes, load_featured, read
 
@@ -106,12 +107,12 @@ def simulated():
         ("2 classes, .95 right", [0.5, 0.5], 0.95, ["accuracy"]),
     ]
     table = {}
-    for name, shares, accuracy, metrics in cases:
-        _, predicted, truth = simulate(np.random.default_rng(1), 200_000, shares, 0, accuracy)
+    for name, balance, accuracy, metrics in cases:
+        _, predicted, truth = simulate(np.random.default_rng(1), 200_000, balance, 0, accuracy)
         for metric in metrics:
             target = true_score(truth, predicted, metric)
             for noise in (0.02, 0.05, 0.2, 0.4):
-                options = (2000, shares, noise, accuracy)
+                options = (2000, balance, noise, accuracy)
                 for figure, value in audit(lambda rng, o=options: simulate(rng, *o), metric, target).items():
                     table.setdefault((name, figure), {})[f"{noise:.0%}"] = value
     show("Coverage by simulated even noise, and width over Wilson's", pd.DataFrame(table).T)
@@ -139,7 +140,7 @@ def agreement():
 
 def main() -> None:
     warnings.filterwarnings("ignore", "The gold is too small")
-    run_parts([real, simulated, agreement])
+    run_parts([shares, means, differences, real, simulated, agreement])
 
 
 if __name__ == "__main__":

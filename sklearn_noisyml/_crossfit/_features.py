@@ -12,10 +12,12 @@ from sklearn.utils import check_array, get_tags, indexable
 from sklearn.utils.validation import validate_data
 
 from .._sklearn import transformers
+from .._tensors import from_tensor
 
 
 def check_features(wrapper: Any, X: Any, *, reset: bool, dtype: type) -> Any:
     """Check X for a wrapper whose default estimator works in `dtype`."""
+    X = from_tensor(X)
     if wrapper.estimator is None:
         takes = get_tags(wrapper).input_tags
         formats, finite = takes.sparse and "csr", "allow-nan" if takes.allow_nan else True
