@@ -42,7 +42,8 @@ def header_with(n_found: Callable[[list[str]], int], n_needed: int, rows: Rows) 
         n_named = len(row) if all(row[1:]) else sum(map(bool, row))  # pandas gives its index no name
         return found if found >= min(2, n_needed) else 0, min(n_named, 3)
 
-    best = next((number for number in rows if fit(number) == (n_needed, 3)), None) or max(rows, key=fit)
+    enough = (n_needed, 3 if n_needed < 2 else 0)
+    best = next((number for number in rows if fit(number) >= enough), None) or max(rows, key=fit)
     found, n_named = fit(best)
     n_as_wide = sum(1 < len(row) == len(rows[best]) for row in rows.values())
     return Header(best, (found, n_named, n_as_wide), is_whole=found == n_needed)
