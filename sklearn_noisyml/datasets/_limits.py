@@ -15,10 +15,12 @@ JSON_DEPTH = 100
 CLASSES = 5_000
 
 
+def check(size: float, limit: float, unit: str, way_out: str) -> None:
+    if size > limit:
+        raise ValueError(f"The file has more than {limit:,.0f} {unit}, the limit of the readers. {way_out}")
+
+
 def check_table_size(n_rows: int, n_columns: int) -> None:
-    for size, limit, unit in ((n_columns, COLUMNS, "columns"), (n_rows * n_columns, TABLE_CELLS, "cells")):
-        if size > limit:
-            raise ValueError(
-                f"The table has more than {limit:,} {unit}, the limit of the readers. Leave out the columns "
-                "that you don't need, and save votes with one row per vote."
-            )
+    way_out = "Leave out the columns that you don't need, and save votes with one row per vote."
+    check(n_columns, COLUMNS, "columns", way_out)
+    check(n_rows * n_columns, TABLE_CELLS, "cells", way_out)

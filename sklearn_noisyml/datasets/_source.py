@@ -24,6 +24,10 @@ _NOT_TEXT = f"The file is neither Unicode nor Windows-1252 text. If it is not da
 _DOUBTFUL = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿ]|[À-ÿ]{3}|(?<![A-Za-zÀ-ÿ])[À-ÿ]+(?![A-Za-zÀ-ÿ])")
 
 
+class EmptyFileError(ValueError):
+    """The file has neither a header nor rows."""
+
+
 def read_bytes(source: Source) -> bytes:
     """The content of a file, unpacked if it is compressed. A file open in text mode gives UTF-8."""
     if isinstance(source, str | os.PathLike):
@@ -85,8 +89,4 @@ def _read_up_to_limit(file: IO[Any]) -> bytes:
 
 
 def _check_size(n_bytes: int) -> None:
-    if n_bytes > _limits.FILE_BYTES:
-        raise ValueError(
-            f"The file holds more than {_limits.FILE_BYTES // 10**6} MB, the limit of the readers. Split "
-            "it, or leave out the columns that you don't need."
-        )
+    _limits.check(n_bytes / 1e6, _limits.FILE_BYTES / 1e6, "MB", "Split it, or leave out some columns.")

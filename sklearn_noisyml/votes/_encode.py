@@ -40,10 +40,10 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 def as_index(items: Any) -> pd.Index:
     """Check the argument `items`."""
     if isinstance(items, set | frozenset | str) or getattr(items, "ndim", 1) != 1:
-        raise ValueError("items must list one id for each row of X, in order, such as features.index.")
+        raise ValueError("items= must list one id for each row of X, in order, such as features.index.")
     index = items if isinstance(items, pd.Index) else pd.Index(items)  # an Index remembers its check
     if not index.is_unique:
-        raise ValueError(f"items repeats {listing(index[index.duplicated()].unique())}. List each id once.")
+        raise ValueError(f"items= repeats {listing(index[index.duplicated()].unique())}. List each id once.")
     return index
 
 
@@ -58,8 +58,8 @@ def encode_items(column: pd.Series, items: Any) -> tuple[np.ndarray, np.ndarray]
         positions = index.get_indexer(pd.Index(column))
     if len(unknown := column[positions < 0].dropna().unique()):
         raise ValueError(
-            f"There are votes for {listing(unknown)}, which items lacks (it holds "
-            f"{listing(index, 3)}). Spell the ids alike in both, add these to items, or drop their votes."
+            f"There are votes for {listing(unknown)}, which items= lacks (it holds "
+            f"{listing(index, 3)}). Spell the ids alike in both, add these ids, or drop their votes."
         )
     return positions, index.to_numpy(copy=True)
 
@@ -133,7 +133,7 @@ def as_classes(values: Any, scale: str = "nominal") -> np.ndarray:
     if continuous and scale == "nominal":
         raise ValueError(
             f"Unknown label type: continuous. The labels include {listing(continuous)}, but a vote names "
-            "a class. For ratings, build Votes with scale='ordinal' or scale='interval'. Otherwise round "
+            "a class. For ratings, pass scale='ordinal' or scale='interval'. Otherwise round "
             "or bin the values, or convert them to text."
         )
     return np.array(values, dtype=np.float64 if continuous else np.int64)
@@ -146,22 +146,23 @@ def _classes(seen: Any, classes: Any, scale: str = "nominal") -> np.ndarray:
         if scale == "ordinal" and found.dtype == object:
             raise ValueError(
                 f"Text has no order of its own, and the labels are {listing(found, 10)}. With "
-                "scale='ordinal', list them from lowest to highest in classes."
+                "scale='ordinal', list them from lowest to highest with classes=."
             )
         return found
     if scale == "interval":
-        raise ValueError("An interval scale takes any number. Leave classes out, or pass scale='ordinal'.")
+        raise ValueError("An interval scale takes any number. Leave out classes=, or pass scale='ordinal'.")
     if scale == "ordinal" and isinstance(classes, set | frozenset):
         raise ValueError(
-            "A set has no order. With scale='ordinal', classes is a list from lowest to highest."
+            "A set has no order. With scale='ordinal', classes= is a list from lowest to highest."
         )
     listed = as_classes(classes, scale)
     known = set(listed)
     if len(known) < len(listed):
-        raise ValueError(f"classes must name each class once, but is {listing(listed, 20)}.")
+        raise ValueError(f"classes= must name each class once, but is {listing(listed, 20)}.")
     if unknown := [label for label in seen if label not in known]:
         raise ValueError(
-            f"There are votes for {listing(unknown)}, which classes lacks. Add them or drop those votes."
+            f"There are votes for {listing(unknown)}, which classes= lacks. Add them there or, if they mean "
+            "that no answer was given, name them with missing_label=."
         )
     return listed
 
@@ -193,8 +194,17 @@ def _is_blank(label: Any) -> bool:
     return isinstance(label, str) and not label.strip()
 
 
-def is_answer(label: Any, missing_label: Any) -> bool:
-    return label != missing_label and not _is_blank(label)
+def as_markers(missing_label: Any) -> list[Any]:
+    """The argument `missing_label`, which is None, one value or several, as a list."""
+    if pd.api.types.is_list_like(missing_label):
+        return list(missing_label)
+    return [] if pd.isna(missing_label) else [missing_label]
+
+
+def is_answer(label: Any, markers: list[Any]) -> bool:
+    if isinstance(label, frozenset | tuple) and label:
+        return not all(tag in markers for tag in label)
+    return label not in markers and not _is_blank(label)
 
 
 def distinct_answers(column: pd.Series, missing_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
@@ -206,7 +216,14 @@ def distinct_answers(column: pd.Series, missing_label: Any = None) -> tuple[np.n
             codes, answers = _factorize(column.map(lambda v: frozenset(v) if isinstance(v, _TAG_SETS) else v))
         except TypeError as error:
             raise ValueError(f"A label must be a class, or a flat set or list of tags: {error}.") from error
-    is_vote = np.array([is_answer(a, missing_label) for a in answers.tolist()], dtype=bool)
+    markers = as_markers(missing_label)
+    is_vote = np.array([is_answer(a, markers) for a in answers.tolist()], dtype=bool)
+    if markers and answers.dtype == object:  # a marker beside real tags is no tag
+        answers = (
+            pd.Series(answers)
+            .map(lambda a: frozenset(a).difference(markers) if isinstance(a, _TAG_SETS) else a)
+            .to_numpy()
+        )
     return _take(np.where(is_vote, np.cumsum(is_vote) - 1, -1), codes), answers[is_vote]
 
 
@@ -222,7 +239,7 @@ def tags_in(answers: Any) -> list[Any]:
 def _encode_tag_sets(answers: np.ndarray, classes: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     classes = _classes(tags_in(answers), classes)
     if not len(classes):
-        raise ValueError("Every answer is an empty set, so no tag is known. List the tags in classes.")
+        raise ValueError("Every answer is an empty set, so no tag is known. List the tags with classes=.")
     column = {tag: position for position, tag in enumerate(classes)}
     table = np.zeros((len(answers), len(classes)), dtype=bool)
     for row, answer in enumerate(answers):
@@ -246,8 +263,9 @@ def _check_ratings(codes: np.ndarray, answers: np.ndarray, scale: str, whose: Ca
     worst = misfits[pd.to_numeric(pd.Series(answers[misfits]).astype(str), errors="coerce").isna().argmax()]
     raise ValueError(
         f"{whose(int(np.argmax(codes == worst)))} is {listing(answers[[worst]])}, but scale={scale!r} takes "
-        f"one finite number{' or class' * (scale == 'ordinal')} per vote. Convert it, or leave it empty. "
-        "Sets of tags need scale='nominal', and words scale='nominal' or 'ordinal'."
+        f"one finite number{' or class' * (scale == 'ordinal')} per vote. Correct it or, if it means that "
+        "no answer was given, name it with missing_label=. Sets of tags need scale='nominal', and "
+        "words need scale='nominal' or scale='ordinal'."
     )
 
 
@@ -265,7 +283,7 @@ def encode_labels(
     the tags are a boolean table of shape (n_distinct_answers, n_classes). `whose` names a row's vote.
     """
     if scale not in SCALES:
-        raise ValueError(f"scale must be one of {listing(SCALES)}, not {scale!r}.")
+        raise ValueError(f"scale= must be one of {listing(SCALES)}, not {scale!r}.")
     codes, answers = distinct_answers(column, missing_label)
     if not len(answers):
         raise ValueError("There are no votes: the table has no rows, or every label is missing.")

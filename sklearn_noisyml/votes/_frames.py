@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._encode import is_answer, listing
+from ._encode import as_markers, is_answer, listing
+from ._lists import spread_lists
 
 _ANNOTATOR = re.compile(r"(annotator|worker|rater|labell?er|coder|judge|user|performer)[ _]?(id|name)?", re.I)
 _ITEM_OR_LABEL = re.compile(r"(item|task|question|label|answer|response|rating|vote)[ _]?(id)?", re.I)
@@ -22,34 +23,46 @@ def as_pandas(table: Any) -> Any:
     return pd.DataFrame({column.name: column.to_list() for column in table.get_columns()})
 
 
-def read_long(frame: Any, **columns: Hashable) -> pd.DataFrame:
-    """A pandas frame with one row per vote, in which each of `columns` names a column of its own."""
+def read_long(
+    frame: Any, notes: list[str], *, item: Any, annotator: Hashable, label: Hashable
+) -> pd.DataFrame:
+    """The columns item, annotator and label, with one row per vote. Several item columns become tuples."""
     frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(
             f"Pass a pandas DataFrame, or a polars one, with one row per vote, not {type(frame).__name__}."
         )
-    for argument, name in columns.items():
+    keys = item if isinstance(item, list) and item else [item]
+    named = [*(("item", key) for key in keys), ("annotator", annotator), ("label", label)]
+    for argument, name in named:
         if list(frame.columns).count(name) != 1:
             raise ValueError(
                 f"{argument}={name!r} must name exactly one column. "
                 f"The columns are {listing(frame.columns, 20)}."
             )
-    if len(set(columns.values())) < len(columns):
-        raise ValueError(f"item, annotator and label must be three different columns, not {columns}.")
-    return frame
+    if len({name for _, name in named}) < len(named):
+        raise ValueError(
+            f"item={item!r}, annotator={annotator!r} and label={label!r} must name different columns."
+        )
+    if (spread := spread_lists(frame, annotator, label, notes)) is not None:
+        frame = spread
+    ids = frame[keys[0]]
+    if len(keys) > 1:
+        tuples = pd.Series(pd.MultiIndex.from_frame(frame[keys]).to_numpy(), frame.index)
+        ids = tuples.where(frame[keys].notna().all(axis=1).to_numpy())
+    return pd.DataFrame({"item": ids, "annotator": frame[annotator], "label": frame[label]}, copy=False)
 
 
-def declared_order(table: Any, missing_label: Hashable = None) -> list[Any] | None:
+def declared_order(table: Any, missing_label: Any = None) -> list[Any] | None:
     """The categories of a column, or of all columns, if pandas holds them as ordered."""
     dtypes = set(table.dtypes) if isinstance(table, pd.DataFrame) else {getattr(table, "dtype", None)}
     dtype = dtypes.pop() if len(dtypes) == 1 else None
     if not (isinstance(dtype, pd.CategoricalDtype) and dtype.ordered):
         return None
-    return [label for label in dtype.categories if is_answer(label, missing_label)]
+    return [label for label in dtype.categories if is_answer(label, as_markers(missing_label))]
 
 
-def read_wide(table: Any, missing_label: Hashable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def read_wide(table: Any, missing_label: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cells, item ids and annotator names of a table of items by annotators."""
     if sparse.issparse(table):
         raise ValueError("A sparse table cannot tell class 0 from no vote. Use Votes.from_long.")
@@ -79,7 +92,7 @@ def read_wide(table: Any, missing_label: Hashable) -> tuple[np.ndarray, np.ndarr
             f"table must have one row per item and one column per annotator, but its shape is {cells.shape}. "
             "For multi-label votes, put a set of tags in each cell."
         )
-    if cells.dtype.kind == "U" and missing_label != "nan" and (cells == "nan").any():
+    if cells.dtype.kind == "U" and "nan" not in as_markers(missing_label) and (cells == "nan").any():
         raise ValueError(
             "table holds the text 'nan', which NumPy makes of NaN in an array of strings. "
             "Pass missing_label='nan' if it stands for no vote, or a table of dtype object if it is a class."

@@ -1,5 +1,6 @@
 """The container of votes."""
 
+import warnings
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from . import _vector
+from ._doubts import label_doubts, repeats_warning, stranger_doubts, table_doubts
 from ._encode import (
     as_classes,
     distinct_answers,
@@ -21,9 +23,14 @@ from ._encode import (
     tags_in,
 )
 from ._frames import declared_order, read_long, read_wide
+from ._lists import has_repeats
 
 _COLUMNS: dict[str, Any] = {"item": "item", "annotator": "annotator", "label": "label"}
 _Votes = TypeVar("_Votes", bound="Votes")
+
+
+class ConflictError(ValueError):
+    """An annotator gave one item different answers."""
 
 
 class Codes(NamedTuple):
@@ -49,8 +56,8 @@ class Votes:
     table : array-like or DataFrame of shape (n_items, n_annotators)
         One row per item and one column per annotator. NaN, None and blank text stand for no vote. A
         vector is one annotator. For one row per vote, use :meth:`from_long`.
-    missing_label : int or str, default=None
-        A further value that stands for no vote. -1 is a class unless it is named here.
+    missing_label : int, str or list of those, default=None
+        Further values that stand for no vote, such as -1 or ``"skip"``. Unless named here, they are classes.
     scale : {"nominal", "ordinal", "interval"}, default="nominal"
         What the answers are, and so what the vector is.
 
@@ -75,6 +82,13 @@ class Votes:
         values, sorted. For multi-label votes, the tags.
     scale : str
         "nominal", "ordinal" or "interval".
+
+    Warns
+    -----
+    UserWarning
+        If the table looks like something else: counts of votes per class, one row per annotator, or a table
+        with a column of ids. Also if a class looks like a marker for no answer, or like another class
+        in a different spelling.
 
     Examples
     --------
@@ -103,7 +117,7 @@ class Votes:
         self,
         table: ArrayLike | pd.DataFrame,
         *,
-        missing_label: Hashable = None,
+        missing_label: Any = None,
         scale: str = "nominal",
         classes: ArrayLike | None = None,
     ) -> None:
@@ -124,19 +138,28 @@ class Votes:
         )
         self.scale = scale
         self._item, self._annotator, self._label = (codes[label >= 0] for codes in (item, annotator, label))
+        doubts = _repeats(answers) if self.ndim == 2 else []
+        if len(self.annotators) > 1:
+            doubts += table_doubts(self, "If each row is an annotator, pass table.T.") or stranger_doubts(
+                self, "drop that column or make it the index"
+            )
+            doubts += label_doubts(self.classes.tolist(), scale) if classes is None else []
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=2)
 
     @classmethod
     def from_long(
         cls,
         frame: pd.DataFrame,
         *,
-        item: Hashable,
+        item: Hashable | list[Hashable],
         annotator: Hashable,
         label: Hashable,
         items: ArrayLike | None = None,
         classes: ArrayLike | None = None,
         duplicates: str = "raise",
         scale: str = "nominal",
+        missing_label: Any = None,
     ) -> Self:
         """Build votes from a table with one row per vote.
 
@@ -144,11 +167,13 @@ class Votes:
         ----------
         frame : DataFrame of shape (n_votes, n_columns)
             The votes, in pandas or polars. A row whose label is NaN, None or blank text is no vote.
-        item : str
-            The column of item ids.
+        item : str or list of str
+            The column of item ids. If it takes several columns to identify an item, list them: the ids are
+            then tuples, and `items` may be a ``MultiIndex``.
         annotator : str
             The column of annotators, who are sorted by name. A categorical column keeps its categories
-            and their order, those with no votes too.
+            and their order, those with no votes too. A cell may list several annotators, if the row's label
+            lists their answers in the same order.
         label : str
             The column of answers: classes, or sets or lists of tags.
         items : array-like of shape (n_items,), default=None
@@ -162,6 +187,8 @@ class Votes:
             twice always counts once.
         scale : {"nominal", "ordinal", "interval"}, default="nominal"
             Whether the answers are plain classes, ordered classes or numbers. See :class:`Votes`.
+        missing_label : int, str or list of those, default=None
+            Further labels that stand for no vote, such as -1 or ``"skip"``.
 
         Returns
         -------
@@ -178,17 +205,21 @@ class Votes:
         array([ True, False,  True])
         """
         _check_duplicates(duplicates)
-        frame = read_long(frame, item=item, annotator=annotator, label=label)
+        notes: list[str] = []
+        frame = read_long(frame, notes, item=item, annotator=annotator, label=label)
         votes = cls.__new__(cls)
         votes.scale = scale
+        if classes is None and scale == "ordinal":
+            classes = declared_order(frame["label"], missing_label)
         what, votes.classes, votes._tags = encode_labels(
-            frame[label],
-            classes=declared_order(frame[label]) if classes is None and scale == "ordinal" else classes,
+            frame["label"],
+            classes=classes,
+            missing_label=missing_label,
             scale=scale,
-            whose=lambda row: _name_vote(frame[item].iloc[row], frame[annotator].iloc[row]),
+            whose=lambda row: _name_vote(frame["item"].iloc[row], frame["annotator"].iloc[row]),
         )
-        which, votes.items = encode_items(frame[item], items)
-        who, votes.annotators = encode_annotators(frame[annotator])
+        which, votes.items = encode_items(frame["item"], items)
+        who, votes.annotators = encode_annotators(frame["annotator"])
         is_vote = what >= 0
         for name, codes in ((item, which), (annotator, who)):
             if (blank := is_vote & (codes < 0)).any():
@@ -199,6 +230,8 @@ class Votes:
         if not is_vote.all():
             which, who, what = which[is_vote], who[is_vote], what[is_vote]
         votes._store(which, who, what, duplicates)
+        for note in notes + (_repeats(frame["label"]) if votes.ndim == 2 else []):
+            warnings.warn(note, stacklevel=2)
         return votes
 
     def append(self, other: "Votes | pd.DataFrame", *, duplicates: str = "raise") -> Self:
@@ -274,10 +307,11 @@ class Votes:
             pairs = keys >> label_bits
             if (changed := pairs[1:] == pairs[:-1]).any():
                 which, who = divmod(pairs[changed.argmax()], 1 << annotator_bits)
-                raise ValueError(
+                raise ConflictError(
                     f"Annotator {listing([self.annotators[who]])} gave item {listing([self.items[which]])} "
                     f"different answers (conflicts in all: {changed.sum()}). "
-                    "Pass duplicates='first' or duplicates='last' to say which counts."
+                    "If they changed their mind, pass duplicates='first' or duplicates='last' to say which "
+                    "answer counts. If it takes several columns to identify an item, list them with item=."
                 )
         self._item = pairs >> annotator_bits
         self._annotator = np.bitwise_and(pairs, (1 << annotator_bits) - 1, out=pairs)
@@ -456,7 +490,7 @@ def _recode(votes: _Votes, classes: np.ndarray) -> _Votes:
 
 def _read_addition(votes: Votes, frame: Any, duplicates: str) -> Votes:
     """Read a long table as answers of the kind that `votes` holds."""
-    frame = read_long(frame, **_COLUMNS)
+    frame = read_long(frame, [], **_COLUMNS)
     codes, answers = distinct_answers(frame["label"])
     if not len(answers):
         return votes[:0]
@@ -469,6 +503,12 @@ def _read_addition(votes: Votes, frame: Any, duplicates: str) -> Votes:
     return Votes.from_long(frame, **_COLUMNS, classes=classes, duplicates=duplicates, scale=votes.scale)
 
 
+def _repeats(answers: pd.Series) -> list[str]:
+    is_categorical = isinstance(answers.dtype, pd.CategoricalDtype)
+    repeated = next(filter(has_repeats, answers.dtype.categories if is_categorical else answers), None)
+    return [] if repeated is None else [repeats_warning(repeated)]
+
+
 def _kind(votes: Votes) -> str:
     return "sets of tags" if votes.ndim == 2 else f"single answers with scale={votes.scale!r}"
 
@@ -479,4 +519,4 @@ def _name_vote(item: Hashable, annotator: Hashable) -> str:
 
 def _check_duplicates(duplicates: str) -> None:
     if duplicates not in ("raise", "first", "last"):
-        raise ValueError(f"duplicates must be 'raise', 'first' or 'last', not {duplicates!r}.")
+        raise ValueError(f"duplicates= must be 'raise', 'first' or 'last', not {duplicates!r}.")

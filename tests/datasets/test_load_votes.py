@@ -91,7 +91,7 @@ def test_wide_file_is_read_through_its_clutter(text, options):
 @pytest.mark.parametrize(
     ("labels", "options", "expected"),
     [
-        (["1.0", "+2", "−1", "3e0"], {}, [1, 2, -1, 3]),
+        (["1.0", "+2", "−4", "3e0"], {}, [1, 2, -4, 3]),
         (["1,0", "0,0"], {}, [1, 0]),
         (["0.5", "1"], {}, ["0.5", "1"]),
         (["Yes, surely", "Yes, maybe", "No, never"], {}, ["Yes, surely", "Yes, maybe", "No, never"]),
@@ -164,7 +164,7 @@ def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
         (with_labels("1,250", "3"), {"scale": "interval"}, "thousands"),
         (with_labels("1.250", "3,5"), {"scale": "interval"}, "thousands"),
         (with_labels("low", "high"), {"scale": "ordinal"}, "lowest to highest"),
-        (with_labels("low", "top"), {"classes": ["low", "high"]}, "'top', which classes lacks"),
+        (with_labels("low", "top"), {"classes": ["low", "high"]}, "'top', which classes= lacks"),
         ("id,rater,x,y\n1,a,1,2\n", {"label": ["x", "y"]}, "'y' holds '2' in row 2"),
         ("id,rater,x,y\n1,a,0,\n", {"label": ["x", "y"]}, "'y' holds '' in row 2"),
         (with_labels("x;y"), {}, "label_separator=';'"),
@@ -192,7 +192,7 @@ def test_what_looks_unintended_gets_a_warning(text, options, message, classes):
         (b"\x1f\x8b\x08" + bytes(20), {}, "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0" + bytes(20), {}, "old .xls"),
         ('[{"id": 1, "annotations": [', {}, "cut short"),
-        ([{"id": 1, "annotations": [3]}], {}, "Task number 1"),
+        ([{"id": 1, "data": {}, "annotations": [3]}], {}, "Task number 1"),
     ],
 )
 def test_ambiguous_or_damaged_file_gets_its_cause(content, options, message):

@@ -85,11 +85,11 @@ def test_votes_stored_without_a_scale_are_nominal():
         ([["3", "4"], ["5", "n/a"]], {"scale": "interval"}, "annotator 1 on item 1 is 'n/a'"),
         ([[3, np.inf]], {"scale": "interval"}, "annotator 1 on item 0 is inf"),
         ([[{1}, 2]], {"scale": "ordinal"}, "annotator 0 on item 0.*tags"),
-        ([["low", "high"]], {"scale": "ordinal"}, "lowest to highest in classes"),
+        ([["low", "high"]], {"scale": "ordinal"}, "lowest to highest with classes="),
         ([["low", "high"]], {"scale": "ordinal", "classes": set(GRADES)}, "no order"),
-        ([["low", "top"]], {"scale": "ordinal", "classes": GRADES}, "'top', which classes lacks"),
-        ([[1, 2]], {"scale": "interval", "classes": [1, 2]}, "Leave classes out"),
-        ([[1, 2]], {"scale": "ratio"}, "scale must be one of"),
+        ([["low", "top"]], {"scale": "ordinal", "classes": GRADES}, "'top', which classes= lacks"),
+        ([[1, 2]], {"scale": "interval", "classes": [1, 2]}, "Leave out classes="),
+        ([[1, 2]], {"scale": "ratio"}, "scale= must be one of"),
     ],
 )
 def test_bad_ratings_are_named(table, options, message):

@@ -1,7 +1,6 @@
 """The text of cells."""
 
 import json
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,8 +10,6 @@ import numpy as np
 import pandas as pd
 
 _INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\u2060\ufeff")
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
-_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Cells:
     def of(cls, column: pd.Series) -> Self:
         """A column's tidied texts, in the order in which they first appear."""
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            column = column.map(spelled)
+            column = column.map(spelled, na_action="ignore")
         codes, distinct = pd.factorize(column)
         texts = np.asarray(distinct, dtype=object).tolist()
         tidied = list(map(str.strip if "".join(texts).isascii() else tidy, texts))
@@ -78,12 +75,6 @@ class Cells:
 def tidy(text: str) -> str:
     """Without surrounding space and invisible characters, and with accents stored one way."""
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
-
-
-def plain(text: str) -> str:
-    """What different typings of one word share: no letter case, typography, double spaces or full stop."""
-    words = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split()
-    return _FULL_STOP.sub("", " ".join(words))
 
 
 def spelled(value: object, verbatim: bool = False) -> str:

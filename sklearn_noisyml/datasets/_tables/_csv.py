@@ -10,7 +10,7 @@ from contextlib import suppress
 import pandas as pd
 
 from .._limits import check_table_size
-from .._source import with_line_feeds
+from .._source import EmptyFileError, with_line_feeds
 from ._cells import Cells
 from ._header import FindHeader, Rows, first_rows
 
@@ -25,7 +25,7 @@ def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.
     separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
     samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
     if not samples:
-        raise ValueError("The file is empty, so it holds no votes or labels. Export it again.")
+        raise EmptyFileError("The file is empty, so it holds no votes or labels. Export it again.")
     headers = {separator: find_header(rows) for separator, rows in samples.items()}
     separator = max(headers, key=lambda one: headers[one].fit)
     header = headers[separator].row

@@ -1,6 +1,7 @@
 """Excel workbooks. openpyxl streams a sheet, so the limits hold, and unlike pandas it keeps #N/A in sight."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import pandas as pd
 
 from ..._optional import require
 from .. import _limits
+from .._source import EmptyFileError
 from ._header import FindHeader, first_rows
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx; .xls, or any workbook with a password
@@ -20,8 +22,7 @@ def read_excel(content: bytes, find_header: FindHeader) -> tuple[pd.DataFrame, i
     openpyxl = require("openpyxl", extra="excel", purpose="Reading an Excel workbook")
     with _damage_reported(), zipfile.ZipFile(io.BytesIO(content)) as archive:
         size = sum(member.file_size for member in archive.infolist())  # zipfile unpacks no more than this
-    if size > _limits.WORKBOOK_BYTES:
-        raise _too_large(f"unpacks to more than {_limits.WORKBOOK_BYTES // 10**6} MB")
+    _limits.check(size / 1e6, _limits.WORKBOOK_BYTES / 1e6, "MB when unpacked", "Save the sheet as .csv.")
     with _damage_reported():
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     headers = {}
@@ -30,7 +31,7 @@ def read_excel(content: bytes, find_header: FindHeader) -> tuple[pd.DataFrame, i
             width = max(map(len, rows.values()))
             headers[sheet] = find_header({n: row + [""] * (width - len(row)) for n, row in rows.items()})
     if not headers:
-        raise ValueError("The workbook holds no votes or labels: all its sheets are empty.")
+        raise EmptyFileError("The workbook holds no votes or labels: all its sheets are empty.")
     if len(whole := [sheet.title for sheet, header in headers.items() if header.is_whole]) > 1:
         raise ValueError(
             f"Each of the sheets {whole[:10]} could be the table. Save each as a file of its own."
@@ -39,10 +40,6 @@ def read_excel(content: bytes, find_header: FindHeader) -> tuple[pd.DataFrame, i
     cells = [[], *_rows(sheet)]
     _limits.check_table_size(len(cells), width := max(map(len, cells)))
     return pd.DataFrame([row + [""] * (width - len(row)) for row in cells], dtype=object), headers[sheet].row
-
-
-def _too_large(how: str) -> ValueError:
-    return ValueError(f"The workbook {how}, the limit of the readers. Save the sheet as .csv.")
 
 
 @contextmanager
@@ -66,8 +63,7 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
             yield (
                 ["" if value is None else _text(value) for value in row] if row.count(None) < len(row) else []
             )
-    if n_cells > _limits.SHEET_CELLS:
-        raise _too_large(f"has a sheet of more than {_limits.SHEET_CELLS:,} cells")
+    _limits.check(n_cells, _limits.SHEET_CELLS, "cells in one sheet", "Save the sheet as .csv.")
 
 
 def _text(value: object) -> str:
@@ -76,4 +72,5 @@ def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         # From 2**53 on, Excel has lost an id's last digits. In this spelling the check of ids refuses it.
         return str(int(value)) if abs(value) < 2**53 else f"{value:.14E}"
-    return str(value)
+    # A workbook escapes control characters, as in _x000D_. openpyxl leaves them so.
+    return re.sub("_x(00[01][0-9A-F])_", lambda found: chr(int(found[1], 16)), str(value))

@@ -18,7 +18,7 @@ def open_table(source: Source, find_header: FindHeader, verbatim: bool = False) 
     if content.startswith(_excel.SIGNATURES):
         cells, header = _excel.read_excel(content, find_header)
     elif _json.START.match(text := decode(content)):
-        return _json.read_json(text)
+        return _json.read_json(text, find_header)
     else:
         cells, header = _csv.read_csv(text, find_header, verbatim)
     # A table that starts further right has empty columns to its left.

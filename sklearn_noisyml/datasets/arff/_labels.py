@@ -12,7 +12,7 @@ from ._parse import Arff
 
 Labels = int | str | os.PathLike | Iterable[str] | None
 
-_MEKA_OPTION = re.compile(r"[\s:]-C\s+(-?\d{1,9})")
+_MEKA_OPTION = re.compile(r"[\s:]-[Cc]\s+(-?\d{1,9})")
 _KEEPS_COLUMNS = re.compile(
     r"\w+\.(instance\.|attribute\.(Normalize|Standardize|Center|Discretize|NumericToNominal|ReplaceMissingValues))"
 )
@@ -99,24 +99,11 @@ def _xml_beside(source: Source) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-class _LabelNames:
-    """A parser target that collects names, at any depth of a label hierarchy, and builds no tree."""
-
-    def __init__(self) -> None:
-        self.names: list[str] = []
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag.rpartition("}")[2] == "label":
-            self.names.append(attributes.get("name", ""))
-
-    def doctype(self, *declaration: str) -> None:
-        raise ValueError("it has a DOCTYPE, whose entities could expand without limit")
-
-
 def _names_in_xml(path: str | os.PathLike) -> list[str]:
-    target = _LabelNames()
+    """The labels' names, at any depth of their hierarchy."""
     try:
-        ElementTree.fromstring(read_bytes(path), ElementTree.XMLParser(target=target))
+        if b"<!DOCTYPE" in (content := read_bytes(path)).replace(b"\0", b""):
+            raise ValueError("it has a DOCTYPE, whose entities could expand without limit")
+        return [label.get("name", "") for label in ElementTree.fromstring(content).iterfind(".//{*}label")]
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise ValueError(f"{path} is not a Mulan label file: {error}. {_HOW_TO_NAME}") from error
-    return target.names

@@ -12,7 +12,7 @@ from ..._sklearn import HasMethods, validate_params
 from .. import _limits
 from .._source import Source, decode, read_bytes, with_line_feeds
 from ._labels import Labels, label_columns
-from ._parse import Arff, Attribute, parse_arff
+from ._parse import Arff, Attribute, Matrix, parse_arff
 
 _TRUTH = {"0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
 
@@ -22,7 +22,7 @@ _TRUTH = {"0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "y
     prefer_skip_nested_validation=True,
 )
 def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
-    """Load a multi-label data set from an ARFF file of Mulan or MEKA.
+    """Load a multi-label data set from an ARFF file of Mulan or MEKA. Read more in :ref:`files`.
 
     Parameters
     ----------
@@ -58,16 +58,6 @@ def load_arff(path: Source, *, labels: Labels = None) -> Bunch:
     ------
     ValueError
         If the file is damaged, exceeds a limit, or does not say which attributes are labels.
-
-    Notes
-    -----
-    - Weka's filters may move the labels and leave ``-C`` as it was. Then the XML file wins, and without one
-      `labels` is needed.
-    - Sparse features are never made dense. As in Weka, a nominal attribute that a sparse row leaves out has
-      its first value.
-    - ``?`` is NaN, in features and in labels.
-    - String, date and relational attributes, row weights, and labels with more than two values are refused.
-      Weights of attributes are ignored.
 
     Examples
     --------
@@ -117,48 +107,34 @@ def _target(arff: Arff, columns: list[int]) -> np.ndarray:
         if truth not in ([0, 1], [1, 0], [0], [1]):
             raise ValueError(
                 f"The label {attribute.name!r} has the values {list(attribute.values or ())[:10]}, but a "
-                "label is 0 or 1, false or true, or no or yes. Name the label attributes with the argument "
-                "labels."
+                "label is 0 or 1, false or true, or no or yes. Name the label attributes with labels=."
             )
         wrong = (values != 0) & (values != 1) & ~np.isnan(values)
         if wrong.any():
             raise ValueError(
                 f"The label {attribute.name!r} is {values[wrong][0]:g} on line {arff.lines[wrong][0]}, but "
-                "a label is 0, 1, or ? for unknown. Name the label attributes with the argument labels."
+                "a label is 0, 1, or ? for unknown. Name the label attributes with labels=."
             )
         if truth[0] == 1:
             values[:] = 1 - values
     return target if np.isnan(target).any() else target.astype(int)
 
 
-def _features(
-    matrix: np.ndarray | sparse.csr_array, attributes: list[Attribute]
-) -> tuple[np.ndarray | sparse.csr_array, list[str]]:
-    names: list[str] = []
-    starts = np.zeros(len(attributes) + 1, dtype=np.int32)
-    kept: list[int] = []
-    inverted: list[int] = []
-    spread: list[int] = []
-    for column, attribute in enumerate(attributes):
-        truth = _truth_values(attribute)
-        if truth in ([0, 1], [1, 0]):
-            (kept if truth[0] == 0 else inverted).append(column)
-            names.append(attribute.name)
+def _features(matrix: Matrix, attributes: list[Attribute]) -> tuple[Matrix, list[str]]:
+    nominal = [j for j, attribute in enumerate(attributes) if _truth_values(attribute) != [0, 1]]
+    widths = np.array([len(attributes[j].values or ()) for j in nominal], dtype=int)
+    # The 0/1 columns of the nominal attributes are put to the right of all others, and picked from there.
+    starts = dict(zip(nominal, len(attributes) + np.cumsum(widths) - widths, strict=True))
+    picked: list[tuple[int, str]] = []
+    for j, attribute in enumerate(attributes):
+        if _truth_values(attribute) in ([0, 1], [1, 0]):
+            picked.append((starts.get(j, j), attribute.name))
         else:
-            spread.append(column)
-            names += [f"{attribute.name}={value}" for value in attribute.values or ()]
-        starts[column + 1] = len(names)
-
-    if inverted or spread:
-        blocks = [
-            matrix[:, kept],
-            1 - _dense(matrix[:, inverted], "nominal features"),
-            _one_hot(_dense(matrix[:, spread], "nominal features"), np.diff(starts)[spread]),
-        ]
-        places = np.concatenate([np.arange(starts[j], starts[j + 1]) for j in kept + inverted + spread])
-        joined = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")[
-            :, np.argsort(places)
-        ]
+            picked += enumerate((f"{attribute.name}={value}" for value in attribute.values or ()), starts[j])
+    names = [name for _, name in picked]
+    if nominal:
+        blocks = [sparse.csr_array(matrix), _one_hot(_dense(matrix[:, nominal], "nominal features"), widths)]
+        joined = sparse.hstack(blocks, format="csr")[:, [column for column, _ in picked]]
         matrix = joined if sparse.issparse(matrix) else _dense(joined, "features")
     if isinstance(matrix, np.ndarray):
         return np.ascontiguousarray(matrix), names
@@ -182,7 +158,7 @@ def _one_hot(positions: np.ndarray, widths: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((values, columns, row_starts), shape=(len(positions), widths.sum()))
 
 
-def _dense(matrix: np.ndarray | sparse.csr_array, what: str) -> np.ndarray:
+def _dense(matrix: Matrix, what: str) -> np.ndarray:
     if isinstance(matrix, np.ndarray):
         return np.ascontiguousarray(matrix)
     _check_cells(matrix.shape[0] * matrix.shape[1], what)
@@ -190,9 +166,5 @@ def _dense(matrix: np.ndarray | sparse.csr_array, what: str) -> np.ndarray:
 
 
 def _check_cells(n_cells: int, what: str) -> None:
-    if n_cells > _limits.DENSE_CELLS:
-        raise ValueError(
-            f"The {what} would fill {n_cells:,} cells, and the limit of load_arff is "
-            f"{_limits.DENSE_CELLS:,}. Split the file, or remove attributes such as ids that have a value "
-            "for each row."
-        )
+    way_out = "Split the file, or remove attributes such as ids that have a value for each row."
+    _limits.check(n_cells, _limits.DENSE_CELLS, f"cells of {what}", way_out)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain, groupby
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,10 @@ _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+""")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _MISSING = "?"
-_VALUES_PER_BLOCK = 50_000
+_BLOCK = 300_000  # characters of rows: converting many at once is fast, and all at once would cost memory
 
-Lines = Iterator[tuple[int, str]]
+Line = tuple[int, str, int]  # its number, its text, and where it starts
+Matrix = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Attribute:
 class Arff:
     relation: str
     attributes: list[Attribute]
-    matrix: np.ndarray | sparse.csr_array
+    matrix: Matrix
     lines: np.ndarray  # the line of the file that holds each row
 
 
@@ -39,11 +41,12 @@ def parse_arff(text: str) -> Arff:
     """The matrix is sparse if any row is."""
     lines = _meaningful_lines(text)
     relation, attributes = _parse_header(lines)
-    converter = _Converter(attributes)
+    is_nominal = np.array([attribute.values is not None for attribute in attributes])
     matrices, numbers = [], []
-    for block in _blocks(lines, len(attributes)):
-        matrices.append(converter.to_matrix(block))
-        numbers.append(np.array(block.lines))
+    for (is_sparse, _), block in groupby(lines, lambda line: (line[1][0] == "{", line[2] // _BLOCK)):
+        rows = {number: _split_row(line, number, len(attributes)) for number, line, _ in block}
+        matrices.append(_to_matrix(rows, is_sparse, attributes, is_nominal))
+        numbers += list(rows)
     if not matrices:
         raise ValueError(
             "The file has no rows after @data. If it was cut short, download or export it again."
@@ -52,13 +55,13 @@ def parse_arff(text: str) -> Arff:
         matrix = sparse.vstack([sparse.csr_array(part) for part in matrices], format="csr")
     else:
         matrix = np.vstack(matrices)
-    return Arff(relation, attributes, matrix, np.concatenate(numbers))
+    return Arff(relation, attributes, matrix, np.array(numbers))
 
 
-def _meaningful_lines(text: str) -> Lines:
+def _meaningful_lines(text: str) -> Iterator[Line]:
     for number, match in enumerate(re.finditer(".*\n?", text), start=1):  # without a second copy of the text
         if (line := match[0].strip()) and line[0] != "%":
-            yield number, line
+            yield number, line, match.start()
 
 
 def _tokens(line: str, number: int) -> list[str]:
@@ -82,10 +85,10 @@ def _unquote(token: str) -> str:
     return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), token[1:-1])
 
 
-def _parse_header(lines: Lines) -> tuple[str, list[Attribute]]:
+def _parse_header(lines: Iterator[Line]) -> tuple[str, list[Attribute]]:
     relation = ""
     attributes: dict[str, Attribute] = {}
-    for number, line in lines:
+    for number, line, _ in lines:
         keyword = line.split(maxsplit=1)[0].partition("%")[0].lower()
         if keyword == "@relation":
             relation = " ".join(map(_unquote, _tokens(line, number)[1:]))
@@ -95,11 +98,7 @@ def _parse_header(lines: Lines) -> tuple[str, list[Attribute]]:
                 raise ValueError(
                     f"Attribute {attribute.name!r} is declared again on line {number}. Rename one."
                 )
-            if len(attributes) > _limits.ATTRIBUTES:
-                raise ValueError(
-                    f"The file declares more than {_limits.ATTRIBUTES:,} attributes, the limit of load_arff. "
-                    "Remove some, or store the data in the svmlight format."
-                )
+            _limits.check(len(attributes), _limits.ATTRIBUTES, "attributes", "Use the svmlight format.")
         elif keyword == "@data" and attributes and len(_tokens(line, number)) == 1:
             return relation, list(attributes.values())
         else:
@@ -134,39 +133,8 @@ def _parse_attribute(tokens: list[str], number: int) -> Attribute:
     )
 
 
-@dataclass
-class _Block:
-    """Some rows as text. Converting many at once is fast, and converting all at once would cost memory."""
-
-    is_sparse: bool = False
-    lines: list[int] = field(default_factory=list)
-    lengths: list[int] = field(default_factory=list)
-    indices: list[str] = field(default_factory=list)
-    values: list[str] = field(default_factory=list)
-
-    def line_of(self, position: int) -> int:
-        return self.lines[np.searchsorted(np.cumsum(self.lengths), position, side="right")]
-
-
-def _blocks(lines: Lines, n_attributes: int) -> Iterator[_Block]:
-    block = _Block()
-    for number, line in lines:
-        indices, values = _split_row(line, number, n_attributes)
-        is_sparse = indices is not None
-        if is_sparse != block.is_sparse or len(block.values) + len(block.lines) > _VALUES_PER_BLOCK:
-            if block.lines:
-                yield block
-            block = _Block(is_sparse)
-        block.lines.append(number)
-        block.lengths.append(len(values))
-        block.indices += indices or ()
-        block.values += values
-    if block.lines:
-        yield block
-
-
-def _split_row(line: str, number: int, n_attributes: int) -> tuple[list[str] | None, list[str]]:
-    """The attribute indices (None for a dense row) and the values of one row."""
+def _split_row(line: str, number: int, n_attributes: int) -> list[str]:
+    """The values of one row. In a sparse row, each follows its attribute's index."""
     if "'" in line or '"' in line or "%" in line:
         tokens = _tokens(line, number)
     else:
@@ -182,69 +150,65 @@ def _split_row(line: str, number: int, n_attributes: int) -> tuple[list[str] | N
                 f"The sparse row on line {number} is not of the form {{index value, index value}}. If the "
                 "file was cut short, download or export it again."
             )
-        return tokens[1:-1:2], tokens[2:-1:2]
+        return tokens[1:-1]
     if len(tokens) != n_attributes:
         raise ValueError(
             f"The file declares {n_attributes} attributes, but line {number} has {len(tokens)} values. If "
             "the file was cut short, download it again. Write ? for a missing value, and put quotes around "
             "one with spaces."
         )
-    return None, tokens
+    return tokens
 
 
-class _Converter:
-    """Turns blocks of text into numbers."""
+def _to_matrix(
+    rows: dict[int, list[str]], is_sparse: bool, attributes: list[Attribute], is_nominal: np.ndarray
+) -> Matrix:
+    """Rows of tokens, by their line numbers, as numbers."""
+    shape, lengths = (len(rows), len(attributes)), [len(row) // (1 + is_sparse) for row in rows.values()]
+    tokens, lines = np.fromiter(chain.from_iterable(rows.values()), object), np.repeat(list(rows), lengths)
+    if is_sparse:
+        tokens, columns = tokens[1::2], _columns(tokens[::2], lines, len(attributes))
+    else:
+        columns = np.tile(np.arange(len(attributes)), len(rows))
+    values, nominal = np.empty(len(tokens)), is_nominal[columns]
+    values[nominal] = _positions(tokens[nominal], columns[nominal], attributes)
+    values[~nominal] = _numbers(tokens[~nominal])
+    if (wrong := np.isinf(values)).any():
+        attribute = attributes[columns[wrong][0]]
+        allowed = "a finite number" if attribute.values is None else f"one of {list(attribute.values)[:10]}"
+        raise ValueError(
+            f"Attribute {attribute.name!r} has the value {tokens[wrong][0][:40]} on line {lines[wrong][0]}. "
+            f"It must be {allowed}, or ? if it is missing."
+        )
+    if not is_sparse:
+        return values.reshape(shape)
+    return sparse.csr_array(
+        (values, columns.astype(np.int32), np.cumsum([0, *lengths], dtype=np.int32)), shape
+    )
 
-    def __init__(self, attributes: list[Attribute]) -> None:
-        self.attributes = attributes
-        self.is_nominal = np.array([attribute.values is not None for attribute in attributes])
 
-    def to_matrix(self, block: _Block) -> np.ndarray | sparse.csr_array:
-        n_rows, n_columns = shape = len(block.lines), len(self.attributes)
-        columns = self._columns(block) if block.is_sparse else np.tile(np.arange(n_columns), n_rows)
-        tokens = np.fromiter(block.values, object, len(block.values))
-        nominal = self.is_nominal[columns]
-        values = np.empty(len(tokens))
-        values[nominal] = self._positions(tokens[nominal], columns[nominal])
-        values[~nominal] = _numbers(tokens[~nominal])
-        if np.isinf(values).any():
-            first = int(np.isinf(values).argmax())
-            raise _bad_value(block.values[first], self.attributes[columns[first]], block.line_of(first))
-        if not block.is_sparse:
-            return values.reshape(shape)
-        starts = np.cumsum([0, *block.lengths], dtype=np.int32)
-        return sparse.csr_array((values, columns.astype(np.int32), starts), shape=shape)
+def _columns(indices: np.ndarray, lines: np.ndarray, n_columns: int) -> np.ndarray:
+    codes, texts = pd.factorize(indices)
+    known = [int(text) if text.isdecimal() and len(text) < 10 else -1 for text in texts]
+    columns = np.array(known, dtype=np.int64)[codes]
+    wrong = (columns < 0) | (columns >= n_columns) | pd.Index(lines * n_columns + columns).duplicated()
+    if wrong.any():
+        raise ValueError(
+            f"The sparse row on line {lines[wrong][0]} has the index {indices[wrong][0][:40]}. Indices run "
+            f"from 0 to {n_columns - 1}, and each may appear once per row."
+        )
+    return columns
 
-    def _columns(self, block: _Block) -> np.ndarray:
-        codes, texts = pd.factorize(np.array(block.indices, dtype=object))
-        known = [int(text) if text.isdecimal() and len(text) < 10 else -1 for text in texts]
-        columns = np.array(known, dtype=np.int64)[codes]
-        n_columns = len(self.attributes)
-        wrong = (columns < 0) | (columns >= n_columns)
-        if not wrong.any():
-            cells = np.repeat(np.arange(len(block.lines)), block.lengths) * n_columns + columns
-            if (np.diff(cells) <= 0).any():
-                wrong = pd.Index(cells).duplicated()
-        if wrong.any():
-            first = int(wrong.argmax())
-            raise ValueError(
-                f"The sparse row on line {block.line_of(first)} has the index {block.indices[first][:40]}. "
-                f"Indices run from 0 to {n_columns - 1}, and each may appear once per row."
-            )
-        return columns
 
-    def _positions(self, tokens: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Each nominal value's place in its declaration: NaN if it is missing, infinite if it has none."""
-        token_codes, texts = pd.factorize(tokens)
-        pair_codes, pairs = pd.factorize(columns * len(texts) + token_codes)
-        positions = []
-        for pair in pairs.tolist():
-            column, code = divmod(pair, len(texts))
-            declared = self.attributes[column].values or {}
-            positions.append(
-                np.nan if texts[code] == _MISSING else declared.get(_unquote(texts[code]), np.inf)
-            )
-        return np.array(positions, dtype=float)[pair_codes]
+def _positions(tokens: np.ndarray, columns: np.ndarray, attributes: list[Attribute]) -> np.ndarray:
+    """Each nominal value's place in its declaration: NaN if it is missing, infinite if it has none."""
+    token_codes, texts = pd.factorize(tokens)
+    pair_codes, pairs = pd.factorize(columns * len(texts) + token_codes)
+    positions = [
+        np.nan if texts[code] == _MISSING else (attributes[j].values or {}).get(_unquote(texts[code]), np.inf)
+        for j, code in (divmod(pair, len(texts)) for pair in pairs.tolist())
+    ]
+    return np.array(positions, dtype=float)[pair_codes]
 
 
 def _numbers(tokens: np.ndarray) -> np.ndarray:
@@ -260,11 +224,3 @@ def _number(token: str) -> float:
         return np.nan if token == _MISSING else float(_unquote(token))
     except ValueError:
         return np.inf
-
-
-def _bad_value(token: str, attribute: Attribute, number: int) -> ValueError:
-    allowed = "a finite number" if attribute.values is None else f"one of {list(attribute.values)[:10]}"
-    return ValueError(
-        f"Attribute {attribute.name!r} has the value {token[:40]} on line {number}. It must be {allowed}, "
-        "or ? if it is missing."
-    )

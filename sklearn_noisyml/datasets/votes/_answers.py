@@ -1,6 +1,5 @@
 """From the texts of a label column to classes, or to sets of tags."""
 
-import ast
 import json
 import re
 from collections import Counter
@@ -11,6 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...votes._doubts import label_doubts, repeats_warning
+from ...votes._encode import as_markers
+from ...votes._lists import has_repeats, parse_cell
 from .. import _limits
 from .._tables import Cells, listed, tidy
 from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
@@ -18,8 +20,10 @@ from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 _RANGE = re.compile(r"[\[(]\s*[-+.\w]+\s*,\s*[-+.\w]+\s*[\])]")
-_LONGEST_LIST = 10_000
 _FEW_CLASSES = 30
+_IF_FREE_TEXT = (
+    "Name a column of classes with label= or, if an answer lists several tags, pass label_separator=."
+)
 
 
 def read_answers(
@@ -31,8 +35,14 @@ def read_answers(
     classes: Any,
     is_grid: bool,
     notes: list[str],
+    missing_label: Any = None,
 ) -> pd.Categorical:
-    """A class or number for each cell, or a frozenset of tags. Warnings go to `notes`."""
+    """A class or number for each cell, or a frozenset of tags. Warnings go to `notes`.
+
+    A cell that is empty, or holds only `missing_label` (one marker or several), is NaN.
+    """
+    if markers := as_markers(missing_label):
+        cells = cells.renamed([_without(markers, text, separator) for text in cells.texts])
     n_cells = cells.counts()
     choices, counts = _count_choices(cells.texts, n_cells, separator, scale)
     if not counts and not (choices and is_tags and classes is not None):
@@ -47,13 +57,16 @@ def read_answers(
     class_of: dict[str, Any] = {text: numbers.get(text, text) for text in counts} | named
     if classes is None and scale != "interval" and len(numbers) < len(counts):
         class_of = merge_spellings(counts, notes)
-        _note_odd_classes(class_of.values(), is_grid, notes)
+    if classes is None:
+        notes += label_doubts(class_of.values(), scale, _odd_classes(set(class_of.values()), is_grid, notes))
+    notes += map(repeats_warning, list(filter(has_repeats, choices))[:1])
 
     answers = np.empty(len(choices), dtype=object)
     n_empty = n_cells[[not chosen for chosen in choices]].sum() if scale == "nominal" else 0
     is_one_box = n_empty and len(set(class_of.values() if classes is None else classes)) == 1
     if is_tags or is_one_box or any(len(chosen) > 1 for chosen in choices):
-        _check_tag_limit(len(choices), len(counts))
+        what = "different answers times tags"
+        _limits.check(len(choices) * len(counts), _limits.TABLE_CELLS, what, "Leave out the rarest tags.")
         answers[:] = [frozenset(class_of[choice] for choice in chosen) for chosen in choices]
     else:
         answers[:] = [class_of[chosen[0]] if chosen else None for chosen in choices]
@@ -64,6 +77,14 @@ def read_answers(
             )
     codes, distinct = pd.factorize(answers)
     return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
+
+
+def _without(markers: list[Any], text: str, separator: str | None) -> str:
+    """The answer less its markers for no answer; empty if it holds nothing else."""
+    chosen = [text] if match_labels([text], markers) else split_choices(text, separator)
+    if not (marked := match_labels(chosen, markers)):
+        return text
+    return json.dumps(kept) if (kept := [choice for choice in chosen if choice not in marked]) else ""
 
 
 def _count_choices(
@@ -78,7 +99,7 @@ def _count_choices(
         for choice in choices[-1]:
             counts[choice] += count
         if scale != "interval":
-            _check_class_limit(counts)
+            _limits.check(len(counts), _limits.CLASSES, "classes", _IF_FREE_TEXT)
     _check_spelling(counts)
     return choices, counts
 
@@ -95,57 +116,32 @@ def split_choices(text: str, separator: str | None) -> list[str]:
         chosen = [text]
     if separator:
         chosen = [part for choice in chosen for part in choice.split(separator)]
-    return chosen if chosen == [text] else list(dict.fromkeys(filter(None, map(tidy, chosen))))
+    return chosen if chosen == [text] else list(filter(None, map(tidy, chosen)))
 
 
 def _listed_choices(text: str) -> list[str] | None:
     """The choices in a cell that holds JSON or a Python list; None for other text, such as [unclear]."""
-    try:
-        try:
-            value = json.loads(text)
-        except json.JSONDecodeError:
-            if len(text) > _LONGEST_LIST or "'" not in text or "\\" in text:
-                return None
-            value = ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    if (value := parse_cell(text)) is text:
         return None
-
     # Label Studio writes [{"choices": [...]}], and Mechanical Turk {"label": ...} or {"rock": true}.
     while True:
         if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
             value = value[0]
-        elif isinstance(value, dict) and value and all(isinstance(ticked, bool) for ticked in value.values()):
+        elif isinstance(value, dict) and all(isinstance(ticked, bool) for ticked in value.values()):
             value = [name for name, ticked in value.items() if ticked]
         elif isinstance(value, dict) and len(value) == 1:
             (value,) = value.values()
         else:
             break
-    options = value if isinstance(value, list | set) else [] if value is None else [value]
+    options = value if isinstance(value, list | set | tuple) else [] if value is None else [value]
     paths = [option if isinstance(option, list) else [option] for option in options]  # of a taxonomy
     if not all(isinstance(step, str | int | float) for path in paths for step in path):
         raise ValueError(
             f"The answer {text[:120]} is not a class or a list of classes; it may hold regions or several "
-            "questions. Name a column or control of choices with the argument label, or pick the answers "
+            "questions. Name a column or control of choices with label=, or pick the answers "
             "out yourself and pass them to Votes.from_long."
         )
     return [" / ".join(map(str, path)) for path in paths]
-
-
-def _check_class_limit(counts: Counter[str]) -> None:
-    if len(counts) > _limits.CLASSES:
-        raise ValueError(
-            f"The labels have more than {_limits.CLASSES:,} classes, the limit of load_votes; they begin "
-            f"{listed(list(counts)[:3])}. If this is free text or an id, choose other columns with label and "
-            "annotator. If an answer lists several tags, pass label_separator."
-        )
-
-
-def _check_tag_limit(n_answers: int, n_tags: int) -> None:
-    if n_answers * n_tags > _limits.TABLE_CELLS:
-        raise ValueError(
-            f"{n_answers:,} different answers times {n_tags:,} tags exceed {_limits.TABLE_CELLS:,}, the "
-            "limit of load_votes. Leave out the rarest tags."
-        )
 
 
 def _check_not_free_text(counts: Counter[str]) -> None:
@@ -153,9 +149,7 @@ def _check_not_free_text(counts: Counter[str]) -> None:
     if len(alone) > max(_FEW_CLASSES, counts.total() / 2):
         raise ValueError(
             f"{len(alone):,} of the {counts.total():,} answers are each a class of their own, such as "
-            f"{listed(alone[:3])}, so the labels look like free text. Choose other columns with label and "
-            "annotator. If an answer lists several tags, pass label_separator. If these are the classes, "
-            "use Votes.from_long."
+            f"{listed(alone[:3])}, so the labels look like free text. {_IF_FREE_TEXT}"
         )
 
 
@@ -163,7 +157,7 @@ def _check_spelling(texts: Iterable[str]) -> None:
     for text in texts:
         if text in _EXCEL_ERRORS:
             raise ValueError(
-                f"A label is {text}, a spreadsheet's error. Mend the formula, or empty the cell."
+                f"A label is {text}, a spreadsheet's error. Mend the formula, or pass missing_label={text!r}."
             )
         if "\n" in text:
             raise ValueError(
@@ -190,25 +184,18 @@ def _check_single_choices(texts: list[str]) -> None:
                 raise ValueError(
                     f"The label {text[:60]!r} looks like several choices. Pass "
                     f"label_separator={separator!r} if it is, or label_separator='' if it is one class. For "
-                    "a number, pass scale."
+                    "a number, pass scale='interval'."
                 )
 
 
-def _note_odd_classes(classes: Iterable[str | int], is_grid: bool, notes: list[str]) -> None:
+def _odd_classes(classes: set[Any], is_grid: bool, notes: list[str]) -> set[str]:
     """Any text is a class. But a stray one among numbers, or NA in a wide table, is seldom meant as one."""
     texts = {name for name in classes if isinstance(name, str)}
     words = {text for text in texts if not isinstance(spelling_key(text), Decimal)}
-    if len(words) <= len(texts) / 2 and len(texts) > 2:
-        odd = words
-    else:
-        odd = {word for word in words if is_grid and word.casefold() in _MAY_MEAN_MISSING}
     if not words and len(texts) > _FEW_CLASSES:
         notes.append(
             f"The labels are {len(texts):,} different numbers, and each is read as a class of its own. For "
-            "a number, pass scale."
+            "measurements, pass scale='interval'."
         )
-    if odd:
-        notes.append(
-            f"The label {listed(sorted(odd)[:3])} is read as a class, and all classes as text. If it is a "
-            "slip, mend it; if it means no vote, empty those cells."
-        )
+    is_stray = len(words) <= len(texts) / 2 and len(texts) > 2
+    return {word for word in words if is_stray or (is_grid and word.casefold() in _MAY_MEAN_MISSING)}

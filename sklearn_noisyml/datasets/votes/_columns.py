@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from .._tables import Cells, find_column, listed, name_key, place
+from .._tables import JSON_KEY, Cells, find_column, listed, name_key, place
+from ._ids import joined_id
 from ._request import Request
 
 # For each role, patterns from the surest to the least sure. All usual names of a label are equally sure,
@@ -15,23 +17,25 @@ _USUAL_NAMES = {
     "item": [
         "(item|task|question|hit)(id)?",
         "(item|task|sample|example|instance|object|subject|document|doc|image|file|song|clip)(id|name|no|url)?|id",
+        name_key(JSON_KEY),
     ],
     "annotator": [
         "(annotator|worker|rater|labell?er|coder|judge)(id|name|email)?|completedby",
         "(user|reviewer|performer|contributor|participant|expert)(id|name|email)?",
+        r"(annotator|worker|rater)(id)?s|\w+responsesusers",
     ],
     "label": ["(label|answer|vote|class|category|response|rating|choice|tag|annotation|judge?ment)s?"],
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _USUAL_NAMES.items()}
 _TEXT_BOX = re.compile(r"(?<![a-z])(note|comment|remark|feedback|explanation|suggestion)s?\W*$", re.I)
+_ANSWER = re.compile(r"^answer\.|\.responses$|^annotator_labels$")  # Mechanical Turk, Argilla, SNLI
 TRUTH = re.compile("true|truth|gold", re.IGNORECASE)
 
 
 def candidates(role: str, names: Iterable[str]) -> list[int]:
     """The positions of the columns with the surest of the role's usual names."""
     names = [name.casefold() for name in names]
-    # Mechanical Turk writes Answer. before each form field, and Input. before each column of the requester's.
-    if role == "label" and (answers := [j for j, name in enumerate(names) if name.startswith("answer.")]):
+    if role == "label" and (answers := [j for j, name in enumerate(names) if _ANSWER.search(name)]):
         return answers
     keys = list(map(name_key, names))
     for pattern in _PATTERNS[role]:
@@ -81,14 +85,25 @@ def choose(role: str, table: pd.DataFrame, found: list[int]) -> int:
             f"Choose one, as in {role}={names[found[0]]!r}."
         )
     raise ValueError(
-        f"None of the columns {listed(names)} has a usual name for the {role}. Name it with the argument "
-        f"{role}. If each annotator has a column of their own, pass layout='wide'; if each has a row, "
+        f"None of the columns {listed(names)} has a usual name for the {role}. Name it with {role}=. "
+        "If each annotator has a column of their own, pass layout='wide'; if each has a row, "
         "layout='survey'. If the file has no header, add one."
     )
 
 
 def find_columns(table: pd.DataFrame, names: str | list[str] | None, role: str) -> list[int]:
     return [find_column(table.columns, name, role) for name in as_list(names)]
+
+
+def with_one_item_column(table: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, Request]:
+    """Join the columns that identify an item together. An id of which a part is missing is empty."""
+    if not isinstance(request.item, list):
+        return table, request
+    positions = find_columns(table, request.item, "item")
+    parts = zip(*(Cells.of(table.iloc[:, j]).to_numpy() for j in positions), strict=True)
+    name = joined_id(table.columns[positions])
+    rest = table.iloc[:, [j for j in range(table.shape[1]) if j not in positions]]
+    return rest.assign(**{name: [joined_id(one) * all(one) for one in parts]}), replace(request, item=name)
 
 
 def check_ids_present(table: pd.DataFrame, is_vote: np.ndarray, role: str, ids: Cells) -> None:

@@ -1,6 +1,7 @@
 """The ids of items and annotators: checks for damage, and the match with a feature table's index."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
@@ -11,6 +12,7 @@ import pandas as pd
 from .._tables import Cells, plain, tidy
 
 _ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)")
+_CUT_BY_EXCEL = re.compile(r"\d{15}0+")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 _FEW_IDS = 10_000  # more than this were not typed in, so only their letter case is compared
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?([eE][+-]?\d{1,2})?", re.ASCII)
@@ -25,6 +27,12 @@ def check_ids(ids: list[str], role: str, notes: list[str]) -> None:
         raise ValueError(
             f"The {role} {rounded} is a long number that a spreadsheet has rounded, so different ids may "
             "have become one. Export the file again with that column formatted as text."
+        )
+    long = [text for text in ids if len(text) > 15]
+    if long and all(_CUT_BY_EXCEL.fullmatch(text) for text in long):
+        notes.append(
+            f"The {role}s' ids, such as {long[0]}, have only zeros after their 15th digit, as if a "
+            "spreadsheet had rounded them. If so, export the file again with that column as text."
         )
     if not joined.encode().isdigit() and (twins := _twins(ids)):
         notes.append(
@@ -57,9 +65,9 @@ def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, source: str | None
     if len(absent := pd.unique(ids.codes[is_vote & (rows < 0)])):
         raise ValueError(
             f"{source or 'The file, whose items are numbered from 0,'} has votes for {len(absent):,} ids "
-            f"that items lacks, such as {[ids.texts[code][:60] for code in absent[:5]]}; its ids begin "
-            f"{index[:3].tolist()}. If another column holds the ids of the feature table, name it with item. "
-            "If not, add these ids to it or remove their votes."
+            f"that items= lacks, such as {[ids.texts[code][:60] for code in absent[:5]]}; its ids begin "
+            f"{index[:3].tolist()}. If another column holds the ids of the feature table, name it with "
+            "item=. If not, add these ids to it or remove their votes."
         )
     return rows
 
@@ -71,14 +79,11 @@ def match_ids(index: pd.Index, ids: list[str]) -> np.ndarray:
             numbers = pd.Index(np.array(ids, dtype=object).astype(np.int64))
             if numbers.is_unique:
                 return index.get_indexer(numbers)
-    texts = [
-        str(int(one)) if isinstance(one, float) and one.is_integer() else str(one) for one in index.tolist()
-    ]
-    texts = list(map(str.strip if "".join(texts).isascii() else tidy, texts))
+    texts = list(map(_as_text, index.tolist()))
     spelled = pd.Index(texts, dtype=object)
     if not spelled.is_unique:
         raise ValueError(
-            f"Several of items are written {spelled[spelled.duplicated()][0]!r}. List each id once."
+            f"Several ids in items= are written {spelled[spelled.duplicated()][0]!r}. List each id once."
         )
     positions = spelled.get_indexer(pd.Index(ids, dtype=object))
     if (positions >= 0).all():
@@ -94,10 +99,21 @@ def match_ids(index: pd.Index, ids: list[str]) -> np.ndarray:
                 other = ids[np.flatnonzero(positions == position)[0]]
                 raise ValueError(
                     f"The ids {other!r} and {text!r} are different in the file, but both match "
-                    f"{index[position]} in items. Spell them alike, or read the feature table's ids as text."
+                    f"{index[position]} in items=. Spell them alike, or read the feature table's ids as text."
                 )
             positions[code] = position
     return positions
+
+
+def joined_id(parts: Iterable[str]) -> str:
+    return "|".join(part.replace("|", r"\|") for part in parts)
+
+
+def _as_text(one: object) -> str:
+    if isinstance(one, tuple):
+        return joined_id(map(_as_text, one))
+    text = str(int(one)) if isinstance(one, float) and one.is_integer() else str(one)
+    return text.strip() if text.isascii() else tidy(text)
 
 
 def _padding(number: str) -> int:

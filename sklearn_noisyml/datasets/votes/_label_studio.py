@@ -1,12 +1,12 @@
 """Label Studio's exports: the full JSON, and the flat JSON-MIN, CSV and TSV."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...votes._lists import parse_cell
 from .._limits import check_table_size
 from .._tables import Cells, name_key
 from ._columns import choose, find_columns, named
@@ -25,7 +25,10 @@ def recognises(table: pd.DataFrame) -> bool:
 
 
 def _is_full(table: pd.DataFrame) -> bool:
-    return table.index.name == "record" and ("annotations" in table or "completions" in table)
+    """Other JSON has a field called annotations too, but neither data beside it nor results in it."""
+    name = next(filter(table.__contains__, ("annotations", "completions")), None)
+    is_json = name is not None and table.index.name == "record"
+    return is_json and ("data" in table or any("'result':" in str(cell) for cell in table[name]))
 
 
 def entries(table: pd.DataFrame, request: Request) -> Entries:
@@ -37,7 +40,7 @@ def entries(table: pd.DataFrame, request: Request) -> Entries:
     elif label is None and len(others := [name for name in table if name_key(name) not in _OWN_KEYS]) > 1:
         raise ValueError(
             f"Label Studio's CSV and JSON-MIN exports do not say which of {others[:50]} are a task's data "
-            "and which are answers. Name the answers with label."
+            "and which are answers. Name the answers with label=."
         )
     request = replace(
         request, item=request.item or "id", annotator=request.annotator or "annotator", label=label
@@ -49,16 +52,13 @@ def entries(table: pd.DataFrame, request: Request) -> Entries:
         raise ValueError(
             f"The answer {found.label.to_numpy()[several][0][:80]} holds several results of one control, as "
             "for the regions of a task. They are no set of tags. Name a control of the whole task with "
-            "label, or pick the answers out yourself and pass them to Votes.from_long."
+            "label=, or pick the answers out yourself and pass them to Votes.from_long."
         )
     return replace(found, item_source=None) if is_numbered else found
 
 
 def _has_several_results(text: str) -> bool:
-    try:
-        return text[0] == "[" and len(json.loads(text)) > 1
-    except (ValueError, RecursionError):
-        return False
+    return isinstance(results := parse_cell(text), list) and len(results) > 1
 
 
 def _is_rating(table: pd.DataFrame, request: Request) -> bool:
@@ -105,6 +105,7 @@ def _task_rows(task: Record, controls: dict[str, bool]) -> list[tuple[Record, Re
         f"data.{key}" if key in _OWN_COLUMNS else key: value
         for key, value in (task.get("data") or {}).items()
     }
+    data.setdefault("data", task.get("data"))  # all of them tell the items apart, whatever their names
     annotations = task.get("annotations") or task.get("completions") or ()
     submitted = [one for one in annotations if not (one.get("was_cancelled") or one.get("skipped"))]
     rows = []

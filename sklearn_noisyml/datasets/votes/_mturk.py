@@ -23,6 +23,7 @@ def recognises(table: pd.DataFrame) -> bool:
 
 def entries(table: pd.DataFrame, request: Request) -> Entries:
     table = table.rename(columns=lambda name: _FORM if name_key(name) == name_key(_FORM) else name)
+    table = table.mask(table == "{}", "")  # a field that was submitted empty
     label = request.label
     if isinstance(label, str) and name_key(label) == name_key(_FORM):
         label = None
@@ -60,13 +61,17 @@ def _one_column_per_question(table: pd.DataFrame, keep_text: bool) -> pd.DataFra
     if not any(forms):
         return table
     fields = pd.DataFrame(forms, index=table.index, dtype=object)
-    boxes = [name for name in fields if all(map(_is_box, fields[name].dropna()))]
+    boxes = {name: value for name in fields if (value := _box_value(fields[name].dropna()))}
     questions = {f"Answer.{name}": fields[name] for name in fields if name not in boxes}
     if not keep_text and (boxes or any(isinstance(value, dict) for form in forms for value in form.values())):
         questions = {name: column for name, column in questions.items() if not _is_typed(name, column)}
     if boxes:
-        ticked = [[name for name in boxes if form.get(name) in (True, {"on": True})] for form in forms]
-        name = f"Answer.{boxes[0]}" if len(boxes) == 1 else "Answer.boxes"
+        values = list(boxes.values())
+        tag = {name: name if one == "on" or values.count(one) > 1 else one for name, one in boxes.items()}
+        ticked = [
+            [tag[name] for name in boxes if form.get(name) in (True, {boxes[name]: True})] for form in forms
+        ]
+        name = f"Answer.{next(iter(boxes))}" if len(boxes) == 1 else "Answer.boxes"
         questions[name] = pd.Series(ticked, index=table.index, dtype=object).where(list(map(bool, forms)))
     kept = [name != _FORM and (_FORM in table or not _OPTION.fullmatch(name)) for name in table.columns]
     return table.loc[:, kept].assign(**questions)
@@ -94,8 +99,12 @@ def _forms(table: pd.DataFrame) -> list[dict[str, Any]]:
     return forms
 
 
-def _is_box(value: Any) -> bool:
-    return isinstance(value, bool) or value in ({"on": True}, {"on": False})
+def _box_value(answers: pd.Series) -> str | None:
+    """The value under which a lone checkbox or radio button reports; None for any other field."""
+    states = [one if isinstance(one, dict) else {"on": one} for one in answers]
+    values = {value for state in states for value in state}
+    is_box = len(values) == 1 and all(isinstance(on, bool) for state in states for on in state.values())
+    return values.pop() if is_box else None
 
 
 def _is_typed(name: str, column: pd.Series) -> bool:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from .._tables import Cells
 
 NO_CHOICE = "[]"  # the label of a form that was submitted with no box ticked
@@ -15,8 +17,10 @@ class Request:
     annotator: str | list[str] | None
     label: str | list[str] | None
     has_tags: bool = False
+    markers: list[str] = field(default_factory=list)  # the texts that mean no answer
     file_name: str | None = None  # of one among several files: its annotator, if no column names one
     notes: list[str] = field(default_factory=list)
+    on_conflict: list[str] = field(default_factory=list)  # likely causes, should an annotator answer twice
 
 
 @dataclass(frozen=True)
@@ -27,3 +31,5 @@ class Entries:
     annotator: Cells
     label: Cells
     item_source: str | None  # where the ids stand, for messages; None if we numbered the items
+    others: dict[str, pd.Series] = field(default_factory=dict)  # the columns without a role
+    is_grid: bool = False  # whether the annotators were columns or keys, and not the values of a column

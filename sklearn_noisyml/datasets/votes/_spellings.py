@@ -6,19 +6,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from .._tables import plain
+from ...votes._spelling import NUMBER, plain, spelling_key, undecorated
 
-_NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
-_WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
 _CODE = re.compile(r"^0\d|^\d+[eE][1-9]")  # as 007 and 2E1 are more often than numbers
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def spelling_key(text: str) -> str | Decimal:
-    """What the spellings of one label share: Rock and rock., or 1 and 1.0."""
-    key = plain(text)
-    number = key.replace(",", ".") if _WHOLE_WITH_COMMA.fullmatch(key) else key
-    return Decimal(number) if _NUMBER.fullmatch(number) else key
 
 
 def match_labels(texts: Iterable[str], classes: Iterable[Any]) -> dict[str, Any]:
@@ -36,26 +27,28 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
         if code := next(filter(_CODE.search, keys), None):
             notes.append(
                 f"The label {code!r} is read as the number {int(keys[code])}. If it is a code, list all "
-                "codes in classes."
+                "codes with classes=."
             )
         return {text: int(key) for text, key in keys.items()}
     spellings: dict[str | Decimal, list[str]] = {}
     for text in sorted(
-        counts, key=lambda text: (counts[text], text.isascii(), -len(text), text), reverse=True
+        counts,
+        key=lambda text: (text == undecorated(text), counts[text], text.isascii(), -len(text), text),
+        reverse=True,
     ):
         spellings.setdefault(keys[text], []).append(text)
     if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
         notes.append(
             "Labels that differ only in letter case or spelling are one class: read "
-            f"{', '.join(merged[:10])}. To keep them apart, list all labels in classes."
+            f"{', '.join(merged[:10])}. To keep them apart, list all labels with classes=."
         )
     return {text: spellings[key][0] for text, key in keys.items()}
 
 
 def as_numbers(texts: list[str]) -> dict[str, float]:
     """The ratings among the texts, with a decimal point or comma."""
-    spelled = {text: plain(text).replace(",", ".") for text in texts}
-    numbers = {text: float(number) for text, number in spelled.items() if _NUMBER.fullmatch(number)}
+    spelled = {text: undecorated(plain(text)).replace(",", ".") for text in texts}
+    numbers = {text: float(number) for text, number in spelled.items() if NUMBER.fullmatch(number)}
     has_decimal_comma = any("," in text and not _THOUSANDS.fullmatch(text) for text in numbers)
     for text in filter(_THOUSANDS.fullmatch, numbers):
         if ("," in text) != has_decimal_comma:

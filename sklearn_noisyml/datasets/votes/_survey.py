@@ -5,12 +5,12 @@ from collections import Counter
 
 import pandas as pd
 
-from .._tables import Cells, listed, name_key
+from .._tables import JSON_KEY, Cells, listed, name_key
 from ._columns import candidates, find_columns, is_text_box
 from ._request import Entries, Request
 from ._wide import check_guessed_columns, melt, read_grid
 
-_PERSON = re.compile("(your)?(name|email|emailaddress)|respondent(id)?")
+_PERSON = re.compile("(your)?(name|email|emailaddress)|respondent(id)?|" + name_key(JSON_KEY))
 _ABOUT_THE_RESPONSE = re.compile(
     "timestamp|(start|end|completion|lastmodified|submit|submission|recorded)(time|date)|(response)?id|score"
 )
@@ -33,7 +33,7 @@ def survey_entries(table: pd.DataFrame, request: Request) -> Entries:
         if boxes := _text_boxes(table, columns):
             request.notes.append(
                 f"Left out the free text in {listed(names[j] for j in boxes)}. To choose the items' "
-                "columns yourself, list them in item."
+                "columns yourself, list them with item=."
             )
             columns = [column for column in columns if column not in boxes]
     annotators, answers = read_grid(table, id_column, columns, ("annotator", "item"), request.notes)
@@ -42,7 +42,7 @@ def survey_entries(table: pd.DataFrame, request: Request) -> Entries:
     if request.item is None:
         check_guessed_columns(answers, "item", request.notes)
     annotator, item, label = melt(annotators, answers)
-    return Entries(item, annotator, label, "The header")
+    return Entries(item, annotator, label, "The header", is_grid=True)
 
 
 def _text_boxes(table: pd.DataFrame, columns: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._tables import Cells, Header, Rows, listed, name_key, place, repeated_headers
-from ._columns import TRUTH, as_list, candidates, check_ids_present, find_columns
+from ._columns import TRUTH, as_list, candidates, check_ids_present, find_columns, with_one_item_column
 from ._ids import check_no_summary
 from ._request import Entries, Request
 
@@ -41,6 +41,7 @@ def wide_header(request: Request, rows: Rows) -> Header:
 
 
 def wide_entries(table: pd.DataFrame, request: Request) -> Entries:
+    table, request = with_one_item_column(table, request)
     names = list(table.columns)
     columns = find_columns(table, request.annotator, "annotator")
     usual = candidates("item", names)
@@ -61,7 +62,7 @@ def wide_entries(table: pd.DataFrame, request: Request) -> Entries:
         _check_guessed_ids(items, names[id_column], request.notes)
     if request.annotator is None:
         check_guessed_columns(answers, "annotator", request.notes)
-    return Entries(*melt(items, answers), f"Column {names[id_column]!r}" if has_ids else None)
+    return Entries(*melt(items, answers), f"Column {names[id_column]!r}" if has_ids else None, is_grid=True)
 
 
 def read_grid(
@@ -72,7 +73,7 @@ def read_grid(
     if not any(names) or id_column in columns or len(set(names) - {""}) < sum(map(bool, names)):
         raise ValueError(
             f"The table needs a column with a name of its own for each {roles[1]}, but the header reads "
-            f"{listed(table.columns)}. Mend or add the header, or name the columns with item and annotator."
+            f"{listed(table.columns)}. Mend or add the header, or name the columns with item= and annotator=."
         )
     read = [(table.columns[j], Cells.of(table.iloc[:, j])) for j in (id_column, *columns) if j is not None]
     kept = ~repeated_headers(read, table.index.to_numpy())
@@ -82,7 +83,7 @@ def read_grid(
         if not name and cells.texts:
             raise ValueError(
                 f"The column that holds {cells.texts[0][:40]!r} in {place(table, cells.filled)} has no "
-                f"name. Name it, remove it, or list the {roles[1]}s' columns in {roles[1]}."
+                f"name. Name it, remove it, or list the {roles[1]}s' columns with {roles[1]}=."
             )
     is_answered = np.any([cells.filled for _, cells in answers], axis=0)
     ids = _numbered(table, is_answered, roles[0], notes) if id_column is None else read[0][1]
@@ -121,8 +122,8 @@ def _check_guessed_ids(items: Cells, name: str, notes: list[str]) -> None:
     if (counts := items.counts()).max(initial=0) > 1:
         raise ValueError(
             f"Column {name!r} should hold each item's id, but {items.texts[counts.argmax()][:40]!r} is in "
-            f"{counts.max()} rows. Name the column of ids with item. If there is none, list all columns in "
-            "annotator."
+            f"{counts.max()} rows. Name the column of ids with item=. If there is none, list all columns "
+            "with annotator=."
         )
     if candidates("annotator", [name]) or name_key(name) == "timestamp":
         notes.append(
@@ -132,26 +133,26 @@ def _check_guessed_ids(items: Cells, name: str, notes: list[str]) -> None:
 
 def check_guessed_columns(answers: dict[str, Cells], role: str, notes: list[str]) -> None:
     """Catch a missing header, a second one, and columns that hold no votes."""
-    labels = {name: {text.casefold() for text in cells.texts} for name, cells in answers.items()}
-    n_columns_with = Counter(text for texts in labels.values() for text in texts)
-    if names := [name for name in answers if name.casefold() in n_columns_with and not name.isdigit()]:
-        raise ValueError(
-            f"{names[0]!r} heads a column but is also a label, so the header may be missing or have two "
-            f"rows. Give the table one row of {role}s' names, or list these in {role}."
-        )
-    shared = {name for name, texts in labels.items() if any(n_columns_with[text] > 1 for text in texts)}
-    odd = [name for name in answers if TRUTH.search(name) or (shared and labels[name] and name not in shared)]
-    if odd:
-        notes.append(
-            f"The columns {odd[:10]} are read as {role}s, but by their names or labels may be something "
-            f"else. List the {role}s' columns in {role}."
-        )
     counts: Counter[str] = Counter()
     for cells in answers.values():
-        counts.update(dict(zip(cells.texts, cells.counts().tolist(), strict=True)))
+        counts.update(dict(zip(map(str.casefold, cells.texts), cells.counts().tolist(), strict=True)))
+    if names := [name for name in answers if name.casefold() in counts and not name.isdigit()]:
+        raise ValueError(
+            f"{names[0]!r} heads a column but is also a label, so the header may be missing or have two "
+            f"rows. Give the table one row of {role}s' names, or list these with {role}=."
+        )
+    if truth := list(filter(TRUTH.search, answers)):
+        notes.append(
+            f"The columns {truth[:10]} are read as {role}s, but by their names may hold the true labels. "
+            f"List the {role}s' columns with {role}=."
+        )
     first = [cells.texts[0] for cells in answers.values() if cells.texts]
-    if len(first) > 1 and all(counts[text] == 1 for text in first) and counts.total() > 2 * len(counts):
+    if (
+        len(first) > 1
+        and all(counts[text.casefold()] == 1 for text in first)
+        and counts.total() > 2 * len(counts)
+    ):
         notes.append(
             f"The first labels, {first[:5]}, occur nowhere else. If they are the {role}s' names, remove "
-            f"the rows above them, or list them in {role}."
+            f"the rows above them, or list them with {role}=."
         )
