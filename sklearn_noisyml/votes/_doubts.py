@@ -46,19 +46,19 @@ def label_doubts(labels: Iterable[Any], scale: str, suspects: Iterable[str] = ()
 
 
 def _likely_markers(labels: set[Any], scale: str) -> list[Any]:
-    numbers = {label for label in labels if isinstance(label, Real)}
+    numbers: set[Any] = {label for label in labels if isinstance(label, Real)}
     words = sorted(label for label in labels if isinstance(label, str))
     found: list[Any] = list(filter(_MARKER_WORD.fullmatch, words))
     if len(words) - len(found) < 2:  # one of two classes, as in valid and invalid, is meant
         found = [word for word in found if word.startswith("__")]
     for number in sorted(numbers & _MARKER_NUMBERS):
-        others: Any = numbers - _MARKER_NUMBERS
+        others = numbers - _MARKER_NUMBERS
         if len(others) < 2:
             continue
         # -1, 0, 1 may be a rating scale, but as plain classes it is how labelling functions abstain.
         is_below = number < 0 <= min(others) and (scale == "nominal" or max(others) > 1)
         if is_below or abs(number) > 2 * max(map(abs, others)):
-            found.append(number)
+            found.append(int(number))
     return found
 
 

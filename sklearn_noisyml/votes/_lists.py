@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 _LONGEST_LITERAL = 10_000
-_NUMPY_GAP = re.compile(r"(?<=[^\s,\[]')\s+(?=')")  # NumPy prints ['a' 'b'], which Python reads as ['ab']
+# NumPy prints ['a' 'b'], which Python would read as ['ab'], and [1 2].
+_NUMPY_GAP = re.compile(r"(?<=[^\s,\[]')\s+(?=')|(?<=[\d.])\s+(?=-?\d[-\d.\s]*\]$)")
 
 
 def parse_cell(cell: Any) -> Any:
@@ -107,6 +108,7 @@ def _entries(cell: Any, separator: str) -> Any:
         return [part.strip() for part in parts] if value.strip() else []
     if isinstance(value, dict):
         return value
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return list(value) if isinstance(value, Iterable) else [] if pd.isna(value) else [value]
 
 

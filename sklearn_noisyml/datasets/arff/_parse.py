@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ _MISSING = "?"
 _BLOCK = 300_000  # characters of rows: converting many at once is fast, and all at once would cost memory
 
 Line = tuple[int, str, int]  # its number, its text, and where it starts
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True)

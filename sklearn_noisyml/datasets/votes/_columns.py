@@ -22,7 +22,7 @@ _USUAL_NAMES = {
     "annotator": [
         "(annotator|worker|rater|labell?er|coder|judge)(id|name|email)?|completedby",
         "(user|reviewer|performer|contributor|participant|expert)(id|name|email)?",
-        r"(annotator|worker|rater)(id)?s|\w+responsesusers",
+        r"(annotator|worker|rater|user)(id)?s|\w+responsesusers",
     ],
     "label": ["(label|answer|vote|class|category|response|rating|choice|tag|annotation|judge?ment)s?"],
 }
