@@ -50,7 +50,7 @@ FORMS = {
         RobustMultiLabelNet(hidden_layer_sizes=4, max_iter=2, random_state=0),
         RobustMultiLabelNet(module=torch.nn.Linear(4, 3), max_iter=2, random_state=0),
         DenoisedClassifierCV(LogisticRegression(), cv=2, random_state=0),
-        CrowdClassifier(cv=2, random_state=0),
+        CrowdClassifier(LogisticRegression(), cv=2, random_state=0),
         MultiLabelerOvASVC(),
         NoisyLabelClassifier(LogisticRegression(), NOISE),
     ],

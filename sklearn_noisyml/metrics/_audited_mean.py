@@ -77,7 +77,7 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     lowest, highest = np.nanmin([given, truth]), np.nanmax([given, truth])
     if len(sample) == 1 or lowest == highest:
         return AuditedScore(float(truth[sample[0]]), float(lowest), float(highest))
-    # Errors that the sample missed are taken to be as large as those from swapping two items' values.
+    # A typical error is taken to be as large as that from swapping two items' values.
     unit = _swap_size(truth[sample]) or _swap_size(np.append(given[~np.isnan(given)], truth[sample]))
     centre = truth[sample].mean()
     design = _design(given, rank, sample)
@@ -103,7 +103,7 @@ def _design(given: np.ndarray, rank: np.ndarray, sample: np.ndarray) -> np.ndarr
 def _regress(
     design: np.ndarray, sample: np.ndarray, truth: np.ndarray, confidence_level: float
 ) -> np.ndarray:
-    """The mean of the fitted values, and its limits. `truth` is in units of the errors that may be unseen."""
+    """The mean of the fitted values, and its limits. `truth` is centred, and in units of a typical error."""
     n, inverse = len(sample), np.linalg.pinv(design[sample], 1e-8)
     fitted, leverage = design @ (inverse @ truth), np.einsum("ij,ji->i", design[sample], inverse)
     # What each checked item adds to the error of the estimate, as in the sandwich variance HC2.
@@ -112,8 +112,12 @@ def _regress(
     # With this factor, symmetric residuals give Student's interval.
     z, t = normal_quantile(confidence_level), stdtrit(n - leverage.sum(), 0.5 + confidence_level / 2)
     residuals = (residuals - residuals.mean()) * t / z * np.sqrt(1 + z**2 / n)
-    one, of_rows = np.ones(1), fitted.var() / len(fitted)
-    below, above = margins(np.zeros(n, dtype=np.intp), residuals, one, (-one, one), of_rows, z)
+    # Good labels have few errors, whose variance a sample tends to understate. So one more is counted, as far
+    # as the estimate leans on the labels. An unseen error may also reach the most extreme checked value.
+    explained = fitted[sample].var() / (truth.var() or 1)
+    variance = fitted.var() / len(fitted) + explained / n**2
+    reach = np.minimum([truth.min()], -1), np.maximum([truth.max()], 1)
+    below, above = margins(np.zeros(n, dtype=np.intp), residuals, np.ones(1), reach, variance, z)
     return fitted.mean() + np.array([0, -below, above])
 
 

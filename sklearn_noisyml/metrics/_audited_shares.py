@@ -113,7 +113,10 @@ def _read(y_noisy: Any, gold: Any) -> _Labels:
         return _read_votes(y_noisy, gold)
     shape = y_noisy.shape if hasattr(y_noisy, "shape") else np.asarray(y_noisy, dtype=object).shape
     is_vector = len(shape) < 2 or (shape[1] == 1 and not _holds_tags(gold, shape[0]))
-    return _read_votes(Votes(y_noisy), gold) if is_vector else _read_table(y_noisy, gold)
+    if not is_vector:
+        return _read_table(y_noisy, gold)
+    is_list = isinstance(y_noisy, list | tuple) and len(shape) == 1  # perhaps of lists of tags
+    return _read_votes(Votes(pd.Series(y_noisy, dtype=object) if is_list else y_noisy), gold)
 
 
 def _holds_tags(gold: Any, n_items: int) -> bool:
@@ -150,7 +153,8 @@ def _read_table(table: Any, gold: Any) -> _Labels:
     except ValueError as error:
         raise ValueError(
             "y_noisy is a table, so it must hold the probability of each class or, if gold holds tags, of "
-            f"each tag. For one column per annotator, pass Votes(y_noisy). Read as probabilities: {error}"
+            "each tag. For one column per annotator, pass Votes(y_noisy), and for lists of tags, pass sets. "
+            f"Read as probabilities: {error}"
         ) from error
     names, truth = read_gold(gold, columns, len(frame), is_tags=is_tags)
     if len(names) > len(columns) and columns.tolist() == list(range(len(columns))):

@@ -55,8 +55,7 @@ def margins(
     skew = np.divide(third, second, out=np.zeros(len(n)), where=second > 0)
     span = np.sqrt(skew**2 + 4 * second)
     rate = np.append(0.5 - 0.5 * skew / np.where(span > 0, span, 1), np.zeros(len(n)))
-    # Each stratum's mean uses up a degree of freedom, of which Wilson's interval allows for one in all.
-    draws = np.append(np.maximum(n - 1 + n / n.sum(), 0), n)
+    draws = np.append(free_draws(n), n)
     found = []
     for side, bound in zip((-1, 1), bounds, strict=True):
         furthest = np.zeros(len(n))
@@ -65,6 +64,11 @@ def margins(
         moved, shift = upper_limit(rate, draws, gain, variance, z)
         found.append(max(float(gain @ (moved - rate) + shift), 0.0))
     return found
+
+
+def free_draws(n: np.ndarray) -> np.ndarray:
+    """The strata's sample sizes, less the degrees of freedom that their means take beyond one in all."""
+    return np.maximum(n - 1 + n / n.sum(), 0)
 
 
 def upper_limit(

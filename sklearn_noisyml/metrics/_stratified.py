@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._score_test import normal_quantile, upper_limit
+from ._score_test import free_draws, normal_quantile, upper_limit
 
 
 class Entries(NamedTuple):
@@ -121,4 +121,6 @@ def _effective_size(
     total, squares = (sizes * slope).sum(axis=1), (sizes * slope**2).sum(axis=1) * stands_for
     if_independent = squares.sum(axis=0) @ (rate * (1 - rate))
     together = max(variance / if_independent if if_independent > 0 else 1, 1)
-    return np.divide(total**2, squares, out=np.ones_like(total), where=squares > 0) * (n_drawn > 0) / together
+    # A rate of 0 or 1 has no variance that its own mean could hide.
+    free = np.where((rate > 0) & (rate < 1), free_draws(n_drawn), n_drawn) / np.maximum(n_drawn, 1)
+    return np.divide(total**2, squares, out=np.ones_like(total), where=squares > 0) * free / together
