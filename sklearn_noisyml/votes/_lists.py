@@ -17,12 +17,13 @@ _NUMPY_GAP = re.compile(r"(?<=[^\s,\[]')\s+(?=')|(?<=[\d.])\s+(?=-?\d[-\d.\s]*\]
 
 def parse_cell(cell: Any) -> Any:
     """The list or dict that a text spells in JSON or Python. Other cells, such as [unclear], are kept."""
-    if isinstance(cell, str) and cell[:1] in ("[", "{"):
+    if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{"):
+        text = cell.strip().replace("\xa0", " ")
         with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-        if len(cell) <= _LONGEST_LITERAL and "\\" not in cell:
+            return json.loads(text)
+        if len(text) <= _LONGEST_LITERAL and "\\" not in text:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return ast.literal_eval(_NUMPY_GAP.sub(",", cell))
+                return ast.literal_eval(_NUMPY_GAP.sub(",", text))
     return cell
 
 

@@ -17,7 +17,7 @@ def open_table(source: Source, find_header: FindHeader, verbatim: bool = False) 
     content = read_bytes(source)
     if content.startswith(_excel.SIGNATURES):
         cells, header = _excel.read_excel(content, find_header)
-    elif _json.START.match(text := decode(content)):
+    elif _json.START.match(text := _unfenced(decode(content))):
         return _json.read_json(text, find_header)
     else:
         cells, header = _csv.read_csv(text, find_header, verbatim)
@@ -27,6 +27,11 @@ def open_table(source: Source, find_header: FindHeader, verbatim: bool = False) 
     table = cells.iloc[header + 1 :, left:]
     table.columns, table.index.name = list(cells.iloc[header] if verbatim else names)[left:], "row"
     return table
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence around a table that was copied from a chat. The rows keep their numbers."""
+    return "\n" + text.partition("\n")[2].rstrip().removesuffix("```") if text.startswith("```") else text
 
 
 def place(table: pd.DataFrame, mask: np.ndarray) -> str:

@@ -13,6 +13,7 @@ from .._tables import Cells, plain, tidy
 
 _ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)")
 _CUT_BY_EXCEL = re.compile(r"\d{15}0+")
+_POINT_ZERO = re.compile(r"\.0(?=\||$)")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 _FEW_IDS = 10_000  # more than this were not typed in, so only their letter case is compared
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30})?([eE][+-]?\d{1,2})?", re.ASCII)
@@ -48,11 +49,8 @@ def check_no_summary(ids: list[str]) -> None:
 
 
 def _twins(ids: list[str]) -> tuple[str, str] | None:
-    keys = (
-        [plain(text).removesuffix(".0") for text in ids]
-        if len(ids) <= _FEW_IDS
-        else list(map(str.lower, ids))
-    )
+    is_typed = len(ids) <= _FEW_IDS
+    keys = [_POINT_ZERO.sub("", plain(text)) for text in ids] if is_typed else list(map(str.lower, ids))
     if keys == ids or len(set(keys)) == len(keys):
         return None
     second = int(pd.Index(keys, dtype=object).duplicated().argmax())

@@ -144,7 +144,8 @@ def ticked_boxes(
         row, box = np.argwhere(unclear)[0]
         raise ValueError(
             f"Column {boxes[box][0]!r} holds {boxes[box][1].to_numpy()[row][:40]!r} in "
-            f"{place(table, unclear.any(axis=1))}, but the column of a tag holds 0 or 1. Mend that cell."
+            f"{place(table, unclear.any(axis=1))}, but the column of a tag holds 0 or 1. Correct that cell or, "
+            "if it marks the row as unanswered, name it with missing_label=."
         )
     answers, codes = np.unique(ticked, axis=0, return_inverse=True)
     names = np.array([name for name, _ in boxes], dtype=object)
