@@ -96,7 +96,7 @@ def cleanlab_order(learner: Learner) -> np.ndarray:
         np.add.at(proba, (votes.codes.item, votes.codes.answer[:, 0]), 1)
     else:
         proba[:, np.unique(given)] = cross_val_predict(
-            clone(learner._classifier), X, given, method="predict_proba"
+            clone(learner._estimator), X, given, method="predict_proba"
         )
     return np.argsort(
         get_label_quality_scores(given, proba / proba.sum(axis=1, keepdims=True)), kind="stable"
@@ -184,7 +184,7 @@ def page(folder: Path) -> Iterator[str]:
 
 
 def speed() -> None:
-    """From sending an answer to holding the next item, with 100,000 simulated rows, while the model refits."""
+    """From sending an answer to holding the next item, with 100,000 simulated rows, during refits."""
     table, truth = mixed_table(100_000)
     with tempfile.TemporaryDirectory() as temporary:
         table.to_csv(path := Path(temporary, "table.csv"))

@@ -17,6 +17,7 @@ from ..datasets.votes._answers import split_choices
 from ..datasets.votes._request import NO_CHOICE
 from ..datasets.votes._spellings import as_numbers, match_labels
 from ..votes import Votes
+from ._number_style import NumberStyle
 
 UNSURE, DROP = "[unsure]", "[drop]"
 WITHOUT_LABEL = (UNSURE, DROP)
@@ -144,6 +145,9 @@ class Numbers(Answers):
     kind = "numbers"
     names = []
 
+    def __init__(self, style: NumberStyle | None) -> None:
+        self.style = style  # of a table's label column; votes have none
+
     def spell(self, label: Any) -> str:
         return repr(float(label) + 0.0).removesuffix(".0")  # adding zero turns -0 into 0
 
@@ -155,13 +159,13 @@ class Numbers(Answers):
         return number if math.isfinite(number) and self.spell(number) == text else None
 
     def _typed_labels(self, texts: list[str]) -> dict[str, Any]:
-        return as_numbers(texts)
+        return as_numbers(texts) if self.style is None else self.style.read(texts)
 
     def describe(self) -> tuple[str, str]:
-        return "number", "Write digits with a decimal point, as in 1250.5."
+        return "number", f"Write it as in {self.style.write(1250.5) if self.style else 1250.5}."
 
 
-def answers_for(votes: Votes, separator: str) -> Answers:
+def answers_for(votes: Votes, separator: str, style: NumberStyle | None = None) -> Answers:
     if votes.scale == "interval":
-        return Numbers()
+        return Numbers(style)
     return Classes(votes.classes) if votes.ndim == 1 else Tags(votes.classes, separator)

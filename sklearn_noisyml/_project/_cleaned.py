@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
+from .._core._numbers._slips import slips
 from ._answers import DROP, WITHOUT_LABEL
 from ._fit import Findings
 from ._notes import note
@@ -35,8 +36,16 @@ def outcomes(review: Review, findings: Findings) -> pd.DataFrame:
         "probability": np.where(np.isnan(findings.probability), np.nan, probability),
         "doubt": np.where(np.isnan(findings.doubt), np.nan, doubt),
         "changed_by": np.where(label == given, "", np.where(is_checked, REVIEWER, MODEL)),
+        "slip": slips_between(review.run, given, label),
     }
     return pd.DataFrame(columns)
+
+
+def slips_between(run: Run, given: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """For numbers, words such as "10 times too large" where only a power of ten or the sign differs."""
+    if run.number_style is None:
+        return np.full(len(given), "")
+    return slips(*(np.where(texts == "", "nan", texts).astype(float) for texts in (given, label)))
 
 
 def result_files(review: Review, findings: Findings) -> dict[str, bytes]:
@@ -55,7 +64,7 @@ def _labels_table(run: Run, found: pd.DataFrame, findings: Findings) -> pd.DataF
         table["n_votes"] = np.bincount(run.votes.codes.item, minlength=len(table))
         if findings.std is not None:
             table["std"] = findings.std
-    return table.assign(
+    table = table.assign(
         given=_without_brackets(run, found["given"]),
         is_changed=found["changed_by"] != "",
         changed_by=found["changed_by"],
@@ -63,6 +72,7 @@ def _labels_table(run: Run, found: pd.DataFrame, findings: Findings) -> pd.DataF
         probability_label_is_right=found["probability"],
         probability_given_is_wrong=found["doubt"],
     )
+    return table.assign(slip=found["slip"]) if run.number_style else table
 
 
 def _without_brackets(run: Run, labels: pd.Series) -> pd.Series:
@@ -165,7 +175,7 @@ def _new_spelling(run: Run, text: str, usual: dict[str, str]) -> str:
         if any(cell.startswith("[") and cell != "[]" for cell in usual.values()):
             return json.dumps(sorted(tags), ensure_ascii=False)
         return text if tags else ""
-    return text
+    return run.number_style.write(float(text)) if run.number_style and text else text
 
 
 def _as_workbook(table: pd.DataFrame) -> bytes:

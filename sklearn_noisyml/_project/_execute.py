@@ -97,7 +97,8 @@ def _named(duplicates: pd.DataFrame, run: Run) -> pd.DataFrame:
 
 
 def _stored(steps: Pipeline, model: Any, run: Run) -> bytes:
-    pipeline, file = Pipeline([*steps.steps, ("classify", model.set_params(verbose=False))]), io.BytesIO()
+    last = "regress" if run.number_style else "classify", model.set_params(verbose=False)
+    pipeline, file = Pipeline([*steps.steps, last]), io.BytesIO()
     if run.votes.ndim == 2:
         pipeline.tags_ = run.votes.classes  # the columns of its predictions
     joblib.dump(pipeline, file)

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core._numbers._slips import slips
 from ..aggregation import Consensus
 from ..inspection import annotator_report, consensus_report
 from ..inspection._share_wrong import doubts_and_margins
 from ..labeling import suggest_checks
-from ..meta import CrowdClassifier, DenoisedClassifierCV
+from ..meta import CrowdClassifier, DenoisedClassifierCV, DenoisedRegressorCV
 from ..meta._final_model import final_result
 from ._answers import DROP, WITHOUT_LABEL
 from ._classifier import choose_classifier
 from ._notes import Progress
+from ._number_style import NumberStyle
+from ._regressor import choose_regressor
 from ._run import Run
 
 N_LIKELY = 5
@@ -39,7 +42,7 @@ class Findings:
     had_answer: np.ndarray  # whether a reviewer's answer decided the entries below
     label: np.ndarray
     probability: np.ndarray  # that `label` is right
-    std: np.ndarray | None  # of a number
+    std: np.ndarray | None  # of a consensus of ratings
     rival: np.ndarray  # the likeliest label other than the given one
     doubt: np.ndarray  # the chance that the given label is wrong; NaN without one, and for ratings
     margin: np.ndarray  # by how much `label` is likelier than the given one
@@ -48,7 +51,7 @@ class Findings:
 
 
 class Learner:
-    """Fits one run again and again, and chooses its classifier only once."""
+    """Fits one run again and again, and chooses its classifier or regressor only once."""
 
     def __init__(self, run: Run, evidence: Evidence, progress: Progress = Progress()) -> None:  # noqa: B008
         self.run, self.evidence, self.progress = run, evidence, progress
@@ -62,36 +65,52 @@ class Learner:
         if X is None:
             self.progress.step(f"Weighing the votes on {len(votes):,} items")
             return Consensus().fit(votes, gold=gold)
-        model = (CrowdClassifier if run.is_votes else DenoisedClassifierCV)(
-            self._classifier, verbose=self.progress.bars, random_state=0
-        )
+        wrapper: Any = CrowdClassifier if run.is_votes else DenoisedClassifierCV
+        y: Any = votes
+        if run.number_style:
+            wrapper, y = DenoisedRegressorCV, np.array(list(map(run.answers.label, run.given)), dtype=float)
+        model = wrapper(self._estimator, verbose=self.progress.bars, random_state=0)
         self.progress.step("Judging each label with models that did not see it")
-        return model.fit(X, votes, sample_weight=weight, groups=self.evidence.groups, gold=gold)
+        return model.fit(X, y, sample_weight=weight, groups=self.evidence.groups, gold=gold)
 
     @cached_property
-    def _classifier(self) -> Any:
-        self.progress.step("Choosing a classifier")
+    def _estimator(self) -> Any:
+        self.progress.step(f"Choosing a {'regressor' if self.run.number_style else 'classifier'}")
         X, groups, rows = self.evidence.X, self.evidence.groups, np.flatnonzero(self.evidence.usable)
         assert X is not None
         if groups is not None:
             rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+        if self.run.number_style:
+            return choose_regressor(X[rows], self.run.votes[rows])
         # The classifier of votes is fitted up to 50 times.
         return choose_classifier(X[rows], self.run.votes[rows], may_boost=not self.run.is_votes)
 
     def findings(self, model: Any, answers: dict[int, str]) -> Findings:
         run, usable, result = self.run, self.evidence.usable, final_result(model)
         report, checks = consensus_report(model), suggest_checks(model, len(usable), random_state=run.seed)
+        if run.number_style:  # a slip takes a moment to confirm, and only then does cleaned.csv mend it
+            checks = checks.sort_values("probability", ascending=False, kind="stable")
         order = pd.Index(result.items).get_indexer(checks["item"])
         label, rival = report["label"].to_numpy(), np.full(len(usable), "", dtype=object)
-        if std := "std" in report:
+        if result.is_ratings:
             label, checks["suggested"] = (
                 _rounded(one, report["std"]) for one in (label, checks["suggested"])
             )
             doubt = margin = np.full(len(usable), np.nan)
         else:
             doubt, margin = doubts_and_margins(result)
+        if run.number_style:
+            is_predicted = report["probability"].to_numpy() == 0  # unlike a kept, checked or rescaled number
+            label = np.where(is_predicted, _as_precise_as(run.number_style, label), label)
+            is_slip = slips(checks["given"].to_numpy(), checks["suggested"].to_numpy()) != ""
+            checks["suggested"] = checks["suggested"].where(
+                is_slip, _as_precise_as(run.number_style, checks["suggested"])
+            )
         rival[order] = run.answers.spell_all(checks["suggested"].tolist())
-        names = pd.Index(run.votes.classes).get_indexer(result.classes)
+        likely = np.empty((len(usable), 0), dtype=int)
+        if run.answers.names:
+            names = pd.Index(run.votes.classes).get_indexer(result.classes)
+            likely = names[np.argsort(-result.proba, axis=1)[:, :N_LIKELY]]
         return Findings(
             order=order[usable[order]],
             usable=usable,
@@ -100,13 +119,18 @@ class Learner:
             ),
             label=np.where(usable, run.answers.spell_all(label.tolist()), run.given),
             probability=np.where(usable, report["probability"], np.nan),
-            std=report["std"].to_numpy() if std else None,
+            std=report["std"].to_numpy() if result.is_ratings else None,
             rival=rival,
             doubt=np.where(usable & (run.given != ""), doubt, np.nan),
             margin=margin,
-            likely=names[np.argsort(-result.proba, axis=1)[:, :N_LIKELY]],
+            likely=likely,
             annotators=annotator_report(model).reset_index() if run.is_votes else None,
         )
+
+
+def _as_precise_as(style: NumberStyle, predictions: Any) -> np.ndarray:
+    """With no more decimals than the table has, and six digits at most."""
+    return np.array([round(float(f"{one:.6g}"), style.most_decimals) for one in predictions])
 
 
 def _rounded(numbers: Any, std: pd.Series) -> np.ndarray:

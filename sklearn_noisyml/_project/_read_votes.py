@@ -90,7 +90,7 @@ def _load(options: Namespace, ids: pd.Index | None) -> Votes:
         settings[role] = names[0] if names and len(names) == 1 and options.layout != layout else names
     path = options.files if len(options.files) > 1 else options.files[0]
     with nullcontext() if isinstance(path, list) or path.is_dir() else about(path):
-        return load_votes(path, items=ids, **settings)
+        return load_votes(path, items=ids, missing_label=options.missing or None, **settings)
 
 
 def _id_column(table: pd.DataFrame, votes: Votes) -> str:

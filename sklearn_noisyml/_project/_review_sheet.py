@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..datasets._tables import name_key
 from ._answers import DROP, UNSURE, Answers
+from ._cleaned import slips_between
 from ._fit import Findings
 from ._identity import sheet_key
 from ._review import Review
@@ -18,7 +19,10 @@ from ._standing import Standing
 
 KEY = "item_key"
 _DOUBT = "probability_given_is_wrong"
-OWN_COLUMNS = set(map(name_key, ["item", "given", "suggested", "probability", "std", "checked", _DOUBT, KEY]))
+_SLIP = "suspected_slip"
+OWN_COLUMNS = set(
+    map(name_key, ["item", "given", "suggested", "probability", "std", "checked", _DOUBT, _SLIP, KEY])
+)
 # Spreadsheets rewrite 007, 1e5, 3-4, MARCH1, true and long numbers, and may lose letters outside ASCII.
 _STURDY_ID = re.compile(
     r"0|[1-9]\d{0,10}|"
@@ -48,6 +52,8 @@ def review_sheet(review: Review, findings: Findings) -> pd.DataFrame:
     if run.is_votes:
         sheet.insert(5, "votes" + " (given)" * ("votes" in sheet), _tallies(run, rows))
     sheet[_DOUBT] = doubt
+    if run.number_style:
+        sheet[_SLIP] = np.where(doubt > 0.5, slips_between(run, run.given[rows], findings.rival[rows]), "")
     if items.is_numbered or not all(_STURDY_ID.fullmatch(str(one)) for one in items.ids):
         sheet[KEY] = [sheet_key(key) for key in run.identity.keys[rows]]
     return sheet
@@ -64,7 +70,9 @@ def review_workbook(sheet: pd.DataFrame, answers: Answers, standing: Standing) -
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.utils import get_column_letter
 
-    sheet = sheet.drop(columns=["suggested", "probability", _DOUBT])[:_N_WORKBOOK_ROWS]
+    sheet = sheet.drop(columns=["suggested", "probability", _DOUBT, _SLIP], errors="ignore")[
+        :_N_WORKBOOK_ROWS
+    ]
     page, top = workbook.create_sheet("review"), Alignment(vertical="top", wrap_text=True)
     for number, (name, column) in enumerate(sheet.items(), start=1):
         longest = max(map(len, [name, *(answers.names if name == "checked" else column.astype(str))]))

@@ -15,6 +15,7 @@ from ._answers import Answers, answers_for
 from ._folder import OWN_FOLDER
 from ._identity import Identity, file_digest, sheet_key
 from ._items import Items
+from ._number_style import NumberStyle
 
 _N_SEEN = 1000
 _PROSE = 3.5  # words
@@ -35,6 +36,7 @@ class Run:
     ignored: tuple[str, ...] = ()
     hides_ids: bool = False  # whether the column of ids is among the ignored ones
     separator: str
+    number_style: NumberStyle | None = None  # where the table has one number per item
     applies_corrections: bool
     is_workbook: bool = False
     inputs: tuple[Path, ...]
@@ -43,7 +45,7 @@ class Run:
 
     @cached_property
     def answers(self) -> Answers:
-        return answers_for(self.votes, self.separator)
+        return answers_for(self.votes, self.separator, self.number_style)
 
     @cached_property
     def given(self) -> np.ndarray:

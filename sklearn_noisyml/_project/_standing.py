@@ -18,7 +18,7 @@ from ._review import Review
 
 N_RECENT = 50
 N_LEAST = 100  # answers before we advise stopping, so that the sample says something
-_TELLING = 10  # items in the sample, below which one figure would mislead
+TELLING = 10  # items in the sample, below which one figure would mislead
 _FEW_ERRORS = 2  # among the recent checks
 
 
@@ -57,7 +57,7 @@ class Standing:
             allowing = f", and allows for the {self.n_sample_open:,} that you were unsure of or dropped"
             return [
                 f"Between {percent(low, math.floor)} and {percent(high, math.ceil)} {of_all}, with 95% "
-                "confidence." + f" The best estimate is {percent(estimate)}." * (self.n_sample >= _TELLING),
+                "confidence." + f" The best estimate is {percent(estimate)}." * (self.n_sample >= TELLING),
                 f"That rests on a random sample of {self.n_sample:,} among your answers"
                 f"{allowing * bool(self.n_sample_open)}.",
             ]
@@ -125,7 +125,9 @@ def standing_of(review: Review, findings: Findings) -> Standing:
         )
     is_open, texts = findings.usable.copy(), list(answers.values())
     is_open[list(answers)] = False
-    what = "rows have a wrong or missing tag" if run.votes.ndim == 2 else "labels are wrong"
+    what = {"tags": "rows have a wrong or missing tag", "numbers": "numbers are wrong"}.get(
+        run.answers.kind, "labels are wrong"
+    )
     return Standing(
         what="majority labels are wrong" if run.is_votes else what,
         evidence="the votes"

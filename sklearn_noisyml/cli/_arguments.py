@@ -53,6 +53,11 @@ def _add_labels(commands: Any) -> None:
     parser.add_argument(
         "--label", default=[], metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
     )
+    parser.add_argument(
+        "--scale",
+        choices=["nominal", "interval"],
+        help="classes or numbers; by default, numbers if the column plainly holds measurements",
+    )
     _add_shared(parser, "the table")
 
 
@@ -124,6 +129,9 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
         parser.add_argument(
             flag, metavar="NAME", help=f"the pretrained model for {what}: a name, a folder or none"
         )
+    parser.add_argument(
+        "--missing", default=[], metavar="TEXT", help="what stands for no label, such as -1", **_SEVERAL
+    )
     parser.add_argument("--label-separator", metavar="TEXT", help="what separates tags, as in rock|pop")
     parser.add_argument(
         "--classes", metavar="NAME", help="all classes or tags, if some are unused", **_SEVERAL

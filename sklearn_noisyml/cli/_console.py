@@ -13,6 +13,8 @@ _AS_OPTIONS = {
     r"\blabel and annotator\b": "label",
     r"\b(label)_(separator)=": r"--\1-\2 ",
     r"\blabel_separator\b": "--label-separator",
+    r"\bmissing_label=(?=[^\s.,])": "--missing ",
+    r"\bmissing_label\b=?": "--missing",
     r"\b(item|annotator|label|layout|duplicates|scale|classes)=": r"--\1 ",
     r"\b(with|[Pp]ass|Leave)(?: the argument)? (item|annotator|label|scale|classes)\b": r"\1 --\2",
     r"\b(items|classes) lacks": r"--\1 lacks",
@@ -23,9 +25,7 @@ _AS_OPTIONS = {
 }
 
 
-def as_options(message: str, command: str | None) -> str:
-    if command == "labels":
-        message = message.replace(" For a number, pass scale.", "")
+def as_options(message: str) -> str:
     for pattern, replacement in _AS_OPTIONS.items():
         message = re.sub(pattern, replacement, message)
     return message

@@ -48,8 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except (ValueError, ImportError) as error:
-        return _fail(as_options(str(error), options.command))
-    print_summary(lines, notes=[as_options(str(warning.message), options.command) for warning in caught])
+        return _fail(as_options(str(error)))
+    print_summary(lines, notes=[as_options(str(warning.message)) for warning in caught])
     return 0
 
 

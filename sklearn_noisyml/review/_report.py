@@ -1,6 +1,8 @@
 """report.html: one file, in plain words, that the owner of the data can forward."""
 
 import base64
+import warnings
+from collections import Counter
 from datetime import date
 from typing import Any
 
@@ -13,11 +15,13 @@ from .._project._cleaned import describe_cleaning, outcomes
 from .._project._review import Review
 from .._project._run import Run
 from .._project._snapshot import Summary
-from .._project._standing import percent, standing_of
+from .._project._standing import TELLING, percent, standing_of
+from ..metrics import audited_shares
 from ._item_view import content_of, picture_of
 
 _N_EXAMPLES = 12
 _N_CONFUSIONS = 10
+_N_SHARES = 30
 _N_CONFLICTS = 8
 _N_OF_A_GROUP = 3
 _N_ANNOTATORS = 30
@@ -38,6 +42,8 @@ def report(summary: Summary, review: Review) -> bytes:
         standing=standing_of(review, summary.findings),
         cleaning=describe_cleaning(review, summary.findings),
         confusions=_confusions(run, found),
+        slips=_slips(found) if run.number_style else [],
+        shares=_shares(review, found),
         annotators=_annotators(summary.findings.annotators),
         n_annotators=len(run.votes.annotators),
         examples=[_example(run, found, row) for row in _worst(summary, found)],
@@ -64,6 +70,29 @@ def _confusions(run: Run, found: pd.DataFrame) -> list[dict[str, Any]]:
     table = pd.DataFrame(changes, columns=["given", "label", "is_checked"]).astype({"is_checked": int})
     counts = table.groupby(["given", "label"])["is_checked"].agg(n_checked="sum", n_all="size")
     return counts.nlargest(_N_CONFUSIONS, "n_all").reset_index().to_dict("records")
+
+
+def _slips(found: pd.DataFrame) -> list[dict[str, Any]]:
+    """The corrections of numbers, by kind."""
+    changed = found[(found["changed_by"] != "") & (found["given"] != "") & (found["answer"] != DROP)]
+    counts = changed.groupby("slip")["is_checked"].agg(n_checked="sum", n_all="size")
+    return counts.sort_values("n_all", ascending=False).reset_index().to_dict("records")
+
+
+def _shares(review: Review, found: pd.DataFrame) -> dict[str, Any] | None:
+    """The given and the true share of the commonest classes or tags, if the random sample is large enough."""
+    run, rows = review.run, np.flatnonzero(review.counts)
+    sample = [row for row in review.sample() if found["is_checked"].iloc[row]]
+    if not run.answers.names or len(sample) < TELLING:
+        return None
+    gold = np.full(len(found), None, dtype=object)
+    gold[sample] = [run.answers.label(review.answers[row]) for row in sample]
+    with warnings.catch_warnings(action="ignore"):  # that the sample, which is random, may not be
+        table = audited_shares(run.votes[rows], gold[rows])
+    names = run.answers.names
+    n_given = Counter(name for text in run.given[rows] for name in run.answers.names_in(text))
+    table = table.loc[run.votes.classes].assign(name=names, given=[n_given[one] / len(rows) for one in names])
+    return {"rows": table.nlargest(_N_SHARES, "estimate").to_dict("records"), "n_sample": len(sample)}
 
 
 def _annotators(annotators: pd.DataFrame | None) -> list[dict[str, Any]]:

@@ -1,0 +1,134 @@
+"""A label column of numbers."""
+
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_noisyml._project._number_style import NumberStyle
+from sklearn_noisyml._project._read_numbers import number_column
+
+LINE = "labels houses.csv --label price -o out"
+SPELLINGS = {
+    "plain": "{:.2f}".format,
+    "dollars": "${:,.2f}".format,
+    "comma": lambda price: f"{price:.2f}".replace(".", ","),
+    "euros": lambda price: f"{price:_.2f} €".replace(".", ",").replace("_", "."),
+    "spaces": lambda price: f"{price:_.2f}".replace(".", ",").replace("_", "\u202f"),
+}
+
+
+@pytest.fixture
+def houses(run):
+    """Writes houses.csv, in which rows 0 to 2 have slips and row 3 has no price. Gives the true prices."""
+
+    def write(spell=SPELLINGS["plain"], **cells):
+        rng = np.random.default_rng(0)
+        area, rooms = rng.integers(40, 200, 200), rng.integers(1, 7, 200)
+        truth = ((2000 * area + 9000 * rooms) * rng.lognormal(0, 0.05, 200)).round(-1)
+        prices = [*map(spell, truth[:3] * [10, 0.001, -1]), "", *map(spell, truth[4:])]
+        table = pd.DataFrame({"id": [f"h{row}" for row in range(200)], "area": area, "rooms": rooms})
+        table = table.assign(price=prices).set_index("id")
+        for item, cell in cells.items():
+            table.loc[item, "price"] = cell
+        table.to_csv("houses.csv", sep=";")
+        return truth
+
+    return write
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_slips_are_undone_in_the_tables_own_spelling(run, houses, sheet, spelling):
+    spell = SPELLINGS[spelling]
+    truth = houses(spell)
+    outcome = run(f"{LINE} --apply")
+    assert "are read as numbers" in outcome.out, outcome
+    labels, cleaned = sheet("out/labels.csv"), sheet("out/cleaned.csv")
+    assert labels["slip"][:4].tolist() == ["10 times too large", "1,000 times too small", "wrong sign", ""]
+    assert labels["label"].drop(3).astype(float).tolist() == np.delete(truth, 3).tolist()
+    assert cleaned["price"].drop(3).tolist() == list(map(spell, np.delete(truth, 3)))
+    assert float(labels["label"][3]) == pytest.approx(truth[3], rel=0.2)
+    assert {"h0", "h1", "h2"} <= set(sheet("out/review.csv")["item"][:5])
+    assert "1,000 times too small" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_stored_model_predicts_numbers(run, houses):
+    truth = houses()
+    run(LINE)
+    predicted = joblib.load("out/model.joblib").predict(pd.read_csv("houses.csv", sep=";"))
+    assert np.median(np.abs(predicted / truth - 1)) < 0.06
+
+
+def test_checked_numbers_are_read_as_the_table_writes_them(run, houses, sheet):
+    truth = houses(SPELLINGS["euros"])
+    Path("checked.csv").write_text("item;checked\nh5;215.001\nh6;99,125 €\nh7;[drop]\n", encoding="utf-8")
+    assert run(f"{LINE} --checked checked.csv").status == 0
+    prices = sheet("out/cleaned.csv").set_index("id")["price"]
+    assert prices[["h5", "h6"]].tolist() == ["215.001,00 €", "99,125 €"]
+    assert prices["h0"] == SPELLINGS["euros"](10 * truth[0]) and "h7" not in prices
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [("sold", "'sold' in row 11"), ("inf", "'inf' in row 11"), ("12%", "different units")],
+)
+def test_a_cell_that_is_no_number_is_named(run, houses, cell, cause):
+    houses(h9=cell)
+    outcome = run(LINE)
+    assert outcome.status == 1 and cause in outcome.err
+
+
+def test_markers_stand_for_no_number(run, houses, sheet):
+    houses(h9="sold", h10="-999", h11="n/a")
+    assert run(f"{LINE} --missing Sold -999").status == 0
+    assert sheet("out/labels.csv")["given"][9:12].tolist() == [""] * 3
+    assert sheet("out/cleaned.csv")["price"][9:12].tolist() == ["sold", "-999", "n/a"]
+
+
+def test_a_copy_of_the_numbers_is_left_out(run, houses):
+    houses()
+    table = pd.read_csv("houses.csv", sep=";")
+    table.assign(tax=table["price"] * 0.03).to_csv("houses.csv", index=False)
+    assert "Left out 'tax', which" in run(LINE).out
+
+
+def test_the_options_overrule_the_guess(run, houses, sheet):
+    houses()
+    line = "labels houses.csv --label rooms --ignore price -o"
+    run(f"{line} classes"), run(f"{line} numbers --scale interval")
+    assert "slip" not in sheet("classes/labels.csv") and "slip" in sheet("numbers/labels.csv")
+    assert "free text" in run(f"{LINE} --scale nominal").err
+    assert "leave out --classes" in run(f"{LINE} --scale interval --classes 1 2").err
+
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("price", (RNG.lognormal(12, 0.4, 3000) // 500 * 500).astype(int), True),
+        ("price", RNG.lognormal(12, 0.4, 15).astype(int), True),
+        ("weight", RNG.normal(70, 9, 5000).round(1), True),
+        ("minutes", RNG.lognormal(3.5, 0.6, 2000).astype(int), True),
+        ("label", RNG.integers(77, size=10_000), False),
+        ("label", RNG.integers(77, size=10_000) * 1.0, False),
+        ("label", RNG.integers(200, size=700), False),
+        ("label", RNG.choice(RNG.integers(1, 9000, 60), 3000), False),
+        ("label", RNG.integers(10_000, 99_999, 300)[RNG.zipf(1.5, 3000) % 300], False),
+        ("label", [f"{code:04}" for code in RNG.integers(500, size=600)], False),
+        ("product_code", RNG.integers(5000, size=600), False),
+        ("stars", RNG.integers(2, 11, 500) / 2, False),
+        ("label", ["cat", "dog"] * 50 + list(range(40)), False),
+    ],
+)
+def test_measurements_are_told_from_class_codes(name, values, expected):
+    table = pd.DataFrame({name: list(map(str, values))}, dtype=object)
+    assert number_column(table, name, []).is_plainly_numeric == expected
+
+
+def test_a_typed_number_with_two_readings_is_refused():
+    assert NumberStyle().read(["1,250", "1.250", "3,5", "(7)", "x"]) == {"1.250": 1.25, "3,5": 3.5, "(7)": -7}
+    assert NumberStyle(",").read(["1,250", "1.250", "3.5"]) == {"1,250": 1.25, "3.5": 3.5}
