@@ -6,29 +6,24 @@ from collections.abc import Sequence
 
 from .._project._notes import Progress
 
-# The library's messages name arguments where the command has options, and some ways out that need Python.
-_AS_OPTIONS = {
-    r", or (name its encoding by passing|pick the answers out yourself).*": ".",
-    r" [^.]*, use Votes\.from_long\.| Check \d+ random labels and pass them as gold.*": "",
-    r"\blabel and annotator\b": "label",
-    r"\b(label)_(separator)=": r"--\1-\2 ",
-    r"\blabel_separator\b": "--label-separator",
-    r"\bmissing_label=(?=[^\s.,])": "--missing ",
-    r"\bmissing_label\b=?": "--missing",
-    r"\b(item|annotator|label|layout|duplicates|scale|classes)=": r"--\1 ",
-    r"\b(with|[Pp]ass|Leave)(?: the argument)? (item|annotator|label|scale|classes)\b": r"\1 --\2",
-    r"\b(items|classes) lacks": r"--\1 lacks",
-    r"\b((?:columns?|these|labels|codes|highest) (?:in|as)) (item|annotator|label|classes)\b": r"\1 --\2",
-    r"\bgold label": "checked label",
-    r"\b([Tt]he) gold\b": r"\1 review",
-    r"\bload_votes\b": "the readers",
-}
+# The readers' messages write an argument as name= or name=value. The command has an option for each.
+_ARGUMENT = re.compile(
+    r"\b(items?|annotator|label|label_separator|missing_label|layout|duplicates|scale|classes)=(?=([^\s.,])?)"
+)
+_NEEDS_PYTHON = re.compile(
+    r", or (name its encoding by passing|pick the answers out yourself).*(?=\.$)"
+    r"| [^.]* Votes\.from_long\.| Check \d+ random labels and pass them as gold.*"
+)
 
 
 def as_options(message: str) -> str:
-    for pattern, replacement in _AS_OPTIONS.items():
-        message = re.sub(pattern, replacement, message)
-    return message
+    """A message of the library, in the words of the command."""
+
+    def option(found: re.Match) -> str:
+        return f"--{found[1].replace('missing_label', 'missing').replace('_', '-')}{' ' * bool(found[2])}"
+
+    message = _ARGUMENT.sub(option, _NEEDS_PYTHON.sub("", message))
+    return re.sub(r"\b([Tt]he) gold\b", r"\1 review", message.replace("gold label", "checked label"))
 
 
 def step(text: str) -> None:

@@ -135,3 +135,15 @@ def test_the_report_says_whom_to_trust(run, crowd):
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert "You have checked them all: 8 of the 80" in report
     assert re.findall(r"<td>(ann|bo|cy)</td><td[^>]*>80</td><td[^>]*>(\d+)%", report)[0][0] == "ann"
+
+
+@pytest.mark.parametrize("options", ["", "--label-separator |"])
+def test_the_report_corrects_the_shares_by_the_random_sample(run, crowd, options):
+    """The majority calls 8 of the 40 cats a dog."""
+    run(f"votes votes.csv {options} -o out")
+    assert "really is" not in Path("out/report.html").read_text(encoding="utf-8")
+    crowd.rename("checked").rename_axis("item").to_csv("all.csv")
+    run(f"votes votes.csv {options} -o out --checked all.csv")
+    section = Path("out/report.html").read_text(encoding="utf-8").partition("really is")[2]
+    shares = re.findall(r"<td>(cat|dog)</td><td[^>]*>(\d+)%</td><td[^>]*>(\d+)%", section)
+    assert sorted(shares) == [("cat", "40", "50"), ("dog", "60", "50")]

@@ -14,6 +14,7 @@ FILES = [
     ".sklearn-noisyml",
     "cleaned.csv",
     "cleaned.xlsx",
+    "duplicates.csv",
     "labels.csv",
     "model.joblib",
     "report.html",
@@ -87,9 +88,9 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
     assert run(f"labels pets.csv --label {label} --checked checked.csv -o out").status == 0
     found = sheet("out/labels.csv")["label"]
     assert found[:2].tolist() == ["furry|wet", ""]
-    assert (found[2:] == truth.map(spelled).to_numpy()[2:]).mean() >= (
-        tags == truth.map(spelled).to_numpy()
-    ).mean()
+    assert (found[2:] == truth.map(spelled).to_numpy()[2:]).mean() >= (tags == truth.map(spelled).to_numpy())[
+        2:
+    ].mean()
     assert set(sheet("out/review.csv")["given"]) == {"furry", "furry|wet", "[]"}
     assert joblib.load("out/model.joblib").tags_.tolist() == ["furry", "wet"]
 
@@ -111,7 +112,7 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
         (lambda table: table[:40].replace("0039", "Total"), "--label kind", "'Total', looks like a summary"),
         (lambda table: table[:0], "--label kind", "Only 0 rows"),
         (lambda table: table.assign(kind="cat"), "--label kind", "Every label is 'cat'"),
-        (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'.*class.$"),
+        (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'.*one class"),
         (lambda table: table[["id", "kind"]], "--label kind", "No column is left"),
         (lambda table: table[["kind"]].assign(copy=table["kind"]), "--label kind", "Left out 'copy'"),
     ],
@@ -159,3 +160,13 @@ def test_a_slip_in_one_label_is_pointed_out(run, pets, typed, message):
 def test_columns_that_tell_nothing_do_not_clear_the_labels(run, pets):
     pets[0][["is_old", "kind"]].to_csv("pets.csv", index=False)
     assert "reveal no wrong labels. There may be many" in run(LINE).out
+
+
+def test_a_marker_for_no_label_is_no_class(run, pets, sheet):
+    table = pets[0][["id", "weight", "kind"]].copy()
+    table.loc[:9, "kind"] = ["-1", "SKIP"] * 5
+    table.to_csv("pets.csv", index=False)
+    assert run("labels pets.csv --label kind --missing -1 skip -o out").status == 0
+    labels = sheet("out/labels.csv")
+    assert set(labels["given"][:10]) == {""} and set(labels["label"]) == {"cat", "dog", "fish"}
+    assert sheet("out/cleaned.csv")["kind"].tolist() == table["kind"].tolist()

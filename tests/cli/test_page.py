@@ -1,12 +1,15 @@
 """The review page in a real browser."""
 
+import base64
 import os
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import ExifTags, Image
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the page's tests need Playwright")
 expect = playwright.expect
@@ -194,3 +197,45 @@ def test_a_second_tab_and_a_killed_server_lose_no_answer(run, crowd, serve, visi
     page = visit(serve()[1])
     expect(page.locator("#n-answered")).to_have_text("3")
     assert shown(page) not in dict(saved)
+
+
+def test_one_number_per_item_is_confirmed_or_typed(run, serve, visit):
+    size = np.arange(40) + 20
+    price = (1000 * size + np.random.default_rng(0).integers(900, size=40)) * np.where(size == 27, 100, 1)
+    pd.DataFrame({"size": size, "price": map("${:,}".format, price)}).to_csv("homes.csv", index=False)
+    run("labels homes.csv --label price --keep size -o out")
+    page = visit(serve()[1])
+    while shown(page) != "7":
+        press(page, "=")
+    expect(page.locator("#given")).to_contain_text(str(price[7]))
+    press(page, *"27,400", "Enter")
+    *confirmed, typed = record()
+    assert typed == ("7", "27400") and confirmed in (
+        [],
+        [(item, str(price[int(item)])) for item, _ in confirmed[:1]],
+    )
+
+
+def test_pictures_are_shown_without_their_metadata_until_they_change(run, serve, visit, image_model):
+    exif, rng = Image.Exif(), np.random.default_rng(0)
+    exif[ExifTags.Base.Artist], exif[ExifTags.Base.Orientation] = "a secret name", 6  # turned by a quarter
+    for number in range(24):
+        (folder := Path("photos", ["day", "night"][number % 2])).mkdir(parents=True, exist_ok=True)
+        pixels = rng.integers(100, size=(20, 30, 3)) + 150 * (1 - number % 2)
+        Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.jpg", exif=exif)
+    run(f"labels photos --image-encoder {image_model} -o out")
+    page = visit(serve()[1])
+    first, picture = shown(page), page.locator("#content img")
+    expect(picture).to_have_js_property("naturalWidth", 20)
+    assert first not in (address := picture.evaluate("one => one.src"))
+    embedded = re.findall(r'base64,([^"]+)', Path("out/report.html").read_text(encoding="utf-8"))
+    served = [page.request.get(address).body(), *map(base64.b64decode, embedded)]
+    assert embedded and all(one[:2] == b"\xff\xd8" and b"secret" not in one for one in served)
+
+    press(page, "2")
+    assert record() == [(first, "night")]
+    Image.new("RGB", (9, 9)).save(Path("photos", first))
+    page.reload()
+    settle(page)
+    press(page, "ArrowLeft")
+    expect(page.locator("#content")).to_contain_text("changed or moved since the run")

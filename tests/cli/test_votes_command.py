@@ -73,7 +73,7 @@ def test_an_error_names_the_option_not_the_argument(run):
     Path("wide.csv").write_text("id,a,b\n1,x,y\n")
     status, _, err = run("votes wide.csv -o out")
     assert (status, err.count("\n")) == (1, 1)
-    assert "with --annotator" in err
+    assert "with --label." in err
     assert "--layout 'wide'" in err
 
 
@@ -87,7 +87,7 @@ def test_lone_votes_need_items(run):
 def test_a_warning_is_a_note_without_advice_that_needs_python(run):
     Path("votes.csv").write_text("item,annotator,label\n1,a,rock\n1,b,Rock\n2,a,rock\n2,b,pop\n")
     assert (
-        "as 'rock'. To keep them apart, list all labels in --classes.\n" in run("votes votes.csv -o out").out
+        "as 'rock'. To keep them apart, list all labels with --classes.\n" in run("votes votes.csv -o out").out
     )
 
 
@@ -144,3 +144,15 @@ def test_when_everyone_has_voted_on_everything_a_new_annotator_is_advised(run, p
         assert set(shown.split("; ")) == {
             f"{one} ({n})" for one, n in votes.get_group(item).value_counts().items()
         }
+
+
+def test_markers_are_no_votes_and_several_columns_may_name_an_item(run, sheet):
+    rows = [(batch, n, who, "ab"[batch]) for batch in (0, 1) for n in range(9) for who in ("ann", "bo")]
+    table = pd.DataFrame([*rows, (0, 0, "cy", "Skip")], columns=["batch", "n", "annotator", "label"])
+    table.to_csv("votes.csv", index=False)
+    assert run("votes votes.csv --item batch n --missing Skip -o out").status == 0
+    labels = sheet("out/labels.csv")
+    assert labels["label"].tolist() == ["a"] * 9 + ["b"] * 9 and set(labels["n_votes"]) == {"2"}
+    sheet("out/review.csv").assign(checked="a").to_csv("checked.csv", index=False)
+    assert run("votes votes.csv --item batch n --missing Skip -o out --checked checked.csv").status == 0
+    assert set(sheet("out/labels.csv")["label"]) == {"a"}
