@@ -34,7 +34,7 @@ BUDGETS = [50, 100, 200]
 REFIT_EVERY = 10  # answers, which take a person about half a minute
 MOST_ROWS = 2000
 N_SEEDS = 2
-N_ORDERS = 40
+N_ORDERS = 20
 
 
 def cases() -> Iterator[tuple[str, Learner, np.ndarray]]:
@@ -157,7 +157,7 @@ def coverage() -> None:
         for seed in range(N_ORDERS):
             review, stopped = new_review(learner, seed), False
             while not stopped or len(review.answers) < max(BUDGETS):
-                answer_next(review, findings, truth, 5)
+                answer_next(review, findings, truth, REFIT_EVERY)
                 standing, n = standing_of(review, findings), len(review.answers)
                 moments = [n] * (n in BUDGETS) + ["stop"] * (standing.should_stop and not stopped)
                 width, held = standing.share.high - standing.share.low, covers(standing, learner, truth)
