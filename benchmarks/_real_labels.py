@@ -14,6 +14,7 @@ from sklearn_noisyml.inspection import share_wrong
 from ._cells import run_cells
 from ._common import data_dir, show
 from ._labels_real import N_DRAWS, draw, tuned
+from ._peers import clean_learning
 from ._real import WITH_FEATURES, load_labels, text_sets
 
 
@@ -44,11 +45,11 @@ def score_denoiser(name: str) -> dict[str, float]:
 
 
 def labels_cell(name: str, seed: int | None) -> dict[str, float]:
-    """`seed` draws the gold, and None is for no gold."""
+    """`seed` draws the gold, and None is for no gold. The peers get the gold in place of those labels."""
     from cleanlab.filter import find_label_issues
     from cleanlab.rank import get_label_quality_scores
 
-    X, noisy, truth, *_ = load_labels(name)
+    X, noisy, truth, X_test, y_test = load_labels(name)
     checked, wrong = draw(len(X), seed or 0) & (seed is not None), noisy != truth
     y = np.where(checked, truth, noisy)
     with warnings.catch_warnings(action="ignore"):
@@ -60,8 +61,13 @@ def labels_cell(name: str, seed: int | None) -> dict[str, float]:
             linear, X, y, cv=KFold(5, shuffle=True, random_state=0), method="predict_proba"
         )
         flagged = find_label_issues(code, proba, n_jobs=1) & ~checked
+        models = {"ours": model, "alone": linear, "cleanlab": clean_learning(linear, 0)}
+        if len(y_test):
+            models["cleanlab"].fit(X, y)
     return {
+        **{f"test, {name}": one.score(X_test, y_test) for name, one in models.items() if len(y_test)},
         "given": wrong.mean(),
+        "left, overwritten": np.mean(y != truth),
         "left": np.mean(model.labels_ != truth),
         "left, cleanlab": np.mean(np.where(flagged, seen[proba.argmax(axis=1)], y) != truth),
         "AP": average_precision_score(wrong[~checked], model.label_error_proba_[~checked]),

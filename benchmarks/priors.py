@@ -7,7 +7,7 @@ The grids end where the simulations among the tests begin to fail. Run those aft
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -20,12 +20,14 @@ from joblib import Parallel, delayed
 from sklearn_noisyml._core import _priors
 
 from ._common import run_parts, show
+from ._labels_real import N_DRAWS
 from ._numbers import score_numbers
 from ._real import NUMBERS, catalogue, vote_sets
-from ._real_labels import label_sets, score_denoiser
+from ._real_labels import label_sets, labels_cell, score_denoiser
 from ._real_votes import N_GOLD, is_large, score_votes, summarise
 
 Score = Callable[[str], dict[str, float]]
+Choice = dict[str, dict[str, float]]  # by family, the values of some priors
 _HARM = 5  # a label that we spoil weighs as much as this many that we mend
 
 
@@ -39,8 +41,10 @@ def _score_grid(
     return rows
 
 
-def _refit(grid: dict[str, tuple], sets: list[str], score: Score, loss: Callable, summary: Callable) -> None:
-    """Every family weighs the same in the choice."""
+def _refit(
+    grid: dict[str, tuple], sets: list[str], score: Score, loss: Callable, summary: Callable
+) -> Choice:
+    """Every family weighs the same in the choice. Returns the choice that was made without each family."""
     # A worker may have imported the priors before an earlier part changed them.
     current = {name: value for name, value in vars(_priors).items() if name.isupper()}
     parts = Parallel(n_jobs=-1)(delayed(_score_grid)(score, name, grid, current) for name in sets)
@@ -55,6 +59,9 @@ def _refit(grid: dict[str, tuple], sets: list[str], score: Score, loss: Callable
     table = pd.DataFrame({name: summary(part.drop(columns="values")) for name, part in rows.items()}).T
     show(", ".join(f"{name} = {value}" for name, value in zip(grid, best, strict=True)), table)
     _write(dict(zip(grid, best, strict=True)))
+    return {
+        name: dict(zip(grid, without.get(name, best), strict=True)) for name in set(catalogue()["family"])
+    }
 
 
 def _write(values: dict[str, float]) -> None:
@@ -82,17 +89,19 @@ def votes() -> None:
     _refit(grid, vote_sets(), score_votes, _log_loss_and_errors, summarise)
 
 
-def gold() -> None:
+@cache
+def gold() -> Choice:
     grid = {
         "GOLD_SPREAD": (0.3, 0.4, 0.5),
         "GOLD_TRUST_SPREAD": (0.5, 0.65, 0.8),
         "GOLD_VOTE_POWER": (0.25, 0.5),
     }
     sets = [name for name in vote_sets() if is_large(name)]
-    _refit(grid, sets, partial(score_votes, n_gold=N_GOLD), _log_loss_and_errors, summarise)
+    return _refit(grid, sets, partial(score_votes, n_gold=N_GOLD), _log_loss_and_errors, summarise)
 
 
-def labels() -> None:
+@cache
+def labels() -> Choice:
     def loss(scores: pd.DataFrame) -> pd.Series:
         changes = scores[["change", "change to clean labels"]]
         return changes.where(changes < 0, _HARM * changes).sum(axis=1)
@@ -101,7 +110,23 @@ def labels() -> None:
         return scores.mean().to_dict() | {"worst change": scores["change"].max()}
 
     grid = {"GUESS_RATE": (0.15, 0.175, 0.2), "NOISE_SPREAD": (2.0, 2.5, 3.0)}
-    _refit(grid, label_sets(), score_denoiser, loss, summary)
+    return _refit(grid, label_sets(), score_denoiser, loss, summary)
+
+
+def _score_with(values: dict[str, float], name: str, seed: int | None) -> dict[str, Any]:
+    with mock.patch.multiple(_priors, **values):
+        return {"set": name, "has gold": seed is not None, **labels_cell(name, seed)}
+
+
+def wrapper() -> None:
+    """`DenoisedClassifierCV` on each set, with the priors that were chosen without the set's family."""
+    family = catalogue()["family"]
+    rows = Parallel(n_jobs=-1)(
+        delayed(_score_with)(values, name, seed)
+        for name, values in [(name, labels()[family[name]] | gold()[family[name]]) for name in label_sets()]
+        for seed in (None, *range(N_DRAWS))
+    )
+    show("Families left out", pd.DataFrame(rows).drop(columns="set").groupby("has gold").mean().T)
 
 
 def numbers() -> None:
@@ -117,7 +142,7 @@ def numbers() -> None:
 
 
 def main() -> None:
-    run_parts([labels, votes, gold, numbers])
+    run_parts([labels, votes, gold, numbers, wrapper])
 
 
 if __name__ == "__main__":
