@@ -1,4 +1,4 @@
-"""The README's example, run outside the checkout against whatever is installed."""
+"""The README's examples, run outside the checkout against whatever is installed."""
 
 import re
 import subprocess
@@ -6,11 +6,18 @@ import sys
 from pathlib import Path
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+WRAPPER, PAPERS = re.findall(r"```python\n(.*?)```", README, flags=re.DOTALL)
 
 
-def test_the_example_runs_as_pasted_and_puts_labels_right(tmp_path):
-    [code] = re.findall(r"```python\n(.*?)```", README, flags=re.DOTALL)
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+def test_the_search_feels_the_noise_and_the_svm_finds_the_annotators_accuracies(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-c", PAPERS], cwd=tmp_path, text=True)
+    f1 = {cell: float(score) for cell, score in re.findall(r"(.*) F1 (.*)", printed)}
+    assert all(f1[f"0.1 {loss}"] > f1[f"0.3 {loss}"] > 0.7 for loss in ("bce", "mae"))
+    assert printed.endswith("{2: 0.5, 1: 0.7, 0: 0.9}\n")
+
+
+def test_the_wrapper_puts_labels_right(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-c", WRAPPER], cwd=tmp_path, text=True)
     assert printed.split()[:5] == ["item", "label", "given", "suggested", "probability"]
     given, now = map(int, re.findall(r"(\d+)%", printed))
     assert given < 75 and now > 97
