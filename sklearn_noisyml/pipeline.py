@@ -21,9 +21,10 @@ def _is_noise(step: Any) -> bool:
 class Pipeline(pipeline.Pipeline):
     """scikit-learn's pipeline, in which a :class:`NoisyLabelTransformer` step acts on y.
 
-    In `fit`, the steps after it see corrupted labels, and the steps before it the labels as given. Every
-    other method skips it, so a search corrupts its training folds and scores on the labels as given. Like its
-    parent, it fits its steps in place.
+    During `fit`, the steps after the noise step get the corrupted labels, and the steps before it get the
+    original ones. Methods that do not fit, such as `predict` and `score`, skip the noise step. So a grid
+    search trains on corrupted labels and scores on the original ones. Like scikit-learn's pipeline, this one
+    fits its steps in place.
 
     Parameters
     ----------
@@ -74,12 +75,12 @@ class Pipeline(pipeline.Pipeline):
 
     @property
     def n_features_in_(self) -> int:
-        """The number of features that the first step on X saw."""
+        """The number of features seen by the first step that is not a noise step."""
         return self._plain(self.steps).n_features_in_
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        """The names of the features that the first step on X saw."""
+        """The names of the features seen by the first step that is not a noise step."""
         return self._plain(self.steps).feature_names_in_
 
     def _plain(self, steps: list[tuple[str, Any]]) -> pipeline.Pipeline:
@@ -102,7 +103,10 @@ class Pipeline(pipeline.Pipeline):
         self._validate_params()
         self._validate_steps()
         if y is None or cuts[-1] == len(self.steps) - 1:
-            raise ValueError("A NoisyLabelTransformer step needs y, and a later step that learns from it.")
+            raise ValueError(
+                "A NoisyLabelTransformer step needs y, and a later step that learns from it. Pass y to fit, "
+                "and end the pipeline with an estimator."
+            )
         self._check_all_used(method, params)
         self.steps = list(self.steps)
         start = 0

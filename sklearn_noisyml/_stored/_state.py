@@ -32,7 +32,8 @@ class Stored(BaseEstimator):
         stored_as = state.pop("_format", 1)
         if stored_as > FORMAT:
             raise ValueError(
-                f"This {type(self).__name__} was stored by a later release of sklearn-noisyml. Upgrade it."
+                f"This {type(self).__name__} was stored by a later release of sklearn-noisyml. "
+                "Upgrade the package to load it."
             )
         if stored_as == 1:
             _format_1.upgrade(type(self), state)

@@ -20,7 +20,7 @@ def as_votes(y: Any) -> Votes:
     """Take a `Votes`, a wide table, or one annotator's vector."""
     votes = y if isinstance(y, Votes) else Votes(y)
     if not len(votes.codes.item):
-        raise ValueError("There are no votes on these items.")
+        raise ValueError("There are no votes on these items. At least one item needs a label.")
     return votes
 
 
@@ -32,7 +32,7 @@ def votes_for_rows(X: Any, y: Any, sample_weight: Any, *, allow_table: bool) -> 
         shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
         if shape[1:] == (1,):
             warnings.warn(
-                "A column-vector y was passed when a 1d array was expected. It is taken for one annotator.",
+                "A column-vector y was passed when a 1d array was expected. It is read as one annotator.",
                 DataConversionWarning,
                 stacklevel=4,
             )

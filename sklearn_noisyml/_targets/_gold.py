@@ -75,13 +75,14 @@ def _with_new_classes(classes: np.ndarray, labels: np.ndarray, scale: str) -> np
     for label in new:
         if label == -1 and scale == "nominal":
             warnings.warn(
-                "gold holds -1, which no label does. It is taken for a class: write NaN or None for unknown.",
+                "gold holds -1, which is not among the labels, so it is treated as a new class. If it marks "
+                "unchecked items, write NaN or None instead.",
                 stacklevel=5,
             )
         elif (alike := spellings.setdefault(_plain(label), label)) != label:
             warnings.warn(
                 f"gold holds {label!r}, which differs from the class {alike!r} only in case or spaces. It is "
-                "taken for another class: spell them alike if they are one.",
+                "treated as another class. If they are the same class, spell them the same way.",
                 stacklevel=5,
             )
     return merged
@@ -106,6 +107,6 @@ def _tags(tags: np.ndarray, entries: np.ndarray, known: np.ndarray, columns: Any
     if entries.shape[1:] != tags.shape or not all(np.isscalar(e) and e in (0, 1) for e in entries[known]):
         raise ValueError(
             "gold for tags must hold one set of tags per item, or be a 0/1 matrix of shape "
-            f"{(len(entries), len(tags))} with the columns {listing(tags)}. None and NaN are unknown."
+            f"{(len(entries), len(tags))} with the columns {listing(tags)}. Write None or NaN where unknown."
         )
     return entries[known]

@@ -70,7 +70,7 @@ def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, Votes) and y.scale == "interval":
         raise ValueError(
-            "y holds numbers on an interval scale, not classes. Consensus and regressors take them."
+            "y holds numbers on an interval scale, not classes. Use Consensus or a regressor for them."
         )
     if isinstance(y, Votes) and not y.answered.all():
         answered = read_target(y[y.answered])
@@ -86,7 +86,7 @@ def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
     values = column_or_1d(values, warn=True)
     if pd.isna(values).any():
         raise ValueError(
-            "Input y contains NaN. Only a label matrix may hold unknown labels: drop those rows."
+            "Input y contains NaN. Only a multi-label 0/1 matrix may hold unknown labels: drop those rows."
         )
     assert_all_finite(values, input_name="y")
     check_classification_targets(values)

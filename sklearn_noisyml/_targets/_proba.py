@@ -50,7 +50,8 @@ def read_proba(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: bool) 
     ):
         raise ValueError(
             f"Each row of proba must sum to 1, but row {gap.argmax()} sums to "
-            f"{values[gap.argmax()].sum():g}. Divide the rows by their sums or, for tags, pass a matrix."
+            f"{values[gap.argmax()].sum():g}. Divide the rows by their sums or, if the columns are tags, "
+            "pass the labels as a 0/1 matrix."
         )
     return values
 
@@ -76,8 +77,8 @@ def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) ->
     rows = (agrees | ~known).all(axis=1)[known.any(axis=1)]
     if len(rows) >= 30 and rows.mean() >= 0.99:
         warnings.warn(
-            f"proba agrees with {rows.mean():.1%} of the labels, as if it was taken on the training rows. If "
-            "so, it cannot reveal wrong labels: pass held-out probabilities, such as those of "
-            "cross_val_predict(model, X, y, method='predict_proba').",
+            f"proba agrees with {rows.mean():.1%} of the labels, as if the model had predicted its own "
+            "training rows. If so, it cannot reveal wrong labels: pass held-out probabilities, such as those "
+            "of cross_val_predict(model, X, y, method='predict_proba').",
             stacklevel=4,
         )

@@ -42,10 +42,10 @@ class _FromVotes(HoldsConsensus, Stored):
         Parameters
         ----------
         votes : Votes or array-like of shape (n_items, n_annotators)
-            The votes. A table is read as :class:`~sklearn_noisyml.Votes` reads it.
+            Each annotator's label for each item. A table is converted with :class:`~sklearn_noisyml.Votes`.
         gold : array-like of shape (n_items,), default=None
-            The true class of each item, None or NaN where unknown. It is never overruled. For
-            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
+            The labels that someone has checked, with None or NaN for the other items. They are taken as true.
+            For multi-label votes, pass one set of tags per item, or a 0/1 matrix with NaN where unchecked.
 
         Returns
         -------
@@ -63,7 +63,7 @@ class _FromVotes(HoldsConsensus, Stored):
         votes : Votes or array-like of shape (n_items, n_annotators)
             The votes.
         gold : array-like of shape (n_items,), default=None
-            The true classes, as in :meth:`fit`.
+            The labels that someone has checked, as in :meth:`fit`.
 
         Returns
         -------
@@ -81,29 +81,32 @@ class _FromVotes(HoldsConsensus, Stored):
 class MajorityVote(_FromVotes):
     """Give each item the class with the most votes.
 
-    A tie goes to the first class in sort order, and a tied tag is left out. An item with no votes gets
-    the commonest class. On an ordinal scale the consensus is the median, and on an interval scale the mean.
+    A *vote* is one annotator's label for one item. A tie goes to the first class in sort order. For
+    multi-label votes, an item gets a tag if more than half of its votes include it. An item with no votes
+    gets the commonest class. For ordered classes (``scale="ordinal"``) the result is the median vote, and for
+    numbers (``scale="interval"``) the mean. Labels that someone has checked, called *gold*, can be passed to
+    :meth:`fit` and take the place of the majority.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_items,) or (n_items, n_tags)
-        The consensus.
+        The consensus, which is the label chosen for each item.
     label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
         The share of each item's votes that each class or tag got.
     label_std_ : ndarray of shape (n_items,)
         Only for ratings. On an ordinal scale, the standard deviation of the votes. On an interval scale, the
         standard error of the mean; ``label_proba_``, ``confusion_matrices_`` and ``classes_`` are absent.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
-        The chance of each vote (column) given the consensus (row), shrunk as in :class:`DawidSkene`.
-        For multi-label votes the shape is (n_annotators, n_tags, 2, 2).
+        For each annotator, the probability of each vote (column) given the consensus (row), smoothed as in
+        :class:`DawidSkene`. For multi-label votes the shape is (n_annotators, n_tags, 2, 2).
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold, or the tags.
+        The classes that occur in the votes or the gold. For multi-label votes, the tags.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
 
     See Also
     --------
-    Consensus : Weighs the votes, and gives probabilities that can be acted on.
+    Consensus : Weighs each annotator by their skill, and estimates how likely each label is to be right.
 
     References
     ----------
@@ -133,35 +136,42 @@ class MajorityVote(_FromVotes):
 class DawidSkene(_FromVotes):
     """Estimate the true classes and each annotator's confusion matrix together.
 
-    This is the EM method of Dawid and Skene (1979), with these differences from crowd-kit's. Each confusion
-    matrix is shrunk toward the crowd's and its annotator's accuracy, so people with a handful of votes do no
-    harm. An item with one or two votes stays near them while the matrices are learnt. A labelling rule, which
-    names one class or abstains, counts by firing. On an ordinal scale, errors depend on their size. Gold
-    corrects the result as in :class:`Consensus`.
+    This is the EM method of Dawid and Skene (1979). It takes *votes*, the labels that several annotators gave
+    to the same items. It differs from the implementation in the crowd-kit library in these ways:
 
-    It takes all errors to be independent, so on real crowds it is far surer than it is right. Where the
-    probabilities matter, use :class:`Consensus`.
+    - Each annotator's confusion matrix is shrunk toward that of all annotators together, adjusted for this
+      annotator's accuracy. So people with only a handful of votes do no harm.
+    - While the matrices are being estimated, an item with only one or two votes stays close to those votes.
+    - A labelling rule, which either votes for one fixed class or abstains, is judged by which items it votes
+      on.
+    - For ordered classes, the probability of an error depends on how far it is from the true class.
+    - Labels that someone has checked, called *gold*, correct the result as in :class:`Consensus`.
+
+    The model assumes that annotators make their errors independently, so on real data it is far too
+    confident. If the probabilities matter, use :class:`Consensus`.
 
     Parameters
     ----------
     max_iter : int, default=1000
-        The most iterations. Reaching it gives a ``ConvergenceWarning``.
+        The maximum number of iterations. Reaching it gives a ``ConvergenceWarning``.
     tol : float, default=1e-4
-        Stop when an iteration moves the expected confusion counts by less than this share of the votes.
+        Stop when an iteration changes the expected counts behind the confusion matrices by less than this
+        share of the votes.
     verbose : bool, default=False
         Show a progress bar.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_items,) or (n_items, n_tags)
-        The consensus. An item with no votes gets the commonest class.
+        The likeliest true label of each item. An item with no votes gets the commonest class.
     label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
         The probability of each class or tag.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
-        The chance of each vote (column) given the true class (row). Someone of whom nothing is known
-        gets the crowd's. For multi-label votes the shape is (n_annotators, n_tags, 2, 2).
+        For each annotator, the probability of each vote (column) given the true class (row). An annotator
+        about whom nothing is known gets the matrix of all annotators together. For multi-label votes the
+        shape is (n_annotators, n_tags, 2, 2).
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold, or the tags.
+        The classes that occur in the votes or the gold. For multi-label votes, the tags.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     n_iter_ : int
@@ -169,7 +179,7 @@ class DawidSkene(_FromVotes):
 
     See Also
     --------
-    Consensus : Also allows for shared errors.
+    Consensus : Also allows for errors that annotators share.
 
     References
     ----------
@@ -215,36 +225,40 @@ class DawidSkene(_FromVotes):
 class Consensus(_FromVotes):
     """Find the true labels, with probabilities that allow for errors that annotators share.
 
-    It starts from :class:`DawidSkene`, whose evidence it discounts, and adds a vote in which each annotator
-    counts by their skill. How much to discount cannot be read from one set of votes, so it was fitted across
-    many real ones. On an easy task, or on simulated votes, the probabilities are therefore too timid.
+    It takes *votes*, the labels that several annotators gave to the same items. It starts from
+    :class:`DawidSkene`, but gives that model's evidence less weight, because real annotators tend to make the
+    same mistakes. It combines the result with a vote count in which skilled annotators weigh more. One data
+    set cannot show how many errors are shared, so the weight was fitted across many real data sets. On an
+    easy task, or on simulated votes, the probabilities are therefore underconfident.
 
-    Votes cannot reveal an error that everyone shares. Gold can: 100 checked items teach the model whom to
-    believe on the others, and how sure to be. They may be drawn at random, or picked from the reports.
+    Votes cannot reveal an error that everyone makes, but checked labels, called *gold*, can. From 100 checked
+    items the model learns which annotators to believe on the other items, and how confident to be. You can
+    draw the items to check at random, or pick them from the reports in :mod:`sklearn_noisyml.inspection`.
 
-    It takes classes, sets of tags and :ref:`ratings <ratings>`. On an interval scale it gives a weighted
-    mean, less each annotator's bias.
+    The votes can be classes, sets of tags or :ref:`ratings <ratings>`. For numbers (``scale="interval"``),
+    the consensus is a weighted mean of the votes, after each annotator's bias is subtracted.
 
     Parameters
     ----------
     related : list of lists of annotators, default=None
-        Groups of annotators who may share errors, such as language models of one family. Where others vote
-        too, a group's votes on an item count as less than two. A group of everyone changes nothing.
+        Groups of annotators who may share errors, such as language models of one family. On an item that
+        others vote on too, all the votes of a group together count as less than two independent votes. A
+        group that holds every annotator changes nothing.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_items,) or (n_items, n_tags)
-        The consensus. An item with no votes gets the commonest class.
+        The likeliest true label of each item. An item with no votes gets the commonest class.
     label_proba_ : ndarray of shape (n_items, n_classes) or (n_items, n_tags)
         The probability of each class or tag.
     label_std_ : ndarray of shape (n_items,)
         Only for ratings: the standard deviation of the true value. On an interval scale, ``label_proba_``,
         ``confusion_matrices_`` and ``classes_`` are absent.
     confusion_matrices_ : ndarray of shape (n_annotators, n_classes, n_classes)
-        The chance of each vote (column) given the true class (row). For multi-label votes the shape is
-        (n_annotators, n_tags, 2, 2).
+        For each annotator, the probability of each vote (column) given the true class (row). For multi-label
+        votes the shape is (n_annotators, n_tags, 2, 2).
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold, or the tags.
+        The classes that occur in the votes or the gold. For multi-label votes, the tags.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     n_iter_ : int
@@ -254,8 +268,8 @@ class Consensus(_FromVotes):
     --------
     DawidSkene : The classic model, in which all errors are independent.
     CrowdClassifier : This model together with a classifier on the items' features.
-    sklearn_noisyml.inspection.annotator_report : Whom to trust.
-    sklearn_noisyml.labeling.suggest_votes : Which votes to buy next.
+    sklearn_noisyml.inspection.annotator_report : Each annotator's estimated accuracy.
+    sklearn_noisyml.labeling.suggest_votes : Which items need another vote, and from whom.
 
     References
     ----------
@@ -290,14 +304,15 @@ class Consensus(_FromVotes):
         Parameters
         ----------
         votes : Votes or array-like of shape (n_items, n_annotators)
-            The votes. A table is read as :class:`~sklearn_noisyml.Votes` reads it.
+            Each annotator's label for each item. A table is converted with :class:`~sklearn_noisyml.Votes`.
         gold : array-like of shape (n_items,), default=None
-            The true class of each item, None or NaN where unknown. It is never overruled. For
-            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
+            The labels that someone has checked, with None or NaN for the other items. They are taken as true.
+            For multi-label votes, pass one set of tags per item, or a 0/1 matrix with NaN where unchecked.
         proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
-            Any model's held-out probabilities, in the order of ``votes.classes`` or as a frame with the
-            classes as columns. They need not be calibrated. With one vote per item, the result is that of
-            :class:`LabelDenoiser`.
+            A classifier's probabilities, as further evidence. They must be held out: each row must come from
+            a model that was not trained on that item. They need not be calibrated. Order the columns as in
+            ``votes.classes``, or pass a DataFrame whose columns are named after the classes. With one vote
+            per item, the result is that of :class:`LabelDenoiser`.
 
         Returns
         -------
@@ -309,7 +324,8 @@ class Consensus(_FromVotes):
         if voted.scale == "interval":
             if proba is not None:
                 raise ValueError(
-                    "proba is for classes and tags. Add a model's numbers as one more annotator."
+                    "proba is for classes and tags, but these votes are numbers. To use a model's "
+                    "predictions, add them to the votes as one more annotator."
                 )
             return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
         votes, matrix = _read(voted, gold)
@@ -336,7 +352,7 @@ class Consensus(_FromVotes):
         votes : Votes or array-like of shape (n_items, n_annotators)
             The votes.
         gold : array-like of shape (n_items,), default=None
-            The true classes, as in :meth:`fit`.
+            The labels that someone has checked, as in :meth:`fit`.
         proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
             Held-out probabilities, as in :meth:`fit`.
 
@@ -348,13 +364,14 @@ class Consensus(_FromVotes):
         return self.fit(votes, gold=gold, proba=proba).labels_
 
     def predict(self, votes: Votes | ArrayLike) -> np.ndarray:
-        """Give the consensus of new votes, by what the fit learnt about the annotators.
+        """Give the consensus of new votes, using what the fit learnt about the annotators.
 
         Parameters
         ----------
         votes : Votes or array-like of shape (n_items, n_annotators)
-            Votes among ``classes_``. Annotators are matched by name, which for a plain table is the
-            column's position. A new annotator counts as a typical one.
+            The new votes, which may use only the classes in ``classes_``. Annotators are matched to those of
+            the fit by name, or by column position if the table has no column names. A new annotator is
+            treated as a typical one.
 
         Returns
         -------

@@ -25,7 +25,8 @@ def read_related(related: Iterable[Any] | None, annotators: np.ndarray) -> list[
         members = list(dict.fromkeys(group))
         if unknown := [name for name in members if name not in names]:
             raise ValueError(
-                f"related names {listing(unknown)}, which is not among the annotators {listing(annotators)}."
+                f"related names {listing(unknown)}, which is not among the annotators {listing(annotators)}. "
+                "Spell the names as in votes.annotators."
             )
         groups.append(np.array([names.get_loc(name) for name in members], dtype=np.intp))
     if groups and (twice := np.bincount(np.concatenate(groups), minlength=len(names)) > 1).any():
@@ -72,7 +73,8 @@ def _warn_if_sorted(proba: np.ndarray, classes: np.ndarray, votes: Votes) -> Non
     )
     if if_sorted > as_read:
         warnings.warn(
-            f"The columns of proba are taken for {listing(classes)}, but they fit the votes better in sorted "
-            "order, which is scikit-learn's. Pass a DataFrame with the classes as its columns.",
+            f"The columns of proba are read in the order {listing(classes)}, but they fit the votes better "
+            "in sorted order, which is how scikit-learn returns them. Pass a DataFrame whose columns are "
+            "named after the classes.",
             stacklevel=5,
         )

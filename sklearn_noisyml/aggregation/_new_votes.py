@@ -41,8 +41,9 @@ def votes_like(table: Any, fitted: Votes) -> Votes:
         is_doubtful = was_numbered and len(names) == len(known) and set(names).isdisjoint(known)
     if is_doubtful:
         warnings.warn(
-            f"The columns {listing(names)} are taken for the names of their annotators, but those of the fit "
-            f"are {listing(known)}. Pass a DataFrame whose columns are named as in annotators_.",
+            f"The columns {listing(names)} are read as the names of the annotators, but the model was fitted "
+            f"on the annotators {listing(known)}. Pass a DataFrame whose columns are named as in "
+            "annotators_.",
             stacklevel=3,
         )
     return votes
@@ -61,7 +62,7 @@ def matrix_like(votes: Votes, result: Result) -> VoteMatrix:
     if (is_new := is_used & (column == len(result.classes))).any():
         raise ValueError(
             f"The votes hold {listing(votes.classes[is_new])}, which is not among the classes of the fit, "
-            f"{listing(result.classes)}. Fit again on all votes: votes.append joins them."
+            f"{listing(result.classes)}. Join the old and new votes with votes.append, and fit again."
         )
     if result.is_tags:
         answer, given = np.zeros((len(item), len(result.classes)), dtype=np.int8), answer

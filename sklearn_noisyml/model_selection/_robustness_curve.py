@@ -29,35 +29,37 @@ def robustness_curve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cross-validate a classifier while more and more of its training labels are corrupted.
 
-    Only the labels that it is fitted on change. Both scores are against `y` as given.
+    Only the labels that the classifier is fitted on are corrupted. The training and the test scores are both
+    computed against the unchanged `y`.
 
     Parameters
     ----------
     estimator : classifier
-        What is fitted.
+        The classifier to evaluate. It is cloned for each fit.
     X : array-like of shape (n_samples, n_features)
         The features.
     y : array-like of shape (n_samples,) or (n_samples, n_labels)
         A vector of classes, or a 0/1 matrix.
     noise_rates : array-like of shape (n_rates,), default=(0, 0.1, 0.2, 0.3)
-        The rates of :class:`~sklearn_noisyml.NoisyLabelTransformer`. The errors at a lower rate are among
-        those at a higher one.
+        The shares of labels to corrupt, with :class:`~sklearn_noisyml.NoisyLabelTransformer`. A label that is
+        corrupted at one rate is also corrupted at every higher rate.
     groups : array-like of shape (n_samples,), default=None
-        For a splitter that needs them.
+        The group of each row, for a splitter such as :class:`~sklearn.model_selection.GroupKFold`.
     cv : int, splitter or iterable, default=None
         As in :func:`~sklearn.model_selection.validation_curve`.
     scoring : str or callable, default=None
-        The score; None is the estimator's own.
+        The score to compute. None uses the estimator's ``score`` method.
     n_jobs : int, default=None
         How many fits run at once.
     verbose : int, default=0
         How much joblib reports.
     random_state : int, RandomState instance or None, default=None
-        Seeds the noise. Give estimators that you compare the same integer.
+        Seeds the noise. To compare estimators on the same wrong labels, pass the same integer for each.
 
     Returns
     -------
     train_scores, test_scores : ndarray of shape (n_rates, n_folds)
+        The scores on the training folds and on the test folds.
 
     Examples
     --------

@@ -46,7 +46,8 @@ def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> KnownRates
     if "transition_matrix" in rates:
         if len(rates) > 1 or kind == "multilabel":
             raise ValueError(
-                "transition_matrix is for a vector of classes, and goes without the other rates."
+                "transition_matrix is for a vector of classes, and cannot be combined with other rates. "
+                "Pass it alone or, for tags, pass false_positive_rate and false_negative_rate instead."
             )
         matrix = check_transitions(rates["transition_matrix"], max(n_outputs, 2))
         if kind == "multiclass":

@@ -50,8 +50,8 @@ def invertible_rates(
         worst = int(np.argmax(fp + fn))
         raise ValueError(
             f"false_positive_rate + false_negative_rate must be below 1; got {fp[worst]:g} + {fn[worst]:g} "
-            f"for label {worst}. At 1 the labels say nothing about the truth. Lower the rates; noise_rate "
-            "must be below 0.5, or below 1 - 1/n_classes for a vector of classes."
+            f"for label {worst}. When they sum to 1, the labels say nothing about the truth. Lower the "
+            "rates; noise_rate must be below 0.5, or below 1 - 1/n_classes for a vector of classes."
         )
     return fp, fn
 
@@ -61,7 +61,7 @@ def refuse_one_sided(false_positive_rate: Any, false_negative_rate: Any) -> None
     if false_positive_rate is not None or false_negative_rate is not None:
         raise ValueError(
             "false_positive_rate and false_negative_rate need a 0/1 matrix or exactly two classes. "
-            "For more classes pass noise_rate, or transition_matrix where it is taken."
+            "For more classes pass noise_rate, or transition_matrix if that is an argument here."
         )
 
 

@@ -34,21 +34,24 @@ class NoisyLabelTransformer(
     Like :class:`~sklearn.preprocessing.LabelBinarizer` it transforms labels, not features. To corrupt
     only the training folds of a search, make it a step of :class:`~sklearn_noisyml.Pipeline`.
 
-    Each entry of a 0/1 matrix flips on its own. In a vector of classes, or columns of them, a wrong
-    label is drawn evenly from the *other* classes, so the rate asked for is the rate delivered. The
-    result keeps the input's container, dtype, index and names, and missing labels stay missing. A sparse
-    matrix is never made dense.
+    Each entry of a 0/1 matrix is flipped independently. In a vector of classes, or a table with several such
+    columns, a wrong label is drawn uniformly from the *other* classes, so `noise_rate` is the expected share
+    of labels that really change. The result has the same type, dtype, index and column names as the input,
+    and missing labels stay missing. A sparse matrix is never made dense.
 
     Parameters
     ----------
     noise_rate : float or array-like of shape (n_labels,), default=0.1
-        The chance that a label is changed, in [0, 1]. Set it to 0 for noise on one side only.
+        The chance that a label is changed, in [0, 1]. If you want only false positives or only false
+        negatives, set this to 0 and pass one of the next two rates.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
-        The chance that 0 becomes 1; overrides `noise_rate`. Of two classes, the greater is the positive.
+        The chance that 0 becomes 1; overrides `noise_rate`. With two other classes, the one that sorts last
+        plays the part of 1.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
         The chance that 1 becomes 0; overrides `noise_rate`.
     transition_matrix : array-like of shape (n_classes, n_classes), default=None
-        P(given class | true class), with a row for each true class in sorted order; overrides `noise_rate`.
+        The chance that each true class (row) becomes each class (column), with the classes in sorted order;
+        overrides `noise_rate`.
     random_state : int, RandomState instance or None, default=None
         With an integer, every call makes the same changes.
 
@@ -63,8 +66,8 @@ class NoisyLabelTransformer(
 
     See Also
     --------
-    Pipeline : Applies it to the training labels only.
-    NoisyLabelClassifier : The same for scikit-learn's own pipeline.
+    Pipeline : Applies this transformer to the training labels only.
+    NoisyLabelClassifier : Corrupts the training labels inside scikit-learn's own pipeline.
     sklearn_noisyml.datasets.make_votes : Simulates many annotators.
 
     References
@@ -111,7 +114,7 @@ class NoisyLabelTransformer(
         X : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
             The labels.
         y : None
-            Never changed. Passing it suggests that `X` holds features, and so gives a warning.
+            Ignored. Passing it gives a warning, because it suggests that `X` holds features, not labels.
 
         Returns
         -------
@@ -179,7 +182,7 @@ class NoisyLabelTransformer(
         """
         if not isinstance(self.random_state, int | np.integer):
             raise ValueError(
-                "flip_mask needs an integer random_state: without one, every call changes other entries."
+                "flip_mask needs an integer random_state: without one, each call changes different entries."
             )
         X = from_tensor(X)
         changed = self._draw(X)[0]
@@ -214,7 +217,9 @@ class NoisyLabelTransformer(
     def _transitions(self, classes: np.ndarray, fp: float, fn: float) -> np.ndarray:
         if self.transition_matrix is not None:
             if self.false_positive_rate is not None or self.false_negative_rate is not None:
-                raise ValueError("Pass transition_matrix or the two one-sided rates, not both.")
+                raise ValueError(
+                    "Pass transition_matrix, or false_positive_rate and false_negative_rate, but not both."
+                )
             return check_transitions(self.transition_matrix, len(classes))
         if len(classes) == 2:
             return binary_transitions(fp, fn)

@@ -36,22 +36,27 @@ _MAX_KERNEL_ROWS = 20_000
 class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
     """One-against-all support vector classifier that learns from many annotators and ranks them.
 
-    After Peluffo-Ordóñez et al. (ESANN 2014). The votes give each item a reference label. For each
-    class against the rest, with y = ±1 and decision values e on m items, it minimises
-    (α/2)‖w‖² + (1/2m) Σ max(0, 1 − y·e)². An annotator's penalty grows with how often and how surely
-    the fitted model contradicts their votes.
+    The method is that of Peluffo-Ordóñez et al. (ESANN 2014). The annotators' labels for an item, their
+    *votes*, are first combined into one *reference label*. One SVM per class is then trained on the reference
+    labels. It minimises (α/2)‖w‖² + (1/2m) Σ max(0, 1 − y·e)² over the m items, where e is an item's decision
+    value, and y is +1 if its reference label is that class and −1 otherwise. Finally each annotator gets a
+    *penalty*, which grows with how often and how confidently the fitted model contradicts their votes.
+
+    Labels that someone has checked, called *gold*, can be passed to :meth:`fit` and are taken as true.
 
     Parameters
     ----------
     alpha : "auto" or float, default="auto"
-        The strength of regularisation. It equals ``LinearSVC(C=1 / (2 * alpha * m))``. "auto" takes the one
-        whose leave-one-out decisions agree best with the reference labels, on a sample of large data.
+        The strength of regularisation, which corresponds to ``LinearSVC(C=1 / (2 * alpha * m))``. "auto"
+        chooses the value whose leave-one-out predictions agree best with the reference labels. On large data
+        it makes that choice on a sample of the items.
     kernel : {"linear", "rbf", "poly", "sigmoid", "laplacian", "cosine", "precomputed"} or callable, \
 default="linear"
         A callable takes two matrices and gives their kernel matrix, as in :class:`~sklearn.svm.SVC`.
-        Kernels other than "linear" take at most 20,000 items. An indefinite kernel loses its negative
-        eigenvalues, with a ``ConvergenceWarning``; beyond 3,000 items it is refused, after an iterative
-        test that can miss eigenvalues just below zero.
+        Kernels other than "linear" take at most 20,000 items. If the kernel matrix is not positive
+        semi-definite, its negative eigenvalues are set to zero, with a ``ConvergenceWarning``. With more than
+        3,000 items such a matrix raises an error instead, though the test that is used there can miss
+        eigenvalues just below zero.
     gamma : {"scale", "auto"} or float, default="scale"
         The kernel coefficient, as in :class:`~sklearn.svm.SVC`.
     degree : int, default=3
@@ -61,57 +66,64 @@ default="linear"
     fit_intercept : bool, default=True
         Whether to add a constant feature of 1, which is regularised like the others.
     reference : {"consensus", "dawid_skene", "majority"}, default="consensus"
-        How the votes become reference labels. "consensus" is that of :class:`Consensus`, helped by the
-        features: by the held-out decisions of a ridge regression with the same kernel. If no item has two
-        votes, they stand as they are. "majority" is the paper's way.
+        How the votes become reference labels. "consensus" uses :class:`Consensus`, which also gets evidence
+        from the features: the held-out predictions of a ridge regression with the same kernel. If no item has
+        two votes, it keeps the votes as they are. "dawid_skene" uses :class:`DawidSkene`. "majority" takes
+        the commonest vote, as the paper does.
     solver : {"auto", "quadprog", "newton"}, default="auto"
-        Both reach the same optimum. "quadprog" solves the dual as the paper does, in cubic time, for at
-        most 5,000 items. "auto" takes it up to 500 items. If its answer fails the KKT conditions, "newton"
-        takes over, with a ``ConvergenceWarning`` if "quadprog" was asked for by name. With a linear kernel
-        and more than 200 features, "newton" first tries conjugate gradients.
+        Both solvers reach the same optimum. "quadprog" solves the dual problem as the paper does. It takes
+        cubic time, and at most 5,000 items. "auto" uses "quadprog" for up to 500 items, and "newton" for
+        more. If the answer of "quadprog" fails the optimality (KKT) conditions, "newton" takes over, with a
+        ``ConvergenceWarning`` if you asked for "quadprog" by name. With a linear kernel and more than 200
+        features, "newton" first tries conjugate gradients.
     class_weight : dict or "balanced", default=None
         Multiplies the loss of each item by the weight of its reference label, in every class's problem.
     tol : float, default=1e-6
         The accuracy to reach, in units of the decision values.
     max_iter : int, default=200
-        The most steps of "newton". Reaching it gives a ``ConvergenceWarning``.
+        The maximum number of steps of "newton". Reaching it gives a ``ConvergenceWarning``.
     n_jobs : int, default=None
-        The number of groups of classes to fit in parallel. -1 uses all processors.
+        The number of parallel jobs, among which the classes are divided. -1 uses all processors.
     verbose : bool, default=False
         Show progress bars.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The classes of the votes and of the gold: sorted, on an ordinal scale too.
+        The classes that occur in the votes or the gold. They are sorted, even if the votes are on an ordinal
+        scale with another order.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     alpha_ : float
         The strength of regularisation in use.
     annotator_class_penalties_ : ndarray of shape (n_classes, n_annotators)
-        The mean over an annotator's votes v = ±1 of max(0, 1 − v·e − ξ), where ξ is the slack of the
-        reference label. An item's only vote counts only if the item has gold. NaN without evidence.
+        Each annotator's penalty for each class: the mean of max(0, 1 − v·e − ξ) over their votes. Here v is
+        +1 for a vote for that class and −1 otherwise, and ξ = max(0, 1 − y·e) is the slack of the reference
+        label. A vote counts only if its item has another vote or gold to compare it with. An annotator who
+        has no such vote gets NaN.
     annotator_penalties_ : ndarray of shape (n_annotators,)
-        The mean over the classes. 0 for someone who always agrees with the reference.
+        Each annotator's penalty, averaged over the classes. Lower is better, and someone who always agrees
+        with the reference labels gets 0.
     reference_labels_ : ndarray of shape (n_items,)
         The labels that the model was trained on. Items with neither votes nor gold are left out of
         training, and get the model's prediction.
     labels_ : ndarray of shape (n_items,)
-        The paper's estimate of the truth: the class with the largest decision value, or the gold.
+        The estimated true class of each training item: its gold if it has any, and otherwise, as in the
+        paper, the class with the largest decision value.
     coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
         The weights. Only for the linear kernel.
     dual_coef_ : ndarray of shape (n_classes, n_support), or (1, n_support) for two classes
-        The weight of each support vector's kernel values. Only for the other kernels.
+        The weight of each support vector's kernel values. Absent for the linear kernel.
     support_ : ndarray of shape (n_support,)
-        The rows of X that are support vectors. Only for the other kernels.
+        The rows of X that are support vectors. Absent for the linear kernel.
     support_vectors_ : ndarray or sparse matrix of shape (n_support, n_features)
-        Those rows. Not for the linear or a precomputed kernel.
+        The support vectors. Absent for a linear or precomputed kernel.
     intercept_ : ndarray of shape (n_classes,), or (1,) for two classes
         The constant terms.
     solver_ : str
         The solver that gave the answer.
     n_iter_ : int
-        The most iterations that a class needed.
+        The largest number of iterations that any class needed.
     n_features_in_ : int
         The number of features seen in :meth:`fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -119,7 +131,7 @@ default="linear"
 
     See Also
     --------
-    CrowdClassifier : Trains any classifier on votes, and lets it correct them.
+    CrowdClassifier : Trains any classifier on votes, and uses its predictions to correct them.
     sklearn.svm.LinearSVC : The same objective, for one label per item.
 
     References
@@ -208,11 +220,11 @@ default="linear"
         X : array-like or sparse matrix of shape (n_items, n_features)
             The features, or the kernel matrix of shape (n_items, n_items) if it is precomputed.
         y : Votes or array-like of shape (n_items, n_annotators) or (n_items,)
-            The votes, in the order of the rows of X. A vector is one annotator.
+            The votes, in the order of the rows of X. A vector is read as the votes of one annotator.
         sample_weight : array-like of shape (n_items,), default=None
             How many times each item counts.
         gold : array-like of shape (n_items,), default=None
-            The true class of each item, None or NaN where unknown. It is never overruled.
+            The labels that someone has checked, with None or NaN for the other items. They are taken as true.
 
         Returns
         -------
@@ -277,7 +289,8 @@ default="linear"
         given = self.class_weight if isinstance(self.class_weight, dict) else {}
         if (unknown := set(given) - set(self.classes_)) and not set(self.classes_) <= set(given):
             raise ValueError(
-                f"class_weight names {listing(unknown)}; the classes are {listing(self.classes_)}."
+                f"class_weight names {listing(unknown)}, but the classes are {listing(self.classes_)}. "
+                "Use those as its keys."
             )
         weights = np.array([given.get(label, 1) for label in self.classes_], dtype=float)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights[reference] @ weight > 0):

@@ -42,7 +42,7 @@ class Dispatcher:
         if solver == "quadprog" and n_rows > _MAX_QUADPROG_ROWS:
             raise ValueError(
                 f"solver='quadprog' takes cubic time and at most {_MAX_QUADPROG_ROWS:,} rows, but there are "
-                f"{n_rows:,}. solver='newton' reaches the same optimum."
+                f"{n_rows:,}. Pass solver='newton', which reaches the same optimum."
             )
         self.requested, self.n_iter = solver, 0
         self.solver = (

@@ -106,7 +106,7 @@ def test_gold_is_never_overruled_even_for_a_class_without_votes(model):
 
 
 def test_minus_one_in_gold_is_pointed_out():
-    with pytest.warns(UserWarning, match="NaN or None for unknown"):
+    with pytest.warns(UserWarning, match="unchecked items, write NaN or None"):
         MajorityVote().fit([[0, 0], [1, 1]], gold=[-1, 1])
 
 
