@@ -4,7 +4,6 @@ A run holds every label and answer in that spelling, so that equal texts are equ
 """
 
 import json
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -21,6 +20,7 @@ from ._number_style import NumberStyle
 
 UNSURE, DROP = "[unsure]", "[drop]"
 WITHOUT_LABEL = (UNSURE, DROP)
+_LARGEST = 1e30  # of a number, whose square the models must be able to hold
 
 
 class Answers(ABC):
@@ -49,6 +49,10 @@ class Answers(ABC):
         texts = {one: "" if one is None or one != one else self.spell(one) for one in set(labels)}
         return np.array([texts.get(one, "") for one in labels], dtype=object)
 
+    def shown(self, text: str) -> str:
+        """An answer as people see and type it, which `from_page` reads back."""
+        return text
+
     def allows(self, text: str) -> bool:
         return text in WITHOUT_LABEL or self.label(text) is not None
 
@@ -58,7 +62,7 @@ class Answers(ABC):
 
     def from_page(self, typed: str | list[str]) -> str:
         """Our spelling of what the page sent: an answer, a list of tags, or "" to take an answer back."""
-        if isinstance(typed, str) and (not typed or self.allows(typed)):
+        if isinstance(typed, str) and (not typed or (self.allows(typed) and self.shown(typed) == typed)):
             return typed
         text = typed if isinstance(typed, str) else json.dumps(typed, ensure_ascii=False)
         if text not in (found := self.read([text])):
@@ -156,10 +160,14 @@ class Numbers(Answers):
             number = float(text)
         except ValueError:
             return None
-        return number if math.isfinite(number) and self.spell(number) == text else None
+        return number if abs(number) < _LARGEST and self.spell(number) == text else None
+
+    def shown(self, text: str) -> str:
+        return text if self.style is None or self.label(text) is None else self.style.write(float(text))
 
     def _typed_labels(self, texts: list[str]) -> dict[str, Any]:
-        return as_numbers(texts) if self.style is None else self.style.read(texts)
+        numbers = as_numbers(texts) if self.style is None else self.style.read(texts)
+        return {text: number for text, number in numbers.items() if abs(number) < _LARGEST}
 
     def describe(self) -> tuple[str, str]:
         return "number", f"Write it as in {self.style.write(1250.5) if self.style else 1250.5}."

@@ -1,7 +1,9 @@
 """Review sheets on their way back: which row answers which item, and which answers are new."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from ._items import Items, cells_and_rows, typed_ids
 from ._notes import about, note
 from ._review import Review
 from ._review_sheet import KEY, OWN_COLUMNS
-from ._sheets import unescaped
+from ._sheets import is_workbook, unescaped
 
 PAGE = "page"  # the source of the answers that came from no sheet
 _N_BY_CHANCE = 2
@@ -27,8 +29,10 @@ def read_sheets(files: Sequence[Path], items: Items, answers: Answers) -> list[t
     sheets, places = [], dict[int, tuple[str, str]]()
     for file in files:
         with about(file):
-            sheet = _filled_rows(read_table(file, required=("item", "checked")))
-            texts = _answers(sheet["checked"].map(unescaped), answers)
+            sheet = read_table(file, required=("item", "checked"))
+            is_record = {KEY, "is_random"} <= set(sheet)  # of another folder
+            sheet = _filled_rows(sheet, is_record)
+            texts = _answers(sheet["checked"].map(unescaped), answers, is_record or is_workbook(file))
             rows = _rows(sheet, items)
             _refuse_other_items(sheet, rows, items)
             for number, row, text in zip(sheet.index, rows.tolist(), texts, strict=True):
@@ -38,7 +42,7 @@ def read_sheets(files: Sequence[Path], items: Items, answers: Answers) -> list[t
                         f"Item {str(items.ids[row])[:60]!r} is checked one way in row {number}, and another "
                         f"way in {place}. Empty one of the two cells."
                     )
-        sheets.append((f"sheet {file.name}", dict(zip(rows.tolist(), texts, strict=True))))
+        sheets.append((f"sheet {file.resolve()}", dict(zip(rows.tolist(), texts, strict=True))))
     return sheets
 
 
@@ -66,8 +70,8 @@ def import_sheets(review: Review, sheets: Sequence[tuple[str, dict[int, str]]]) 
             )
 
 
-def _filled_rows(sheet: pd.DataFrame) -> pd.DataFrame:
-    if {KEY, "is_random"} <= set(sheet):  # the record of another folder, in which the latest answer counts
+def _filled_rows(sheet: pd.DataFrame, is_record: bool) -> pd.DataFrame:
+    if is_record:  # in which the latest answer counts
         sheet = sheet.drop_duplicates(KEY, keep="last")[["item", KEY, "checked"]]
     sheet = sheet[sheet["checked"] != ""]
     if sheet.empty:
@@ -75,8 +79,10 @@ def _filled_rows(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet
 
 
-def _answers(cells: pd.Series, answers: Answers) -> list[str]:
-    meaning = answers.read(cells.unique().tolist())
+def _answers(cells: pd.Series, answers: Answers, are_values: bool) -> list[str]:
+    """A workbook and the record hold numbers as values, which have a decimal point whatever the table has."""
+    meaning = {text: text for text in cells.unique() if are_values and answers.label(text) is not None}
+    meaning |= answers.read(text for text in cells.unique() if text not in meaning)
     if len(wrong := cells[~cells.isin(list(meaning))]):
         wanted, way_out = answers.describe()
         raise ValueError(
@@ -97,7 +103,10 @@ def _rows(sheet: pd.DataFrame, items: Items) -> np.ndarray:
     rows = np.full(len(sheet), -1)
     rows[~has_key] = match_ids(typed_ids(items.ids), ids[~has_key].tolist())
     if has_key.any():
-        rows[has_key] = sheet_keys(items).get_indexer(keys[has_key].str.lower().map(sheet_key))
+        # The sheets of earlier releases told equal rows apart by their order alone.
+        typed = keys[has_key].str.lower().map(sheet_key)
+        new, old = (sheet_keys(one).get_indexer(typed) for one in (items, replace(items, labels=None)))
+        rows[has_key] = np.where(new < 0, old, new)
     if (rows < 0).any():
         way_out = "Pass the table and the --id that the sheet was made from, or remove these rows."
         if items.is_numbered and has_key[rows < 0].all():
@@ -116,15 +125,23 @@ def _rows(sheet: pd.DataFrame, items: Items) -> np.ndarray:
 def _names_another_item(sheet: pd.DataFrame, rows: np.ndarray, items: Items) -> np.ndarray:
     """Where the rest of a sheet's row is about some other item than the one in `rows`."""
     if items.is_numbered:  # numbers change when the table is sorted, so the cells have to tell
-        shown = [name for name in items.columns if name in sheet and name_key(name) not in OWN_COLUMNS]
-        typed, own = sheet[shown].map(unescaped), items.columns[shown]
-    else:
-        typed, own = sheet[["item"]].map(unescaped), items.ids.astype(str).to_frame()
+        shown = _shown_columns(sheet, items)
+        return _n_others_like(sheet[shown], items.columns[shown], rows) > 0
+    return _n_others_like(sheet[["item"]], items.ids.astype(str).to_frame(), rows) > 0
+
+
+def _shown_columns(sheet: pd.DataFrame, items: Items) -> list[str]:
+    return [name for name in items.columns if name in sheet and name_key(name) not in OWN_COLUMNS]
+
+
+def _n_others_like(typed: pd.DataFrame, own: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    """For each typed row, how many of the `own` rows have its cells; 0 if the one in `rows` has them."""
     named, known = (
-        [tuple(map(_as_rewritten, row)) for row in one.to_numpy().tolist()] for one in (typed, own)
+        [tuple(map(_as_rewritten, row)) for row in one.to_numpy().tolist()]
+        for one in (typed.map(unescaped), own)
     )
-    anyone = set(known)
-    return np.array([one in anyone and one != known[row] for one, row in zip(named, rows, strict=True)], bool)
+    counts = Counter(known)
+    return np.array([counts[one] * (one != known[row]) for one, row in zip(named, rows, strict=True)], int)
 
 
 def _as_rewritten(text: str) -> str | float:
@@ -148,6 +165,13 @@ def _refuse_other_items(sheet: pd.DataFrame, rows: np.ndarray, items: Items) -> 
                     "table has for that item, so it seems to be made from another table or with other ids. "
                     "If it does belong to this table, delete that column of the sheet."
                 )
+    shown = _shown_columns(sheet, items)
+    if (is_moved := _n_others_like(sheet[shown], items.columns[shown], rows) == 1).any():
+        raise ValueError(
+            f"These items show the cells that the table has under another id: "
+            f"{cells_and_rows(sheet['item'][is_moved])}. The table seems to have been renumbered. Correct "
+            "their ids in the sheet, or remove these rows."
+        )
 
 
 def _gist(text: str) -> str:

@@ -175,7 +175,7 @@ def _new_spelling(run: Run, text: str, usual: dict[str, str]) -> str:
         if any(cell.startswith("[") and cell != "[]" for cell in usual.values()):
             return json.dumps(sorted(tags), ensure_ascii=False)
         return text if tags else ""
-    return run.number_style.write(float(text)) if run.number_style and text else text
+    return run.answers.shown(text)
 
 
 def _as_workbook(table: pd.DataFrame) -> bytes:

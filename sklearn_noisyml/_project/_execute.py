@@ -21,7 +21,7 @@ from ._features import Encoders, fit_features
 from ._fit import Evidence, Learner
 from ._notes import Progress, note
 from ._review import Review
-from ._review_sheet import review_sheet, review_workbook
+from ._review_sheet import as_people_write, review_sheet, review_workbook
 from ._run import Run
 from ._sheets import to_csv
 from ._snapshot import Snapshot, Summary, snapshot_path
@@ -60,7 +60,7 @@ def execute(
     sheet = review_sheet(review, summary.findings)
     files = {
         **result_files(review, summary.findings),
-        _folder.REVIEW: to_csv(sheet),
+        _folder.REVIEW: to_csv(as_people_write(sheet, run.answers)),
         _folder.REVIEW_WORKBOOK: review_workbook(sheet, run.answers, standing_of(review, summary.findings)),
     }
     if len(duplicates) or (folder / "duplicates.csv").exists():

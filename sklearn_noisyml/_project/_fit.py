@@ -62,6 +62,8 @@ class Learner:
         gold, weight = np.full(len(votes), None, dtype=object), self.evidence.usable.astype(float)
         for row, text in answers.items():
             gold[row], weight[row] = run.answers.label(text), weight[row] * (text != DROP)
+        if X is not None and not weight.any():
+            raise ValueError("Every item has been dropped. Change some answers on the review page.")
         if X is None:
             self.progress.step(f"Weighing the votes on {len(votes):,} items")
             return Consensus().fit(votes, gold=gold)
@@ -130,7 +132,9 @@ class Learner:
 
 def _as_precise_as(style: NumberStyle, predictions: Any) -> np.ndarray:
     """With no more decimals than the table has, and six digits at most."""
-    return np.array([round(float(f"{one:.6g}"), style.most_decimals) for one in predictions])
+    return np.array(
+        [round(float(f"{one:.6g}"), style.most_decimals + 2 * style.is_percent) for one in predictions]
+    )
 
 
 def _rounded(numbers: Any, std: pd.Series) -> np.ndarray:

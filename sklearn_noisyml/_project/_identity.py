@@ -29,6 +29,7 @@ class Identity:
     keys: np.ndarray  # (n_items,)
     ids: np.ndarray | None  # (n_items,), unless the items are only numbered
     cells: pd.DataFrame  # (n_items, n_columns). A picture's hash is that of its file.
+    labels: np.ndarray | None = None  # (n_items,), if the items are only numbered
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -55,12 +56,18 @@ class Identity:
         is_same_question = self.question == earlier.question or not (self.question and earlier.question)
         if not is_same_question or not (shared or by_id):
             return np.full(len(earlier.keys), -1)
-        now, then = (
-            pd.Index(_joined(one.cells[shared], one.ids if by_id else None)) for one in (self, earlier)
-        )
-        # Rows that differed only in a column that is gone cannot be told apart.
-        rows = np.flatnonzero(~now.duplicated(keep=False))
-        return np.where(then.duplicated(keep=False), -1, np.append(rows, -1)[now[rows].get_indexer(then)])
+        rows = _matches(*(_joined(one.cells[shared], one.ids if by_id else None) for one in (self, earlier)))
+        if self.labels is None or earlier.labels is None:
+            return rows
+        by_label = _matches(*(_joined(one.cells[shared], one.labels) for one in (self, earlier)))
+        return np.where(rows < 0, by_label, rows)
+
+
+def _matches(now: np.ndarray, then: np.ndarray) -> np.ndarray:
+    """Where each earlier hash stands now; -1 also where equal ones cannot be told apart."""
+    rows = np.flatnonzero(~pd.Index(now).duplicated(keep=False))
+    found = np.append(rows, -1)[pd.Index(now[rows]).get_indexer(then)]
+    return np.where(pd.Index(then).duplicated(keep=False), -1, found)
 
 
 def identity_of(items: Items, question: Sequence[str]) -> Identity:
@@ -73,15 +80,21 @@ def identity_of(items: Items, question: Sequence[str]) -> Identity:
     content = _joined(cells[sorted(cells)], _hashed([asked]).repeat(len(cells)))
     keys = [f"{key}-{one:016x}" for key, one in zip(sheet_keys(items), content.tolist(), strict=True)]
     ids = None if items.is_numbered else _hashed(items.ids)
-    return Identity(asked, np.array(keys, dtype=object), ids, cells)
+    labels = None if items.labels is None else _hashed(items.labels)
+    return Identity(asked, np.array(keys, dtype=object), ids, cells, labels)
 
 
 def sheet_keys(items: Items) -> pd.Index:
-    """Names that no spreadsheet rewrites. Without ids they rest on the cells, so the table may be sorted."""
+    """Names that no spreadsheet rewrites. Without ids they rest on the cells, so the table may be sorted.
+
+    Rows with equal cells are told apart by their labels, and if those are equal too, by their order.
+    """
     texts = items.ids.astype(str).to_series()
     if items.is_numbered:
         cells = items.columns[sorted(items.columns.columns)].to_numpy().tolist()
         texts = pd.Series(["\0".join(row) for row in cells], dtype=object)
+        if items.labels is not None:
+            texts = texts.mask(texts.duplicated(keep=False), texts + "\0" + items.labels)
         texts = texts + "\0" + texts.groupby(texts.to_numpy()).cumcount().astype(str).astype(object)
     digests = (hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest() for text in texts)
     return pd.Index(["k" + digest[:16] for digest in digests], dtype=object)

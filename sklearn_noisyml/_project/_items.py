@@ -28,6 +28,7 @@ class Items:
     is_numbered: bool = False  # whether the ids are mere positions
     pictures: tuple[str, ...] = ()  # the columns that hold the paths of pictures
     base: Path = Path()  # the folder that those paths start from
+    labels: np.ndarray | None = None  # the given labels as text, which tell equal rows without ids apart
 
 
 def column_names(table: pd.DataFrame, typed: Sequence[str], option: str) -> list[str]:

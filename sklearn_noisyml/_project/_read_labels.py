@@ -1,6 +1,7 @@
 """The input of the command ``labels``: a table with one label per row, or a folder of pictures."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,10 @@ def _read(options: Namespace, encoders: Encoders) -> Run:
     if (id_column := id_column or usual_id_column(rest, ignore)) in label:
         raise ValueError(f"--id and --label both name {id_column!r}. Name different columns.")
     items = with_pictures(read_items(rest, id_column), rest, base)
+    if items.is_numbered:
+        items = replace(
+            items, labels=np.array(["|".join(row) for row in table[label].to_numpy()], dtype=object)
+        )
     given, style = _read_given(table, as_written, label, items.ids, options)
     return Run(
         is_votes=False,
@@ -85,6 +90,11 @@ def _read_given(
         raise ValueError(
             "--scale interval takes one column of numbers. Name only one with --label, and leave out "
             "--classes and --label-separator."
+        )
+    if len(label) > 1 and number_column(table, label[0], options.missing).is_plainly_numeric:
+        raise ValueError(
+            f"The column {label[0]!r} holds numbers, and those are judged one column at a time. Name only "
+            "one with --label."
         )
     if is_asked_for or (may_be_numbers and options.scale is None and not options.table.is_dir()):
         column = number_column(table, label[0], options.missing)

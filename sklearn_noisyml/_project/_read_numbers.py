@@ -11,17 +11,21 @@ from ..datasets.votes._spellings import match_labels
 from ..votes import Votes
 from ._items import cells_and_rows
 from ._notes import note
-from ._number_style import NumberStyle, unit_of
+from ._number_style import NumberStyle, unit_of, values_of
 from ._parser import TableParser
 from ._parser import _cells as filled_cells
-from ._parser import _numbers as numbers_in
 
 _FEW_VALUES = 30  # up to which numbers that repeat may as well be classes or grades
 _RARE = 0.1  # measurements thin out, so that at least this share of their values stand in one row only
 _DENSE = 0.9  # the share of the numbers up to the greatest that a numbering of classes uses
-_REPEATS = 5  # rows per value, from which numbers of one length are taken for codes, such as postal ones
+_REPEATS = 5  # rows per value, from which scattered numbers of one length are taken for codes
 _N_BANDS = 20
-_CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|code|class|category|zip|postcode)$)|[a-z](Id|ID|Code|Class)$")
+_CODE_NAMES = {"id", "code", "class", "category", "zip", "postcode"}
+_MEASURE_NAMES = set(
+    "age amount cost count days distance duration height hours income kg length minutes price salary seconds "
+    "size temperature weight width".split()
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
 class NumberColumn(NamedTuple):
@@ -36,32 +40,38 @@ class NumberColumn(NamedTuple):
         is_number = ~np.isnan(self.numbers)
         values, counts = np.unique(self.numbers[is_number], return_counts=True)
         texts, n_lone = self.cells[is_number], np.count_nonzero(counts == 1)
-        if len(texts) <= (self.cells != "").sum() / 2:
+        words = [word.lower() for word in _WORD.findall(self.name)]
+        if len(texts) <= (self.cells != "").sum() / 2 or _CODE_NAMES.intersection(words[-1:]):
             return False
         if len(values) <= _FEW_VALUES and n_lone <= len(texts) / 2:
             return False
-        if _CODE_NAME.search(self.name) or texts.str.match(r"0\d").any():
+        if _MEASURE_NAMES.intersection(words) or not texts.str.fullmatch(r"-?\d+([.,]\d+)?").all():
+            return True  # codes have no units, exponents or separators of thousands
+        if texts.str.match(r"0\d").mean() > _RARE / 2:
             return False
-        if not texts.str.fullmatch(r"-?\d+([.,]0)?").all():  # codes have no fractions, units or separators
-            return True
+        is_grid = np.mean(np.isclose(steps := np.diff(values), steps.min())) > 1 / 2
+        if (values % 1).any():  # 1.1 beside 1.10 are sections, and 250.1 beside 401.9 are diagnoses
+            return n_lone >= _RARE * len(values) or (is_grid and texts.nunique() == len(values))
         is_numbering = values[0] in (-1, 0, 1) and len(values) >= _DENSE * (values[-1] - values[0] + 1)
-        is_one_length = texts.str.len().nunique() == 1 and counts.mean() >= _REPEATS
-        return n_lone >= _RARE * len(values) and not is_numbering and not is_one_length
+        is_like_postcodes = not is_grid and texts.str.len().nunique() == 1 and counts.mean() >= _REPEATS
+        return n_lone >= _RARE * len(values) and not is_numbering and not is_like_postcodes
 
 
 def number_column(table: pd.DataFrame, name: str, missing: list[str]) -> NumberColumn:
     """The column, read with the decimal mark that fits more of its cells, or else the table's other ones."""
     column = table[name].mask(table[name].isin(list(match_labels(table[name].unique(), missing))), "")
-    cells = filled_cells(column)
-    point, comma = (numbers_in(cells, mark) for mark in ".,")
+    column = column.where(filled_cells(column).filled | (column == "-"), "")  # a dash may mean zero
+    codes, texts = pd.factorize(column)
+    point, comma = (values_of(texts.tolist(), mark)[codes] for mark in ".,")
     n_point, n_comma = (np.count_nonzero(~np.isnan(one)) for one in (point, comma))
     is_comma = n_comma > n_point
     if n_comma == n_point and not np.array_equal(point, comma, equal_nan=True):
-        fitting = table.assign(**{name: column.mask(np.isnan(point), "")})
-        is_comma = TableParser().fit(fitting).formats_[name] != "."
-    return NumberColumn(
-        name, column.where(cells.filled, ""), comma if is_comma else point, "," if is_comma else "."
-    )
+        if column.str.contains("[$€£¥]").any():  # 248.720 €, as money hardly ever has three decimals
+            is_comma = column.str.contains(".", regex=False).any()
+        else:
+            fitting = table.assign(**{name: column.mask(np.isnan(point), "")})
+            is_comma = TableParser().fit(fitting).formats_[name] != "."
+    return NumberColumn(name, column, comma if is_comma else point, "," if is_comma else ".")
 
 
 def read_numbers(
@@ -73,7 +83,7 @@ def read_numbers(
         raise ValueError(
             f"The column {column.name!r} is read as numbers, but these cells hold no finite number with a "
             f"decimal {'point' if column.mark == '.' else 'comma'}: {cells_and_rows(cells[is_other])}. Mend "
-            "or empty them, or if they stand for no label, name them with --missing. For classes, pass "
+            "or empty them, with 0 for a zero, or if they stand for no label, name them with --missing. For classes, pass "
             "--scale nominal."
         )
     if not (texts := cells[cells != ""].unique().tolist()):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets._tables import name_key
-from ._answers import DROP, UNSURE, Answers
+from ._answers import DROP, UNSURE, Answers, Numbers
 from ._cleaned import slips_between
 from ._fit import Findings
 from ._identity import sheet_key
@@ -59,6 +59,11 @@ def review_sheet(review: Review, findings: Findings) -> pd.DataFrame:
     return sheet
 
 
+def as_people_write(sheet: pd.DataFrame, answers: Answers) -> pd.DataFrame:
+    """For review.csv, where a number is text, and must be spelled as an answer would be."""
+    return sheet.assign(**{name: sheet[name].map(answers.shown) for name in ("given", "suggested")})
+
+
 def _tallies(run: Run, rows: np.ndarray) -> list[str]:
     tallies = (Counter(answer for _, answer in votes).most_common() for votes in run.votes_on(rows))
     return ["; ".join(f"{answer} ({count})" for answer, count in tally) for tally in tallies]
@@ -82,9 +87,13 @@ def review_workbook(sheet: pd.DataFrame, answers: Answers, standing: Standing) -
     page.append([" ".join([*standing.how_many_wrong()[:1], *standing.recent_checks(), standing.advice()])])
     page.append(workbook_row(page, sheet.columns, font=Font(bold=True)))
     to_fill = PatternFill("solid", fgColor="FFF8DC")
+    answer_format = "@"
+    if isinstance(answers, Numbers):  # in a cell for percentages, a spreadsheet takes 5 for 5%
+        answer_format = "0.0##%" if answers.style and answers.style.is_percent else "General"
     for row in sheet.itertuples(index=False):
         cells = workbook_row(page, row, alignment=top)
-        cells[2].fill, cells[2].number_format = to_fill, "General" if answers.kind == "numbers" else "@"
+        cells[2].fill, cells[2].number_format = to_fill, answer_format
+        cells[1].number_format = answer_format if answers.kind == "numbers" else "General"
         page.append(cells)
     page.data_validations.append(_dropdown(workbook, answers, f"C4:C{len(sheet) + 4}"))
     return workbook_bytes(workbook)

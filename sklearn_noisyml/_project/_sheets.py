@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ SEPARATOR = "|"  # of tags, unless the user names another
 # A spreadsheet runs such a cell as a formula, unless it is a negative number. An apostrophe makes it text.
 _FORMULA = re.compile(r"(?!-[\d.,]+([eE][+-]?\d+)?\Z)'*\s*[=+\-@]")
 _LONGEST_CELL = 32_000  # Excel spills a longer one into the rows below
-_PLAIN_NUMBER = re.compile(r"(?=.{,15}\Z)(0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d*[1-9])", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9]\d{,14}|-?(0|[1-9]\d*)\.\d*[1-9]", re.ASCII)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -64,7 +65,8 @@ def workbook_row(sheet: Any, values: Iterable[Any], **style: Any) -> list[Any]:
     cells = []
     for value in values:
         if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value):
-            value = float(value) if "." in value else int(value)
+            number = float(value) if "." in value else int(value)
+            value = number if Decimal(repr(number)) == Decimal(value) else value
         if is_text := isinstance(value, str):
             value = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
         cells.append(cell := WriteOnlyCell(sheet, None if value == "" or value != value else value))

@@ -32,6 +32,7 @@ class Standing:
     n_unsure: int
     n_dropped: int
     n_found: int  # the wrong labels among the checked ones
+    n_doubted: int  # the unchecked labels that the model takes for wrong
     n_sample: int
     n_sample_open: int  # those of the sample that were unsure or dropped
     n_recent: int
@@ -63,6 +64,8 @@ class Standing:
             ]
         if n_least := int(low * self.n_items + 1e-6):
             found = f"At least {n_least:,} {of_all} ({low:.1%})."
+        elif self.n_doubted:
+            found = f"The model suspects that {self.n_doubted:,} {of_all}, which is too few to be sure of."
         elif self.n_checked:
             found = f"Your checks and {self.evidence} reveal no wrong labels. There may still be some."
         else:
@@ -141,6 +144,7 @@ def standing_of(review: Review, findings: Findings) -> Standing:
         n_unsure=texts.count(UNSURE),
         n_dropped=texts.count(DROP),
         n_found=sum(is_wrong.values()),
+        n_doubted=int((findings.doubt[is_open] > 0.5).sum()),
         n_sample=len(sample),
         n_sample_open=sum(row not in is_wrong for row in sample),
         n_recent=len(recent),

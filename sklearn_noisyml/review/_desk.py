@@ -127,7 +127,7 @@ class Desk:
             text = answers.from_page(typed)
             before = self.review.answers.get(row, "")
             self.review.add([(row, text, PAGE)])
-            return before
+            return answers.shown(before)
 
     def _row(self, key: str) -> int:
         self.refresh()
@@ -146,7 +146,7 @@ class Desk:
                 "key": run.identity.keys[row],
                 "id": str(run.items.ids[row]),
                 "gist": run.gist(row),
-                "answer": text,
+                "answer": run.answers.shown(text),
             }
             for row, text in latest
         ]

@@ -24,9 +24,9 @@ def item_view(summary: Summary, review: Review, row: int) -> dict[str, Any]:
         "is_ordered": run.votes.scale == "ordinal",
         "names": names,
         "likely": [name for name in names if name in likely],  # in their usual order, not the model's
-        "given": run.given[row],
+        "given": run.answers.shown(run.given[row]),
         "given_names": given,
-        "answer": answer,
+        "answer": run.answers.shown(answer),
         "answer_names": [] if answer in WITHOUT_LABEL else run.answers.names_in(answer),
     }
 

@@ -136,4 +136,5 @@ def _example(run: Run, found: pd.DataFrame, row: int) -> dict[str, Any]:
         except ValueError:
             continue  # its path is still shown
     name = f"number {row + 1} in the table" if run.hides_ids else str(run.items.ids[row])
-    return found.iloc[row].to_dict() | content | {"pictures": pictures, "item": name}
+    labels = {column: run.answers.shown(found[column].iloc[row]) for column in ("given", "label")}
+    return found.iloc[row].to_dict() | labels | content | {"pictures": pictures, "item": name}

@@ -207,7 +207,7 @@ def test_one_number_per_item_is_confirmed_or_typed(run, serve, visit):
     page = visit(serve()[1])
     while shown(page) != "7":
         press(page, "=")
-    expect(page.locator("#given")).to_contain_text(str(price[7]))
+    expect(page.locator("#given")).to_contain_text(f"${price[7]:,}")
     press(page, *"27,400", "Enter")
     *confirmed, typed = record()
     assert typed == ("7", "27400") and confirmed in (

@@ -145,3 +145,36 @@ def test_awkward_classes_and_ids_come_back_from_the_record(run):
     for item, text in given.items():
         answer(item, text)
     assert answers() == given
+
+
+def test_two_sheets_of_one_name_are_told_apart(run, crowd):
+    for who, text in (("ann", "cat"), ("bo", "dog")):
+        Path(who).mkdir()
+        write_sheet(f"{who}/review.csv", i1=text)
+    for who in ("ann", "bo", "ann"):
+        run(f"{VOTES} --checked {who}/review.csv")
+    assert answers() == {"i1": "dog"}
+
+
+def test_equal_rows_without_ids_are_told_apart_by_their_labels(run, pets, sheet):
+    table = pets[0][["colour", "is_old", "kind"]]
+    table.to_csv("pets.csv", index=False)
+    run(LABELS)
+    review = sheet("out/review.csv")
+    review.assign(checked=review["given"])[:40].to_csv("checked.csv", index=False)
+    for row in review["item"][40:80]:
+        answer(row, table["kind"][int(row)])
+    table.sort_values("kind").to_csv("pets.csv", index=False)
+    run(f"{LABELS} --checked checked.csv")
+    checked = sheet("out/labels.csv").query("review_answer != ''")
+    assert len(checked) == 80 and (checked["review_answer"] == checked["given"]).all()
+
+
+def test_a_sheet_is_refused_after_some_ids_have_shifted(run, pets, sheet):
+    table = pets[0][["born", "weight", "kind"]].rename_axis("id")
+    table.to_csv("pets.csv")
+    run(LABELS)
+    sheet("out/review.csv").assign(checked="cat").query("item != '149'").to_csv("checked.csv", index=False)
+    table.drop(index=140).reset_index(drop=True).rename_axis("id").to_csv("pets.csv")
+    assert "renumbered" in run(f"{LABELS} --checked checked.csv").err
+    assert not RECORD.exists()
