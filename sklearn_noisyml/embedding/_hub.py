@@ -96,6 +96,8 @@ def _download(name: str, revision: str | None, announce: Callable[[str], None] |
     from huggingface_hub.utils import disable_progress_bars, filter_repo_objects
 
     patterns: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": _OTHER_RUNTIMES}
+    verbosity = hub.logging.get_verbosity()
+    hub.logging.set_verbosity_error()  # the client comments on the model's card, which we do not read
     try:
         hub.model_info(name, revision=revision, timeout=_TIMEOUT)
         tree = hub.list_repo_tree(name, revision=revision, recursive=True)
@@ -109,6 +111,8 @@ def _download(name: str, revision: str | None, announce: Callable[[str], None] |
                 return Path(hub.snapshot_download(name, revision=revision, **patterns))
     except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
         raise OSError(f"The model {name} could not be downloaded, as {_cause(error)}.") from error
+    finally:
+        hub.logging.set_verbosity(verbosity)
     raise OSError(_no_safetensors(name))
 
 
