@@ -17,7 +17,7 @@ from .._sklearn import Interval, Options, StrOptions
 from .._stored import Stored
 from ._batches import embed
 from ._cache import Cache, cache_file
-from ._hub import DEFAULT_MODELS, Model, find_model
+from ._hub import DEFAULT_MODELS, Model, find_model, fingerprint
 from ._inputs import read_items
 
 _N_NAMED = 10
@@ -107,7 +107,8 @@ class Embedder(TransformerMixin, Stored):
         """
         self._validate_params()
         name = DEFAULT_MODELS[self.kind] if self.model is None else os.fspath(self.model)
-        self.model_, self.revision_ = name, self._find(name, None).revision
+        model = self._find(name, None)
+        self.model_, self.revision_, self._fingerprint = name, model.revision, fingerprint(model)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -173,9 +174,15 @@ class Embedder(TransformerMixin, Stored):
     def _load(self) -> Any:
         from ._encoders import load_encoder
 
-        # The model may have been given a new folder since the fit. The revision shows that it is the same.
+        # Since the fit, the parameter may have been set to a copy of the model, as on another machine.
         name = self.model_ if self.model is None else os.fspath(self.model)
-        return load_encoder(self.kind, name, self._find(name, self.revision_), self.device)
+        model = self._find(name, self.revision_ if name == self.model_ else None)
+        if model.revision != self.revision_ and fingerprint(model) != self._fingerprint:
+            raise OSError(
+                f"The model {name} is not the one that the Embedder was fitted with, {self.model_} at the "
+                f"revision {self.revision_}. Name an unchanged copy of that model's files, or fit again."
+            )
+        return load_encoder(self.kind, name, model, self.device)
 
 
 def _name(item: Any, row: int) -> str:

@@ -49,13 +49,11 @@ def find_model(
 ) -> Model:
     """The model in the folder `name`, or else the hub's, which is downloaded unless it is here already.
 
-    `announce` gets a sentence with the name and size before a download. An OSError says in one sentence why
-    the model cannot be had.
+    `revision` is a commit on the hub. `announce` gets a sentence with the name and size before a download. An
+    OSError says in one sentence why the model cannot be had.
     """
     if os.path.isdir(name):
-        model = Model(Path(name).resolve(), _digest(Path(name).resolve()))
-        if revision not in (None, model.revision):
-            raise OSError(f"The model in {name} is not the one that was there when the Embedder was fitted.")
+        model = Model(Path(name).resolve(), _digest(Path(name).resolve(), _FILES))
     elif not _HUB_NAME.fullmatch(name):
         raise OSError(f"The model {name} is neither a folder here nor a name on the Hugging Face Hub.")
     else:
@@ -129,8 +127,13 @@ def _cause(error: Exception) -> str:
     return "the Hugging Face Hub could not be reached"
 
 
-def _digest(folder: Path) -> str:
-    files = [path for pattern in _FILES for path in _files(folder, pattern)]
+def fingerprint(model: Model) -> str:
+    """What every copy of a model shares, whether it lies in the hub's cache or in a folder."""
+    return _digest(model.folder, [pattern for pattern in _NEEDED if "/" not in pattern])
+
+
+def _digest(folder: Path, patterns: list[str]) -> str:
+    files = [path for pattern in patterns for path in _files(folder, pattern)]
     return _digest_of_files(
         folder, tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
     )

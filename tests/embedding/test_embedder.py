@@ -95,7 +95,7 @@ def test_it_is_stored_without_weights_and_follows_its_model_to_another_folder(te
         loaded.transform(TEXTS)
     assert_array_equal(loaded.set_params(model=moved).transform(TEXTS), expected)
     (moved / "config.json").write_text((moved / "config.json").read_text().replace('"gelu"', '"relu"'))
-    with pytest.raises(OSError, match="not the one that was there"):
+    with pytest.raises(OSError, match="not the one that the Embedder was fitted with"):
         loaded.transform(TEXTS)
 
 

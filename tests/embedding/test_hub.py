@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -88,6 +89,19 @@ def test_another_machine_quietly_gets_the_revision_of_the_fit(hub, tmp_path, mon
     capfd.readouterr()
     assert embedder.transform(["a cat"]).shape == (1, 32)
     assert hub.asked and all(COMMIT in path for path in hub.asked) and capfd.readouterr() == ("", "")
+
+
+def test_a_copy_in_a_folder_stands_in_for_the_hub_but_an_edited_one_does_not(hub, text_model, tmp_path):
+    embedder = Embedder("text", model="some/model", memory=False).fit([])
+    expected, copy = embedder.transform(["a cat"]), shutil.copytree(text_model, tmp_path / "copy")
+    (copy / "notes.txt").write_text("from the laptop")
+    shutil.rmtree(tmp_path / "hub")
+    hub.asked.clear()
+    assert_allclose(embedder.set_params(model=copy).transform(["a cat"]), expected)
+    assert hub.asked == []
+    (copy / "config.json").write_text((copy / "config.json").read_text().replace("gelu", "relu"))
+    with pytest.raises(OSError, match=f"not the one .* some/model at the revision {COMMIT}"):
+        embedder.transform(["a cat"])
 
 
 def test_a_model_that_cannot_be_had_is_an_error_with_the_cause(hub, monkeypatch):
