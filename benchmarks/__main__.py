@@ -5,7 +5,7 @@ import sys
 
 from ._common import RESULTS
 
-QUESTIONS = ["real", "labels", "crowds", "audits", "svm", "readers", "review", "network"]
+QUESTIONS = ["real", "labels", "crowds", "audits", "svm", "readers", "review", "network", "encoders"]
 
 
 def main() -> None:

@@ -22,16 +22,25 @@ from sklearn.model_selection import cross_val_predict
 
 from sklearn_noisyml import DenoisedClassifierCV, Embedder, Votes
 from sklearn_noisyml._project._classifier import choose_classifier
+from sklearn_noisyml._project._duplicates import _spelling
+from sklearn_noisyml.cli import main
 from sklearn_noisyml.embedding._hub import DEFAULT_MODELS, find_model
 from sklearn_noisyml.inspection import duplicate_report
 
-from ._command import N_CHECKS, run
+from ._command import N_CHECKS
 from ._common import data_dir, run_parts, show
 from ._real import load_text
 
 TEXT_SETS = ["agnews3", "youtube", "trec_rules", "css_emotion", "mbic", "babe_llm"]
 MOST_TRAINING, MOST_TEST = 3000, 1000
 N_COPIES = 60
+
+
+def run(*arguments: object) -> None:
+    """The command in this process, which then loads each model only once."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        if main(list(map(str, arguments))):
+            raise SystemExit(f"{arguments} failed")
 
 
 def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -148,7 +157,7 @@ def errors() -> None:
 
 
 def _altered(kind: str, item: str, number: int) -> object:
-    """A simulated copy. A text is retyped in one of three ways, and a picture is saved again in one of three."""
+    """A simulated copy, in one of three ways for each kind."""
     if kind == "text":
         middle = len(item) // 2
         return [f"{item} !", item[:middle] + item[middle + 1 :], f"RT {item}"][number % 3]
@@ -157,7 +166,19 @@ def _altered(kind: str, item: str, number: int) -> object:
     if number % 3 == 0:
         image.save(file := io.BytesIO(), "JPEG", quality=60)
         return Image.open(file)
-    return image.resize((width * 3 // 4, height * 3 // 4)) if number % 3 == 1 else image.crop((4, 4, width, height))
+    return (
+        image.resize((width * 3 // 4, height * 3 // 4))
+        if number % 3 == 1
+        else image.crop((4, 4, width, height))
+    )
+
+
+def _grouped(who: str, X: np.ndarray) -> dict[str, float]:
+    group = duplicate_report(X).set_index("item")["group"].reindex(range(len(X))).to_numpy()
+    return {
+        f"{who}: copies": np.mean(group[:N_COPIES] == group[-N_COPIES:]),
+        f"{who}: others": np.isfinite(group[N_COPIES:-N_COPIES]).sum(),
+    }
 
 
 def duplicates() -> None:
@@ -167,13 +188,13 @@ def duplicates() -> None:
         n_items = len(items)
         copies = [_altered(kind, item, number) for number, item in enumerate(items[:N_COPIES])]
         X = Embedder(kind).fit_transform([*items, *copies])
-        group = duplicate_report(X).set_index("item")["group"].reindex(range(len(X))).to_numpy()
         theirs = _datalab(X, np.arange(len(X)) % 2, "near_duplicate")
+        sets = theirs["near_duplicate_sets"][n_items:]
         rows[name] = {
-            "ours: copies": np.mean(group[:N_COPIES] == group[n_items:]),
-            "Datalab: copies": np.mean([i in theirs["near_duplicate_sets"][n_items + i] for i in range(N_COPIES)]),
-            "ours: others": int(np.isfinite(group[N_COPIES:n_items]).sum()),
-            "Datalab: others": int(theirs["is_near_duplicate_issue"][N_COPIES:n_items].sum()),
+            **_grouped("ours", X),
+            "Datalab: copies": np.mean([original in found for original, found in enumerate(sets)]),
+            "Datalab: others": theirs["is_near_duplicate_issue"][N_COPIES:n_items].sum(),
+            **(_grouped("spelling", _spelling(pd.Series([*items, *copies]))) if kind == "text" else {}),
         }
     show("Near-duplicates", pd.DataFrame.from_dict(rows, orient="index"))
 
@@ -207,7 +228,7 @@ def _directly(kind: str) -> Callable[[list[str]], object]:
 def speed() -> None:
     """Processor time with the models loaded, the least of three turns each."""
     rows = {}
-    samples = {"text": split("youtube")[0]["text"][:800].tolist(), "image": labelme()["path"][:64].tolist()}
+    samples = {"text": split("youtube")[0]["text"][:600].tolist(), "image": labelme()["path"][:32].tolist()}
     for kind, items in samples.items():
         directly, turns = _directly(kind), []
         Embedder(kind, memory=False).fit_transform(items[:1])
@@ -233,12 +254,13 @@ def memory() -> None:
     """The peak of a whole process."""
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
-        for number, path in enumerate(labelme()["path"][:192]):
+        for number, path in enumerate(labelme()["path"][:128]):
             Image.open(path).resize((3000, 2000)).save(f"{folder}/{number}.jpg")
-        for n_photos in (64, 192):
+        for n_photos in (32, 128):
             rows[f"{n_photos} photos of 6 megapixels"] = _in_a_process(
                 "from sklearn_noisyml import Embedder\n"
-                f"Embedder('image', memory=False).fit_transform([{folder!r} + f'/{{i}}.jpg' for i in range({n_photos})])"
+                f"paths = [{folder!r} + f'/{{i}}.jpg' for i in range({n_photos})]\n"
+                "Embedder('image', memory=False).fit_transform(paths)"
             )
     show("Embedding", pd.DataFrame.from_dict(rows, orient="index"))
 
@@ -247,7 +269,7 @@ def many_rows() -> None:
     """Simulated rows, of which the last 1,000 are noisy copies of the first."""
     matrices = {
         "dense, 384 columns": "rng.standard_normal((99_000, 384), dtype='float32')",
-        "sparse, 50,000 columns": "sparse.random(99_000, 50_000, density=0.001, format='csr', random_state=rng)",
+        "sparse, 50,000 columns": "sparse.random(99_000, 50_000, 0.001, 'csr', random_state=rng)",
     }
     rows = {
         name: _in_a_process(
