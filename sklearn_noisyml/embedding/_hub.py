@@ -49,13 +49,11 @@ def find_model(
 ) -> Model:
     """The model in the folder `name`, or else the hub's, which is downloaded unless it is here already.
 
-    `announce` gets a sentence with the name and size before a download. An OSError says in one sentence why
-    the model cannot be had.
+    `revision` is a commit on the hub. `announce` gets a sentence with the name and size before a download. An
+    OSError says in one sentence why the model cannot be had.
     """
     if os.path.isdir(name):
-        model = Model(Path(name).resolve(), _digest(Path(name).resolve()))
-        if revision not in (None, model.revision):
-            raise OSError(f"The model in {name} is not the one that was there when the Embedder was fitted.")
+        model = Model(Path(name).resolve(), _digest(Path(name).resolve(), _FILES))
     elif not _HUB_NAME.fullmatch(name):
         raise OSError(f"The model {name} is neither a folder here nor a name on the Hugging Face Hub.")
     else:
@@ -96,6 +94,8 @@ def _download(name: str, revision: str | None, announce: Callable[[str], None] |
     from huggingface_hub.utils import disable_progress_bars, filter_repo_objects
 
     patterns: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": _OTHER_RUNTIMES}
+    verbosity = hub.logging.get_verbosity()
+    hub.logging.set_verbosity_error()  # the client comments on the model's card, which we do not read
     try:
         hub.model_info(name, revision=revision, timeout=_TIMEOUT)
         tree = hub.list_repo_tree(name, revision=revision, recursive=True)
@@ -109,6 +109,8 @@ def _download(name: str, revision: str | None, announce: Callable[[str], None] |
                 return Path(hub.snapshot_download(name, revision=revision, **patterns))
     except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
         raise OSError(f"The model {name} could not be downloaded, as {_cause(error)}.") from error
+    finally:
+        hub.logging.set_verbosity(verbosity)
     raise OSError(_no_safetensors(name))
 
 
@@ -125,8 +127,13 @@ def _cause(error: Exception) -> str:
     return "the Hugging Face Hub could not be reached"
 
 
-def _digest(folder: Path) -> str:
-    files = [path for pattern in _FILES for path in _files(folder, pattern)]
+def fingerprint(model: Model) -> str:
+    """What every copy of a model shares, whether it lies in the hub's cache or in a folder."""
+    return _digest(model.folder, [pattern for pattern in _NEEDED if "/" not in pattern])
+
+
+def _digest(folder: Path, patterns: list[str]) -> str:
+    files = [path for pattern in patterns for path in _files(folder, pattern)]
     return _digest_of_files(
         folder, tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
     )
