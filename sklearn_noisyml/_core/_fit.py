@@ -14,7 +14,7 @@ from ._evidence import Evidence, fit_evidence, fixed_evidence
 from ._gold import Correction, fit_correction
 from ._guessing import Guessing, NoiseForm, fit_guessing
 from ._scores import standardized
-from ._selection import judge_selection
+from ._selection import selection_trust
 from ._tables import Tables
 from ._vote_matrix import VoteMatrix, impose_gold, softmax
 
@@ -22,7 +22,7 @@ from ._vote_matrix import VoteMatrix, impose_gold, softmax
 @part("vote model")
 @dataclass(frozen=True)
 class VoteModel:
-    """All that it takes to judge new votes. Arrays by annotator end in one more, of whom nothing is known."""
+    """All it takes to aggregate new votes. Arrays by annotator end in one more, for an unknown annotator."""
 
     tables: Tables
     skill: np.ndarray | None  # None if the evidence is taken at its word
@@ -50,7 +50,7 @@ class Fit:
 
     model: VoteModel
     belief: np.ndarray
-    independent: np.ndarray  # the belief without caution, which is the fairer judge of the annotators
+    independent: np.ndarray  # the belief without caution, which rates the annotators more fairly
     guessing: Guessing
     evidence: Evidence
     gold_problem: str | None
@@ -99,7 +99,7 @@ def fit_core(
     beliefs = [softmax(_add(model.parts(votes, guessing.scores))) for model in models]
     problem = suspicion = None
     if (votes.gold[votes.weight > 0] >= 0).any():
-        trust, problem = judge_selection(votes, beliefs[0])
+        trust, problem = selection_trust(votes, beliefs[0])
         right = votes.shares.multiply(beliefs[0].reshape(votes.shares.shape)).sum(axis=1)
         suspicion = ((votes.n_votes > 0) - right.reshape(votes.gold.shape)).sum(axis=1)
         weight = votes.weight[:, None] * np.ones(votes.gold.shape)

@@ -13,7 +13,7 @@ ONLY_CORRECTIONS = "Far fewer labels are confirmed by the gold than expected, as
 ONE_CLASS = "The gold holds one class, though many of its rows seem to have another"
 
 
-def judge_selection(votes: VoteMatrix, belief: np.ndarray) -> tuple[float, str | None]:
+def selection_trust(votes: VoteMatrix, belief: np.ndarray) -> tuple[float, str | None]:
     """The chance that every check was recorded, and any likelier story. `belief` is that without gold."""
     place = np.nonzero((votes.gold >= 0) & (votes.weight > 0)[:, None])
     gold, weight, expected = votes.gold[place], votes.weight[place[0]], belief[place]

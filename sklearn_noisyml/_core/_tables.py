@@ -89,7 +89,7 @@ def _shrink(counts: np.ndarray, expected: np.ndarray, answer: np.ndarray) -> np.
     """P(truth | answer) for each row, from its `counts` by truth and the `expected` probabilities.
 
     How often an answer is right is soon learnt. Where its errors go takes more votes the more classes there
-    are, or an item's own belief would decide the table that judges it.
+    are, or an item's own belief would decide the table that weighs its votes.
     """
     shape, own = counts.shape, (np.arange(len(answer)), answer)
     counts, table = counts.reshape(len(answer), -1), expected.reshape(len(answer), -1).copy()

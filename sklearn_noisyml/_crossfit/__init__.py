@@ -4,6 +4,7 @@ Beliefs and scores here have one column per tag, one per class, or a single one 
 """
 
 from ._discriminant import fit_discriminant, suits_discriminant
+from ._ensemble import fit_ensemble, scaled_features
 from ._features import check_features, numbers
 from ._fitter import Fitter
 from ._folds import (
@@ -13,14 +14,13 @@ from ._folds import (
     fill,
     finite_range,
     hashed_order,
-    judged_labels,
     make_folds,
     mean_scores,
+    scorable_labels,
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
 from ._nesting import check_regressor, tags_of
-from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
 from ._regressors import fit_regressors
 from ._scaling import Scaling, fit_scaling
@@ -43,15 +43,14 @@ __all__ = [
     "fill",
     "finite_range",
     "fit_discriminant",
+    "fit_ensemble",
     "fit_neighbours",
-    "fit_panel",
     "fit_regressors",
     "fit_scaling",
     "fit_smoother",
     "frozen_classes",
     "frozen_scorer",
     "hashed_order",
-    "judged_labels",
     "logit_of",
     "make_folds",
     "make_router",
@@ -60,6 +59,7 @@ __all__ = [
     "reach_of",
     "route_fit",
     "scaled_features",
+    "scorable_labels",
     "suits_discriminant",
     "tags_of",
 ]

@@ -1,4 +1,4 @@
-"""A linear discriminant. It needs few rows, and so steadies the judges that can learn any shape."""
+"""A linear discriminant. It needs few rows, and so steadies the models that can learn any shape."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -26,7 +26,7 @@ class Fitter:
     def fit_copy(
         self, rows: np.ndarray, y: np.ndarray, weight: np.ndarray, rng: np.random.Generator, codes: Any = None
     ) -> Any:
-        """A fitted copy. `y` and `weight` are those of `rows`, and `codes` are `y` as numbers if it is not."""
+        """A fitted copy. `y` and `weight` are those of `rows`. `codes` are `y` as numbers if it is not."""
         if isinstance(self.estimator, FrozenEstimator):
             return self.estimator
         X = self.X

@@ -50,25 +50,25 @@ def hashed_order(X: Any, labels: np.ndarray) -> np.ndarray:
     return np.lexsort([np.arange(len(labels)) if table is None else row_hashes(table), *labels.T])
 
 
-def judged_labels(target: Target, folds: Folds) -> np.ndarray:
-    """The target's matrix, with NaN where a fold's model cannot judge a label because it never saw its like.
+def scorable_labels(target: Target, folds: Folds) -> np.ndarray:
+    """The target's matrix, with NaN where a fold's model cannot score a label because it never saw its like.
 
     Such a model scores all the positives that it is shown lowest, which would pass for a signal.
     """
     given = target.matrix
-    judged, varies = given.copy(), (given == 1).any(axis=0) & (given == 0).any(axis=0)
+    scorable, varies = given.copy(), (given == 1).any(axis=0) & (given == 0).any(axis=0)
     for train, test in folds:
         blind = varies & ~((given[train] == 1).any(axis=0) & (given[train] == 0).any(axis=0))
         if target.kind == "multiclass":
-            judged[test[(given[test][:, blind] == 1).any(axis=1)]] = np.nan
+            scorable[test[(given[test][:, blind] == 1).any(axis=1)]] = np.nan
         else:
-            judged[np.ix_(test, blind)] = np.nan
-    if np.isnan(judged[np.concatenate([train for train, _ in folds])]).all():
+            scorable[np.ix_(test, blind)] = np.nan
+    if np.isnan(scorable[np.concatenate([train for train, _ in folds])]).all():
         raise ValueError(
             "No split of cv trains on the classes that it holds out. Pass an integer or a shuffled splitter, "
             "or more samples of each class."
         )
-    return judged
+    return scorable
 
 
 def cross_fit(

@@ -1,4 +1,4 @@
-"""Put numeric features on one scale, for the judges that measure distances."""
+"""Put numeric features on one scale, for the models that measure distances."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -88,7 +88,7 @@ class Scorer:
     def _gather(self, method: str, X: Any, constant: np.ndarray) -> np.ndarray:
         X, values = self._input(X), None
         for model, columns in zip(self.models, self.columns, strict=True):
-            found = _response(model, method, X, len(columns))  # first, so that the model judges X
+            found = _response(model, method, X, len(columns))  # first, so that the model validates X
             values = np.tile(constant.astype(float), (len(found), 1)) if values is None else values
             values[:, columns] = found
         return np.tile(constant.astype(float), (_num_samples(X), 1)) if values is None else values

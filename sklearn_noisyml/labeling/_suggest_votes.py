@@ -44,7 +44,7 @@ def suggest_votes(
         A fitted crowd model, :class:`~sklearn_noisyml.DenoisedClassifierCV` or
         :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one. The majority and
         Dawid-Skene, also as the SVM's reference, are too sure of themselves, so
-        :class:`~sklearn_noisyml.Consensus` judges their votes.
+        :class:`~sklearn_noisyml.Consensus` aggregates their votes.
     n : int
         The most votes to suggest. Items with gold or of weight 0 never are, and those without a vote may be.
     annotators : array-like, default=None

@@ -25,7 +25,7 @@ from .._crossfit import (
     cross_fit,
     fill,
     finite_range,
-    fit_panel,
+    fit_ensemble,
     frozen_classes,
     frozen_scorer,
     hashed_order,
@@ -66,7 +66,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     This is the model of :class:`~sklearn_noisyml.Consensus` with the classifier's opinion as each item's
     prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised, and it is
     calibrated on the votes, so a poor classifier gets little say. Where the features are numbers, a kernel
-    regression and the nearest neighbours give second opinions. The features thus act as one more annotator,
+    regression and the nearest neighbours give auxiliary models. The features thus act as one more annotator,
     who can check even an item's only vote. That usually takes two to four rounds, and a last fit uses all
     items.
 
@@ -258,9 +258,9 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
 
         def one_round(target: np.ndarray, number: int) -> Fit:
-            fit_judges = partial(fit_panel, trainer, by_column(target, trainer.kind), steady=True)
-            _, scores = run(fit_judges, name=f"Round {number}")
-            return weigh(scores=[_as_logits(judge, trainer.kind) for judge in scores.swapaxes(0, 1)])
+            fit_models = partial(fit_ensemble, trainer, by_column(target, trainer.kind), steady=True)
+            _, scores = run(fit_models, name=f"Round {number}")
+            return weigh(scores=[_as_logits(source, trainer.kind) for source in scores.swapaxes(0, 1)])
 
         best = one_round(start, 1)
         for n_iter in range(2, self.max_iter + 1):

@@ -22,10 +22,10 @@ from .._crossfit import (
     as_classifier,
     check_features,
     frozen_classes,
-    judged_labels,
     make_folds,
     make_router,
     route_fit,
+    scorable_labels,
     tags_of,
 )
 from .._fit import fit_context
@@ -45,8 +45,8 @@ from .._targets import (
 from ..noise._estimate import estimate_noise
 from ..noise._forms import Noise
 from ._denoiser import Denoiser, denoise
-from ._jury import Jury, default_jury, default_net, frozen_jury, own_jury
-from ._predictor import Calibrated, calibrate_jury, calibrate_tags, calibrate_temperature, refit
+from ._held_out import HeldOutScores, default_net, default_scores, estimator_scores, frozen_scores
+from ._predictor import Calibrated, calibrate_ensemble, calibrate_tags, calibrate_temperature, refit
 from ._thresholds import best_f1_threshold, best_f1_thresholds
 
 
@@ -55,7 +55,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
 
     It fits one model per fold, and explains the given labels by the held-out scores and the noise rates.
     Where the features are numbers, or a pipeline makes them so, a kernel smoother and the nearest neighbours
-    give second opinions, so that a poor classifier does not spoil its own labels.
+    give auxiliary models, so that a poor classifier does not spoil its own labels.
 
     **Without gold, the noise rates are only the part that the features reveal.** An error that a model can
     learn looks like the truth, and real labels are often far noisier than the estimate. Check 200 random
@@ -65,7 +65,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
     ----------
     estimator : classifier, default=None
         Any classifier or pipeline, best one with scores; it is fitted once per tag if need be. A
-        :class:`~sklearn.frozen.FrozenEstimator` that was trained on other rows judges alone and is only
+        :class:`~sklearn.frozen.FrozenEstimator` that was trained on other rows scores alone and is only
         recalibrated. None is a blend of :class:`RobustMultiLabelNet` with the corrected loss and a few
         simple models, on features that it scales itself.
     cv : int, splitter, iterable or None, default=5
@@ -81,7 +81,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         classes the likeliest is predicted.
     refit : bool, default=True
         Whether to train `estimator` on the corrected labels, and predict with that. If False it
-        judges alone, and its recalibrated copies from the folds predict.
+        scores alone, and its recalibrated copies from the folds predict.
     n_jobs : int, default=None
         How many folds are fitted at once. It does not change the result.
     verbose : bool, default=False
@@ -183,7 +183,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         gold: Any = None,
         **params: Any,
     ) -> Self:
-        """Judge the labels out of fold, correct them, and train on them.
+        """Score the labels out of fold, correct them, and train on them.
 
         Parameters
         ----------
@@ -216,12 +216,12 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         trainer = Trainer(self.estimator, X, weight, params, kind=target.kind, classes=target.classes)
         folding = self._make_folding(X, target, weight, split_params)
 
-        jury, judged = self._judge(trainer, labels, noise, folding)
-        features = jury.features(trainer) if labels.has_gold else None
-        estimate = denoise(jury.scores, judged, features, labels, weight, noise)
+        held_out, scorable = self._score_held_out(trainer, labels, noise, folding)
+        features = held_out.features(trainer) if labels.has_gold else None
+        estimate = denoise(held_out.scores, scorable, features, labels, weight, noise)
         self._store_estimate(estimate, labels, weight)
-        calibrated = self._refit(trainer, estimate.posterior, target.matrix, folding) or calibrate_jury(
-            jury, trainer, estimate, folding, has_gold=labels.has_gold
+        calibrated = self._refit(trainer, estimate.posterior, target.matrix, folding) or calibrate_ensemble(
+            held_out, trainer, estimate, folding, has_gold=labels.has_gold
         )
         self._predictor, self._kind = calibrated.predictor, target.kind
         self.threshold_ = self._threshold(calibrated, estimate.posterior, weight)
@@ -294,24 +294,26 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
             make_folds(self.cv, X, y, weight, order, **params), draw_seed(rng), self.n_jobs, self.verbose
         )
 
-    def _judge(
+    def _score_held_out(
         self, trainer: Trainer, labels: Labels, noise: Noise, folding: Folding | None
-    ) -> tuple[Jury, Target]:
-        """The held-out scores, and the given labels with NaN where those cannot judge them."""
+    ) -> tuple[HeldOutScores, Target]:
+        """The held-out scores, and the given labels with NaN where those say nothing of them."""
         if folding is None:
-            return frozen_jury(trainer), labels.given
+            return frozen_scores(trainer), labels.given
         target = labels.overwritten
-        is_blind = np.isnan(judged_labels(target, folding.folds))
-        judged = replace(labels.given, matrix=np.where(is_blind, np.nan, labels.given.matrix))
+        is_blind = np.isnan(scorable_labels(target, folding.folds))
+        scorable = replace(labels.given, matrix=np.where(is_blind, np.nan, labels.given.matrix))
         if self.estimator is not None:
-            return own_jury(trainer, target, folding, alone=not self.refit), judged
-        estimate_from = partial(estimate_noise, given=judged, weight=trainer.weight, noise=noise, warn=False)
-        return default_jury(trainer, target, folding, estimate_from), judged
+            return estimator_scores(trainer, target, folding, alone=not self.refit), scorable
+        estimate_from = partial(
+            estimate_noise, given=scorable, weight=trainer.weight, noise=noise, warn=False
+        )
+        return default_scores(trainer, target, folding, estimate_from), scorable
 
     def _refit(
         self, trainer: Trainer, belief: np.ndarray, given: np.ndarray, folding: Folding | None
     ) -> Calibrated | None:
-        """Set `estimator_`. Returns it as a predictor, unless the judges are to predict."""
+        """Set `estimator_`. Returns it as a predictor, unless the folds' models are to predict."""
         self.__dict__.pop("estimator_", None)  # left by an earlier fit
         if not self.refit:
             return None

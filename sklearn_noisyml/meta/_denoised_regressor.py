@@ -29,7 +29,7 @@ from .._rows import as_counts
 from .._sklearn import HasMethods, Interval, _safe_indexing
 from .._stored import Stored
 from .._targets import Numbers, check_same_order, read_numbers, read_weight
-from ._number_rounds import judge_numbers
+from ._number_rounds import estimate_numbers
 
 
 class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Stored):
@@ -130,7 +130,7 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         gold: Any = None,
         **params: Any,
     ) -> Self:
-        """Judge the numbers out of fold, correct them, and train on them.
+        """Predict the numbers out of fold, correct them, and train on them.
 
         Parameters
         ----------
@@ -162,7 +162,7 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         fitter = Fitter(self._regressor(), X, weight, params, merge=self.estimator is None)
         folding = self._make_folding(X, numbers, weight, split_params)
 
-        belief = judge_numbers(fitter, numbers, folding)
+        belief = estimate_numbers(fitter, numbers, folding)
         self._store_belief(belief, numbers, weight)
         rows = np.flatnonzero(weight)
         self.estimator_ = fitter.fit_copy(rows, self.labels_[rows], weight[rows], make_rng(folding.seed))

@@ -22,7 +22,7 @@ _MAX_GOLD_ROWS = 2000  # that a model of the gold alone learns from in each fold
 
 
 class Denoiser(HoldsResult, Stored):
-    """The base of the estimators that judge one label per item."""
+    """The base of the estimators that estimate the noise in one label per item."""
 
     noise: str | dict[str, Any]
     _parameter_constraints: dict = {
@@ -77,18 +77,18 @@ class Denoiser(HoldsResult, Stored):
 
 
 def denoise(
-    scores: np.ndarray, judged: Target, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
+    scores: np.ndarray, scorable: Target, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
 ) -> Estimate:
-    """Estimate the noise in the labels `judged`, which are the given ones that the scores can judge.
+    """Estimate the noise in the labels `scorable`, which are the given ones that have usable scores.
 
     `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
     """
     opinion = None if features is None else gold_alone(features, labels.gold_matrix, weight)
     opinions = [] if opinion is None else [opinion]
-    estimate = estimate_noise(scores, judged, weight, noise, gold=labels.gold, opinions=opinions)
-    if judged is not labels.given:  # where no fold could judge a label, it stands
-        unjudged = np.isnan(judged.matrix) & ~np.isnan(labels.overwritten.matrix)
-        estimate.posterior[unjudged] = labels.overwritten.matrix[unjudged]
+    estimate = estimate_noise(scores, scorable, weight, noise, gold=labels.gold, opinions=opinions)
+    if scorable is not labels.given:  # where no fold could score a label, it stands
+        unscored = np.isnan(scorable.matrix) & ~np.isnan(labels.overwritten.matrix)
+        estimate.posterior[unscored] = labels.overwritten.matrix[unscored]
     return estimate
 
 

@@ -1,4 +1,4 @@
-"""Judge labels by probabilities that were made elsewhere."""
+"""Find wrong labels from probabilities that were made elsewhere."""
 
 from typing import Any, Self
 

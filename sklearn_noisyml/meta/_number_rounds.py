@@ -1,4 +1,4 @@
-"""Judge numbers: predict them out of fold, leave out the wrong ones, and predict again."""
+"""Predict the numbers out of fold, leave out the wrong ones, and predict again."""
 
 from functools import partial
 from typing import Any
@@ -13,13 +13,13 @@ from ._denoiser import gold_alone
 _ROUNDS = 2  # the first finds the gross errors, which spoil its own models
 
 
-def judge_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberBelief:
+def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberBelief:
     """The belief about each item, corrected by the gold, though not yet replaced by it where there is any."""
     weight, is_checked = fitter.weight, numbers.is_checked
     target = np.where(is_checked, numbers.gold, numbers.given)
-    judged = np.where(np.isnan(numbers.given), numbers.gold, numbers.given)
-    scale = first_scale(judged, weight)
-    trust = ((judged >= scale.bulk[0]) & (judged <= scale.bulk[1])) | (judged == scale.point)
+    observed = np.where(np.isnan(numbers.given), numbers.gold, numbers.given)
+    scale = first_scale(observed, weight)
+    trust = ((observed >= scale.bulk[0]) & (observed <= scale.bulk[1])) | (observed == scale.point)
     smoothed, is_kept = scale.forward(target.clip(*scale.bulk))[:, None], np.ones(len(target), dtype=bool)
     is_point = (target == scale.point)[:, None]
     for number in range(1, _ROUNDS + 1):
@@ -27,7 +27,7 @@ def judge_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberB
         fit = partial(fit_regressors, fitter, target, parts, is_kept)
         models, scores = folding.run(fit, fitter.X, f"Round {number} of {_ROUNDS}")
         predictions = _as_predictions(scores, smoothed.shape[1], scale)
-        belief, scale = fit_mixture(judged, predictions, scale, weight, trust * 1.0)
+        belief, scale = fit_mixture(observed, predictions, scale, weight, trust * 1.0)
         trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, scores[:, 0], scale)
         is_kept = trust | is_checked
         smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])

@@ -1,4 +1,4 @@
-"""How `DenoisedClassifierCV` predicts: with the refitted estimator, or with its judges.
+"""How `DenoisedClassifierCV` predicts: with the refitted estimator, or with the folds' models.
 
 For the refit a row gets its likeliest class, and is left out if that is below 0.7 and below its class's mean.
 Tags are trained on as probabilities where the classifier takes weights. One more fit, on a fold, gives the
@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from .._crossfit import Folding, Scaling, Scorer, Trainer, judged_labels, mean_scores
+from .._crossfit import Folding, Scaling, Scorer, Trainer, mean_scores, scorable_labels
 from .._sklearn import _safe_indexing
 from .._stored import part
 from .._targets import Target
 from ..noise._estimate import Estimate
-from ._jury import Jury, bounded, simple_sources
+from ._held_out import HeldOutScores, bounded, simple_sources
 from ._link import fit_link
 
 _SURE_ENOUGH = 0.7  # a row that is less sure of its class than this does more harm than good
@@ -52,10 +52,10 @@ class Calibrated:
     rows: Any
 
     @classmethod
-    def of(cls, jury: Jury, link: Any, rows: Any = slice(None)) -> "Calibrated":
+    def of(cls, held_out: HeldOutScores, link: Any, rows: Any = slice(None)) -> "Calibrated":
         return cls(
-            Predictor(jury.models, jury.limits, link, jury.scaling, jury.reach),
-            link.logits(jury.scores),
+            Predictor(held_out.models, held_out.limits, link, held_out.scaling, held_out.reach),
+            link.logits(held_out.scores),
             rows,
         )
 
@@ -88,7 +88,7 @@ def calibrate_temperature(
     scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
 ) -> Calibrated:
     """Rescale a refitted estimator's scores, by the held-out scores of as few others like it as will do."""
-    held, scores, judged = [], [], []
+    held, scores, scorable = [], [], []
     for train, test in folding.folds:
         held.append(test)
         scores.append(fit(train, folding.seed).scores(_safe_indexing(trainer.X, test)))
@@ -96,37 +96,38 @@ def calibrate_temperature(
         is_blind = np.isinf(scores[-1])
         if trainer.kind == "multiclass":
             is_blind = np.sum(is_blind * belief[test], axis=1, keepdims=True) > 0.5
-        judged.append(np.where(is_blind, np.nan, belief[test]))
+        scorable.append(np.where(is_blind, np.nan, belief[test]))
         rows = np.concatenate(held)
-        if trainer.weight[rows] @ ~np.isnan(np.vstack(judged)).all(axis=1) >= _ENOUGH_ROWS:
+        if trainer.weight[rows] @ ~np.isnan(np.vstack(scorable)).all(axis=1) >= _ENOUGH_ROWS:
             break
-    jury = Jury.of([([scorer], np.vstack(scores))], trainer.weight[rows])
-    link = fit_link(jury.scores, np.vstack(judged), trainer.weight[rows], trainer.kind, shift=False)
-    return Calibrated.of(jury, link, rows)
+    held_out = HeldOutScores.of([([scorer], np.vstack(scores))], trainer.weight[rows])
+    link = fit_link(held_out.scores, np.vstack(scorable), trainer.weight[rows], trainer.kind, shift=False)
+    return Calibrated.of(held_out, link, rows)
 
 
 def calibrate_tags(
     scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
 ) -> Calibrated:
     """Give each tag of a refitted estimator a curve of its own, which takes all folds."""
-    jury = Jury.of([([scorer], folding.run(fit, trainer.X, "Calibration")[1])], trainer.weight)
+    held_out = HeldOutScores.of([([scorer], folding.run(fit, trainer.X, "Calibration")[1])], trainer.weight)
     return Calibrated.of(
-        jury, fit_link(jury.scores, _judged(belief, trainer, folding), trainer.weight, trainer.kind)
+        held_out,
+        fit_link(held_out.scores, _scorable_belief(belief, trainer, folding), trainer.weight, trainer.kind),
     )
 
 
-def calibrate_jury(
-    jury: Jury, trainer: Trainer, estimate: Estimate, folding: Folding | None, *, has_gold: bool
+def calibrate_ensemble(
+    held_out: HeldOutScores, trainer: Trainer, estimate: Estimate, folding: Folding | None, *, has_gold: bool
 ) -> Calibrated:
-    """Predict with the judges. The default ones are joined by simple models of what the gold taught."""
+    """Predict with the folds' models. The default ones are joined by simple models of the gold's lessons."""
     if has_gold and trainer.estimator is None and folding is not None:
-        taught = simple_sources(replace(trainer, X=jury.features(trainer)), estimate.posterior, folding)
-        jury = Jury.of(jury.sources + taught, trainer.weight, scaling=jury.scaling)
-    belief = estimate.posterior if folding is None else _judged(estimate.posterior, trainer, folding)
-    return Calibrated.of(jury, fit_link(jury.scores, belief, trainer.weight, trainer.kind))
+        taught = simple_sources(replace(trainer, X=held_out.features(trainer)), estimate.posterior, folding)
+        held_out = HeldOutScores.of(held_out.sources + taught, trainer.weight, scaling=held_out.scaling)
+    belief = estimate.posterior if folding is None else _scorable_belief(estimate.posterior, trainer, folding)
+    return Calibrated.of(held_out, fit_link(held_out.scores, belief, trainer.weight, trainer.kind))
 
 
-def _judged(belief: np.ndarray, trainer: Trainer, folding: Folding) -> np.ndarray:
+def _scorable_belief(belief: np.ndarray, trainer: Trainer, folding: Folding) -> np.ndarray:
     """The belief, with NaN where a fold never saw the like of the likeliest label."""
     likeliest = Target((belief > 0.5).astype(np.float32), trainer.kind, trainer.classes)
-    return np.where(np.isnan(judged_labels(likeliest, folding.folds)), np.nan, belief)
+    return np.where(np.isnan(scorable_labels(likeliest, folding.folds)), np.nan, belief)

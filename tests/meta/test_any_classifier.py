@@ -139,7 +139,7 @@ def test_class_weights_name_the_users_classes(Wrapper):
 
 @wrappers
 @pytest.mark.parametrize("inner", [LogisticRegression(), SVC(decision_function_shape="ovo")], ids=str)
-def test_a_frozen_model_judges_without_being_refitted(Wrapper, inner):
+def test_a_frozen_model_scores_without_being_refitted(Wrapper, inner):
     features, y = make_blobs(600, centers=4 * np.eye(3), random_state=0)
     noisy, trained = (
         NoisyLabelTransformer(0.15, random_state=0).fit_transform(y),

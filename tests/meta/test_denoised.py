@@ -224,7 +224,7 @@ def test_bad_input_names_the_cause(settings, labels, message):
 
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), DecisionTreeClassifier()], ids=str)
-def test_a_judge_that_memorises_is_refitted_on_good_labels(estimator):
+def test_a_model_that_memorises_is_refitted_on_good_labels(estimator):
     noisy = NoisyLabelTransformer(0.3, random_state=1).fit_transform(CLASSES)
     frame = pd.DataFrame(BLOBS * [1, 1e6], columns=["small", "huge"]).assign(word="x")
     pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["small", "huge"])), estimator)
@@ -239,7 +239,7 @@ def test_a_judge_that_memorises_is_refitted_on_good_labels(estimator):
     assert model.label_error_proba_.mean() == pytest.approx(np.mean(noisy != CLASSES), abs=0.03)
 
 
-def test_a_weak_judge_invents_no_noise():
+def test_a_weak_model_invents_no_noise():
     images, digits = (part[:700] for part in load_digits(return_X_y=True))
     assert np.sum(denoised(DecisionTreeClassifier()).fit(images, digits).label_error_proba_ > 0.9) < 8
     with pytest.warns(UserWarning, match="as sure where they are wrong"):

@@ -29,7 +29,7 @@ def correct_by_gold(
     if trust < 0.5:
         warnings.warn(
             "Far fewer numbers are confirmed by the gold than expected, as if it held only corrections, so "
-            "it is not used to judge the other numbers. Pass the confirmed numbers as gold too. If nearly "
+            "it is not used to correct the other numbers. Pass the confirmed numbers as gold too. If nearly "
             "all numbers are off, check a random sample.",
             stacklevel=5,
         )

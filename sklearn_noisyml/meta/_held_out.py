@@ -1,4 +1,4 @@
-"""The judges of `DenoisedClassifierCV`: models that score each row without having trained on it.
+"""The held-out scores of `DenoisedClassifierCV`, from models that did not train on the row they score.
 
 By default the smoother, the neighbours and a shrunk linear discriminant give first rates, with which a
 network trains on the corrected loss. For tags the default is the smoother and the network alone.
@@ -19,8 +19,8 @@ from .._crossfit import (
     fill,
     finite_range,
     fit_discriminant,
+    fit_ensemble,
     fit_neighbours,
-    fit_panel,
     fit_scaling,
     fit_smoother,
     frozen_scorer,
@@ -36,7 +36,7 @@ Source = tuple[list[Any], np.ndarray]  # the folds' models of one kind, and thei
 
 
 @dataclass(frozen=True)
-class Jury:
+class HeldOutScores:
     """Sources of scores, and what they said of the training rows."""
 
     models: list[list[Any]]  # each source's; empty where they are not kept
@@ -70,31 +70,31 @@ def bounded(scores: list[np.ndarray], limits: np.ndarray, reach: np.ndarray | No
     return stacked if reach is None else stacked.clip(*reach.T[..., None, None], out=stacked)
 
 
-def frozen_jury(trainer: Trainer) -> Jury:
+def frozen_scores(trainer: Trainer) -> HeldOutScores:
     scorer = frozen_scorer(trainer.estimator, trainer.classes, trainer.kind)
-    return Jury.of([([scorer], scorer.scores(trainer.X))], trainer.weight, reader=scorer)
+    return HeldOutScores.of([([scorer], scorer.scores(trainer.X))], trainer.weight, reader=scorer)
 
 
-def own_jury(trainer: Trainer, target: Target, folding: Folding, *, alone: bool) -> Jury:
-    """The user's estimator, with second opinions unless it is to judge `alone`."""
+def estimator_scores(trainer: Trainer, target: Target, folding: Folding, *, alone: bool) -> HeldOutScores:
+    """The user's estimator, with the auxiliary models unless it is to score `alone`."""
     if alone:
         scorers, scores = folding.run(partial(trainer.fit, target.matrix), trainer.X, "Folds")
-        return Jury.of([(scorers, scores)], trainer.weight, reader=scorers[0])
-    panels, scores = folding.run(partial(fit_panel, trainer, target.matrix), trainer.X, "Folds")
-    heard = scores.swapaxes(0, 1)[: 1 + max(len(panel.opinions) for panel in panels)]
-    return Jury.of([([], part) for part in heard], trainer.weight, reader=panels[0].scorer)
+        return HeldOutScores.of([(scorers, scores)], trainer.weight, reader=scorers[0])
+    ensembles, scores = folding.run(partial(fit_ensemble, trainer, target.matrix), trainer.X, "Folds")
+    sources = scores.swapaxes(0, 1)[: 1 + max(len(ensemble.auxiliary) for ensemble in ensembles)]
+    return HeldOutScores.of([([], part) for part in sources], trainer.weight, reader=ensembles[0].scorer)
 
 
-def default_jury(
+def default_scores(
     trainer: Trainer, target: Target, folding: Folding, estimate_from: Callable[[np.ndarray], Estimate]
-) -> Jury:
+) -> HeldOutScores:
     """Simple models, whose means noise only shifts, and a network that undoes the noise that they find."""
     scaling = fit_scaling(trainer.X, trainer.weight)
     trainer = replace(trainer, X=scaling.transform(trainer.X))
     simple = simple_sources(trainer, target.matrix, folding)
-    estimate = estimate_from(Jury.of(simple, trainer.weight).scores)
+    estimate = estimate_from(HeldOutScores.of(simple, trainer.weight).scores)
     nets = folding.run(partial(_fit_corrected_net, trainer, target.matrix, estimate), trainer.X, "Folds")
-    return Jury.of([nets, *simple], trainer.weight, scaling=scaling)
+    return HeldOutScores.of([nets, *simple], trainer.weight, scaling=scaling)
 
 
 def simple_sources(trainer: Trainer, belief: np.ndarray, folding: Folding) -> list[Source]:
