@@ -43,7 +43,12 @@ RATING_WINSORISED = 0.05  # Customary. The share of items at each end that is cl
 
 # One number per item.
 NUMBER_SWAP_RATE = 0.01  # Set. The expected odds of a number that belongs to another item.
-NUMBER_SLIP_RATE = 0.0002  # Set. Those of each slip of unit or sign, and of a wild number.
+NUMBER_SLIP_RATE = 0.0002  # Set. Those of each slip of unit or sign.
+NUMBER_WILD_RATE = 0.0002  # Set. Those of a wild number, such as a placeholder.
 NUMBER_CAUTION = 0.1  # Set. Each item brings this many imagined ones whose number is right.
+NUMBER_PATTERN = 0.01  # Set. The chance that a kind of apparent error follows the features.
+NUMBER_LIFT = (
+    2  # Set. Such a pattern lies where the odds of that error are more than this many times the usual.
+)
 NUMBER_FREEDOM = 4  # Set. The expected degrees of freedom of a true number around its prediction.
 NUMBER_POINT_MASS = 0.02  # Set. The share of items from which zero or the median is a value of its own.

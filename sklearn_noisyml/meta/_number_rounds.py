@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._core._numbers import NumberBelief, Predictions, Scale, correct_by_gold, first_scale, fit_mixture
-from .._crossfit import Fitter, Folding, fit_regressors
+from .._core._numbers import (
+    NumberBelief,
+    Predictions,
+    Scale,
+    correct_by_gold,
+    excuse_patterns,
+    first_scale,
+    fit_mixture,
+)
+from .._crossfit import Fitter, Folding, fit_regressors, fit_smoother
 from .._targets import Numbers
 from ._denoiser import gold_alone
 
@@ -31,9 +39,12 @@ def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> Numb
         trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, scores[:, 0], scale)
         is_kept = trust | is_checked
         smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
+    features = models[0].features(fitter.X)
+    if features is not None:
+        belief = _without_patterns(belief, features, weight, folding)
     if not is_checked.any():
         return belief
-    opinions = _gold_opinions(models[0].features(fitter.X), numbers.gold, belief, weight)
+    opinions = _gold_opinions(features, numbers.gold, belief, weight)
     return correct_by_gold(belief, np.where(np.isnan(numbers.given), np.nan, numbers.gold), opinions, weight)
 
 
@@ -62,6 +73,17 @@ def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
     """Each distance over the usual one, drawn in so that neither a hit nor an outlier counts for much."""
     usual = np.average(belief.distance, weights=weight + 1e-300) + 1e-12
     return np.log((1 + belief.distance / usual) / 2)
+
+
+def _without_patterns(
+    belief: NumberBelief, features: Any, weight: np.ndarray, folding: Folding
+) -> NumberBelief:
+    """Predict the apparent errors out of fold, and excuse those that could be foretold."""
+    weight = weight * (belief.given != 0)  # no slip changes a zero, and the features may foretell the zeros
+    if not all(weight[train].any() for train, _ in folding.folds):
+        return belief
+    fit = partial(fit_smoother, features, belief.proba[:, 1:], weight, quick=True)
+    return excuse_patterns(belief, folding.run(fit, features, "Patterns")[1], weight)
 
 
 def _gold_opinions(features: Any, gold: np.ndarray, belief: NumberBelief, weight: np.ndarray) -> np.ndarray:

@@ -2,6 +2,16 @@
 
 from ._correction import correct_by_gold
 from ._mixture import ERRORS, NumberBelief, Predictions, fit_mixture
+from ._patterns import excuse_patterns
 from ._scale import Scale, first_scale
 
-__all__ = ["ERRORS", "NumberBelief", "Predictions", "Scale", "correct_by_gold", "first_scale", "fit_mixture"]
+__all__ = [
+    "ERRORS",
+    "NumberBelief",
+    "Predictions",
+    "Scale",
+    "correct_by_gold",
+    "excuse_patterns",
+    "first_scale",
+    "fit_mixture",
+]

@@ -10,9 +10,10 @@ from ..._rows import distinct_rows
 from .. import _priors as priors
 from .._regression import Term, minimise
 from ._density import Density, Points
-from ._scale import Scale
+from ._scale import Scale, discount_ties, quantile
 
 _MAX_ROWS = 10_000  # a fit of a few slopes needs no more
+_FIRST_ODDS = 0.003  # of each error at the start of a fit; lower ones have too faint a gradient to rise
 _SLIPS = {
     "wrong sign": -1.0,
     **{f"{10**power:,} times too large": 10.0**power for power in (1, 2, 3, 6)},
@@ -77,17 +78,17 @@ def fit_mixture(
     span = values[weight > 0].min(), values[weight > 0].max()
     predictions = predictions._replace(value=predictions.value.clip(*span))
     # The last bits of a prediction depend on the order of the rows, and must not steer the search.
-    predictions = Predictions(*(_rounded(part) for part in predictions))
-    trust = _rounded(trust)
+    predictions = Predictions(*(rounded(part) for part in predictions))
+    trust = rounded(trust)
     rows, counts = distinct_rows(np.column_stack([values, trust, *predictions]), weight=weight)
-    rows, counts = rows[:_MAX_ROWS], counts[:_MAX_ROWS]
+    rows, counts = rows[:_MAX_ROWS], discount_ties(values[rows], counts, scale.point)[:_MAX_ROWS]
     sample, seen, trusted = values[rows], predictions.take(rows), counts * trust[rows]
     scale = scale.refit(sample, seen.value, trusted)
 
     nothing = Predictions(*(part[:, :0] for part in predictions))
-    overall = _fit(sample, nothing.take(rows), scale, counts, trusted, None)
+    overall = _fit(sample, nothing.take(rows), scale, counts, trusted, None, -np.inf)
     anyone = overall.density(nothing.take(rows[:1]))
-    model = _fit(sample, seen, scale, counts, trusted, anyone)
+    model = _fit(sample, seen, scale, counts, trusted, anyone, overall.log_odds[1:])
 
     density = model.density(predictions)
     candidates = _candidates(values, scale)
@@ -127,6 +128,7 @@ def _fit(
     weight: np.ndarray,
     trusted: np.ndarray,
     anyone: Density | None,
+    first_odds: np.ndarray | float,
 ) -> _Model:
     """Maximise the posterior. `anyone` is the distribution of all the true numbers, if it is known."""
     candidates, stretch = _candidates(values, scale), _log_stretch(values)
@@ -145,8 +147,11 @@ def _fit(
         gradients = [*by_item[:3], by_item[3].sum(keepdims=True), by_item[4].sum(keepdims=True), by_odds[1:]]
         return -weight @ total - n_imagined * log_rates[0], gradients
 
-    line, width = scale.line(values, predictions.value, trusted * (values != scale.point) + 1e-300)
     designs, n_odds = _designs(predictions, scale), len(FACTORS) + 1
+    trusted = trusted * (values != scale.point) + 1e-300
+    line, width = scale.line(values, predictions.value, trusted)
+    # Where many numbers share a slip, their mean lies between two units, and either could pass for right.
+    line[0] += quantile(scale.forward(values) - designs[0][:, : len(line)] @ line, trusted, 0.5)
     spreads = [1.0, np.append(10, np.ones(designs[1].shape[1] - 1)), 5.0, 0.5, 0.5]
     terms = [*map(Term, designs, spreads), Term(np.eye(n_odds), priors.NOISE_SPREAD)]
     n_items = weight.sum(keepdims=True)
@@ -162,6 +167,7 @@ def _fit(
         0: np.append(line, np.zeros(designs[0].shape[1] - len(line))),
         1: np.log(width) * np.eye(designs[1].shape[1])[0],
         2: -5.0 * np.isnan(scale.point) * np.eye(designs[2].shape[1])[0],
+        5: np.maximum(first_odds, np.log(_FIRST_ODDS)) - _log_odds(np.zeros(n_odds))[1:],
     }
     return _Model(scale, minimise(terms, cost, curvature, start, is_rough=True)[0])
 
@@ -184,7 +190,7 @@ def _designs(predictions: Predictions, scale: Scale) -> list[np.ndarray]:
 
 def _log_odds(shifts: np.ndarray) -> np.ndarray:
     """Of no error, of each slip, of another item's number and of a wild one."""
-    expected = [priors.NUMBER_SLIP_RATE] * len(_SLIPS) + [priors.NUMBER_SWAP_RATE, priors.NUMBER_SLIP_RATE]
+    expected = [priors.NUMBER_SLIP_RATE] * len(_SLIPS) + [priors.NUMBER_SWAP_RATE, priors.NUMBER_WILD_RATE]
     return np.append(0, np.log(expected) + shifts.ravel())
 
 
@@ -205,7 +211,7 @@ def _unrelated(values: np.ndarray, scale: Scale, anyone: Density | None) -> np.n
     return np.hstack([np.full_like(wild, -np.inf) if anyone is None else anyone.log_at(points)[0], wild])
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
+def rounded(values: np.ndarray) -> np.ndarray:
     """To about nine digits."""
     fraction, exponent = np.frexp(values)
     return np.ldexp(np.rint(fraction * 2**30) / 2**30, exponent)

@@ -71,18 +71,30 @@ def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
     """The scale that suits the bulk of the numbers, before there is any prediction."""
     distinct, position = np.unique(values[weight > 0], return_inverse=True)
     mass = np.bincount(position, weight[weight > 0])
-    tied = mass * ((distinct == 0) | (distinct == _quantile(distinct, mass, 0.5)))
+    tied = mass * ((distinct == 0) | (distinct == quantile(distinct, mass, 0.5)))
     is_point = tied.max() >= priors.NUMBER_POINT_MASS * mass.sum() + 1
     point = distinct[tied.argmax()] if is_point else np.nan
+    mass = discount_ties(distinct, mass, point)
     others, tail = mass * (distinct != point) + 1e-300, priors.RATING_WINSORISED
-    size = _quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
+    size = quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
     gaps = np.concatenate([[size], np.diff(distinct), [size]])
-    step = _quantile(np.minimum(gaps[:-1], gaps[1:]), others, 0.5)
-    bulk = _quantile(distinct, others, tail), _quantile(distinct, others, 1 - tail)
+    step = quantile(np.minimum(gaps[:-1], gaps[1:]), others, 0.5)
+    bulk = quantile(distinct, others, tail), quantile(distinct, others, 1 - tail)
     scale = Scale(size, step, point, bulk, bend=size)
     return scale.refit(distinct.clip(*bulk), np.empty((len(distinct), 0)), mass)
 
 
-def _quantile(values: np.ndarray, weight: np.ndarray, level: float) -> float:
+def discount_ties(values: np.ndarray, weight: np.ndarray, point: float) -> np.ndarray:
+    """The weights, lowered so that no number but the `point` counts for more than the usual item's number.
+
+    A placeholder such as -999 is one mistake, however often it is repeated, and must not vouch for itself.
+    """
+    distinct, position = np.unique(values, return_inverse=True)
+    mass, is_other = np.bincount(position, weight) + 1e-300, distinct != point
+    usual = quantile(mass, mass * is_other + 1e-300, 0.5)
+    return weight * np.where(is_other, np.minimum(1, usual / mass), 1)[position]
+
+
+def quantile(values: np.ndarray, weight: np.ndarray, level: float) -> float:
     order = np.argsort(values, kind="stable")
     return float(values[order[np.searchsorted(np.cumsum(weight[order]), level * weight.sum())]])
