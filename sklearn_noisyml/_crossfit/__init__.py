@@ -22,7 +22,7 @@ from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
 from ._nesting import check_regressor, tags_of
 from ._per_label import PerLabelClassifier, as_classifier
-from ._regressors import fit_regressors
+from ._regressors import Regressors, fit_regressors
 from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
@@ -33,6 +33,7 @@ __all__ = [
     "Folding",
     "Folds",
     "PerLabelClassifier",
+    "Regressors",
     "Scaling",
     "Scorer",
     "Trainer",

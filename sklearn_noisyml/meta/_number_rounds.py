@@ -14,11 +14,11 @@ from .._core._numbers import (
     first_scale,
     fit_mixture,
 )
-from .._crossfit import Fitter, Folding, fit_regressors, fit_smoother
+from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_smoother
 from .._targets import Numbers
 from ._denoiser import gold_alone
 
-_ROUNDS = 2  # the first finds the gross errors, which spoil its own models
+_FEWEST = 2  # apparent errors of one kind, that can form a pattern
 
 
 def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberBelief:
@@ -27,33 +27,47 @@ def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> Numb
     target = np.where(is_checked, numbers.gold, numbers.given)
     observed = np.where(np.isnan(numbers.given), numbers.gold, numbers.given)
     scale = first_scale(observed, weight)
-    trust = ((observed >= scale.bulk[0]) & (observed <= scale.bulk[1])) | (observed == scale.point)
-    smoothed, is_kept = scale.forward(target.clip(*scale.bulk))[:, None], np.ones(len(target), dtype=bool)
     is_point = (target == scale.point)[:, None]
-    for number in range(1, _ROUNDS + 1):
-        parts = [np.where(is_point, np.nan, smoothed), *([is_point * 1.0] if is_point.any() else [])]
-        fit = partial(fit_regressors, fitter, target, parts, is_kept)
-        models, scores = folding.run(fit, fitter.X, f"Round {number} of {_ROUNDS}")
-        predictions = _as_predictions(scores, smoothed.shape[1], scale)
-        belief, scale = fit_mixture(observed, predictions, scale, weight, trust * 1.0)
-        trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, scores[:, 0], scale)
-        is_kept = trust | is_checked
-        smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
-    features = models[0].features(fitter.X)
-    if features is not None:
-        belief = _without_patterns(belief, features, weight, folding)
+    predict = partial(_predict, fitter, folding, is_point)
+
+    # Gross errors would spoil the first models, so these learn from numbers whose extremes are drawn in.
+    size, smoothed = scale.size, scale.forward(target.clip(*scale.bulk))[:, None]
+    _, first = predict(size * np.arcsinh(target / size), smoothed, weight > 0, scale, "Round 1 of 2")
+    first.value[:, 0] = size * np.sinh((first.value[:, 0] / size).clip(-300, 300))
+    trust = ((observed >= scale.bulk[0]) & (observed <= scale.bulk[1])) | (observed == scale.point)
+    belief, scale = fit_mixture(observed, first, scale, weight, trust * 1.0)
+
+    trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, first.value[:, 0], scale)
+    smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
+    model, second = predict(target, smoothed, trust | is_checked, scale, "Round 2 of 2")
+    both = second._replace(value=np.hstack([second.value, first.value[:, :1]]))
+    belief, _ = fit_mixture(observed, both, scale, weight, trust * 1.0)
+
+    features = model.features(fitter.X)
+    belief = _without_patterns(belief, features, weight, folding)
     if not is_checked.any():
         return belief
     opinions = _gold_opinions(features, numbers.gold, belief, weight)
     return correct_by_gold(belief, np.where(np.isnan(numbers.given), np.nan, numbers.gold), opinions, weight)
 
 
-def _as_predictions(scores: np.ndarray, n_smoothed: int, scale: Scale) -> Predictions:
-    """The columns of `scores` are the regressor's, the smoothed number and distance, and the point mass's."""
-    if np.isnan(scores).any():
-        return Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
-    value = np.column_stack([scores[:, 0], scale.backward(scores[:, 1])])
-    return Predictions(value, scores[:, 2 : 1 + n_smoothed], 4 * scores[:, 1 + n_smoothed :] - 2)
+def _predict(
+    fitter: Fitter,
+    folding: Folding,
+    is_point: np.ndarray,
+    target: np.ndarray,
+    smoothed: np.ndarray,
+    is_kept: np.ndarray,
+    scale: Scale,
+    name: str,
+) -> tuple[Regressors, Predictions]:
+    """One fold's models, and all held-out predictions. `smoothed` is the scaled number, and any distance."""
+    parts = [np.where(is_point, np.nan, smoothed), *([is_point * 1.0] if is_point.any() else [])]
+    models, scores = folding.run(partial(fit_regressors, fitter, target, parts, is_kept), fitter.X, name)
+    if np.isnan(scores).any():  # X holds no numbers to smooth over
+        return models[0], Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
+    own, number, distance, point = np.split(scores, [1, 2, 1 + smoothed.shape[1]], axis=1)
+    return models[0], Predictions(np.hstack([own, scale.backward(number)]), distance, 4 * point - 2)
 
 
 def _is_learnt(belief: NumberBelief, predicted: np.ndarray, scale: Scale) -> np.ndarray:
@@ -78,12 +92,13 @@ def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
 def _without_patterns(
     belief: NumberBelief, features: Any, weight: np.ndarray, folding: Folding
 ) -> NumberBelief:
-    """Predict the apparent errors out of fold, and excuse those that could be foretold."""
+    """Predict the apparent errors out of fold, and excuse those that the features foretell."""
     weight = weight * (belief.given != 0)  # no slip changes a zero, and the features may foretell the zeros
-    if not all(weight[train].any() for train, _ in folding.folds):
+    errors = 1 + np.flatnonzero(weight @ belief.proba[:, 1:] >= _FEWEST)
+    if features is None or len(errors) == 0 or not all(weight[train].any() for train, _ in folding.folds):
         return belief
-    fit = partial(fit_smoother, features, belief.proba[:, 1:], weight, quick=True)
-    return excuse_patterns(belief, folding.run(fit, features, "Patterns")[1], weight)
+    fit = partial(fit_smoother, features, belief.proba[:, errors], weight, quick=True)
+    return excuse_patterns(belief, errors, folding.run(fit, features, "Patterns")[1], weight)
 
 
 def _gold_opinions(features: Any, gold: np.ndarray, belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
