@@ -27,6 +27,7 @@ from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
+from ._tree import fit_tree
 
 __all__ = [
     "Fitter",
@@ -49,6 +50,7 @@ __all__ = [
     "fit_regressors",
     "fit_scaling",
     "fit_smoother",
+    "fit_tree",
     "frozen_classes",
     "frozen_scorer",
     "hashed_order",

@@ -14,7 +14,7 @@ from .._core._numbers import (
     first_scale,
     fit_mixture,
 )
-from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_smoother
+from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_tree
 from .._targets import Numbers
 from ._denoiser import gold_alone
 
@@ -97,7 +97,7 @@ def _without_patterns(
     errors = 1 + np.flatnonzero(weight @ belief.proba[:, 1:] >= _FEWEST)
     if features is None or len(errors) == 0 or not all(weight[train].any() for train, _ in folding.folds):
         return belief
-    fit = partial(fit_smoother, features, belief.proba[:, errors], weight, quick=True)
+    fit = partial(fit_tree, features, belief.proba[:, errors], weight)
     return excuse_patterns(belief, errors, folding.run(fit, features, "Patterns")[1], weight)
 
 
