@@ -5,7 +5,7 @@ import sys
 
 from ._common import RESULTS
 
-QUESTIONS = ["real", "labels", "crowds", "audits", "svm", "readers", "review", "network"]
+QUESTIONS = ["real", "labels", "regression", "crowds", "audits", "svm", "readers", "review", "network"]
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ MODELS = {
 }
 ERRORS = ("none", "slips", "swaps")
 SEEDS = range(3)
-_N_GOLD, _N_SIMULATED = 200, 2000
+_N_GOLD, _N_ROWS = 200, 2000
 
 
 def load_ames() -> Table:
@@ -38,16 +38,24 @@ def load_ames() -> Table:
     return table.fillna(table.median()).to_numpy(float), prices
 
 
+def load_statsmodels(name: str, target: str) -> Table:
+    from statsmodels import datasets
+
+    table = getattr(datasets, name).load_pandas().data
+    table = table.sample(min(len(table), _N_ROWS), random_state=0)
+    return pd.get_dummies(table.drop(columns=target)).to_numpy(float), table[target].to_numpy(float)
+
+
 def simulate(kind: str) -> Table:
     rng = np.random.default_rng(0)
-    X, scatter = rng.normal(size=(_N_SIMULATED, 8)), rng.normal(size=_N_SIMULATED)
+    X, scatter = rng.normal(size=(_N_ROWS, 8)), rng.normal(size=_N_ROWS)
     signal = (X[:, 0] + 0.7 * X[:, 1] + 0.5 * np.sin(2 * X[:, 2]) + 0.4 * X[:, 3] * X[:, 4]) / 1.35
     skewed = np.exp(5 + signal + 0.3 * scatter)
     targets = {
         "skewed": skewed,
         "counts": rng.poisson(np.exp(1 + 0.8 * signal)),
         "signed": 10 * signal + 3 * scatter,
-        "zero-inflated": skewed * (X[:, 5] + rng.logistic(size=_N_SIMULATED) > 0.5),
+        "zero-inflated": skewed * (X[:, 5] + rng.logistic(size=_N_ROWS) > 0.5),
         "heteroscedastic": 50 + 10 * signal + 2 * np.exp(0.8 * X[:, 6]) * scatter,
     }
     return X, targets[kind].astype(float)
@@ -124,7 +132,10 @@ def ames_swaps() -> None:
 
 def other_targets() -> None:
     kinds = ("skewed", "counts", "signed", "zero-inflated", "heteroscedastic")
-    tables = {"diabetes": load_diabetes(return_X_y=True)} | {kind: simulate(kind) for kind in kinds}
+    real = {"randhie": "mdvis", "grunfeld": "invest", "modechoice": "invc"}
+    tables = {"diabetes": load_diabetes(return_X_y=True)}
+    tables |= {name: load_statsmodels(name, target) for name, target in real.items()}
+    tables |= {kind: simulate(kind) for kind in kinds}
     _show("Other targets", tables, "ridge")
 
 

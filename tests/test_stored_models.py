@@ -21,7 +21,7 @@ import skops.io
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 import sklearn_noisyml as noisyml
 from sklearn_noisyml.datasets import make_votes
@@ -72,6 +72,9 @@ def fit_all():
         "refitted tags": noisyml.DenoisedClassifierCV(
             LogisticRegression(), cv=2, threshold="macro_f1", random_state=0
         ).fit(X, TAGS),
+        "regressor": noisyml.DenoisedRegressorCV(Ridge(), cv=2, random_state=0).fit(
+            X, 9 + X[:, 0] + 99 * (np.arange(60) == 20), gold=9 + X[:, 0] + unknown
+        ),
         "ratings": noisyml.Votes(X, scale="interval"),
         "label denoiser": noisyml.LabelDenoiser().fit(CLASSES, softmax(2 * X + X[::-1], axis=1)),
         "majority": noisyml.MajorityVote().fit(votes),

@@ -80,6 +80,8 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
         )
     given = result.given_answers(np.arange(len(result.items)))
     is_labelled = (given >= 0).any(axis=1) & result.counted
+    if not is_labelled.any():
+        raise ValueError("The fit had only gold and no given label, so there is no share of wrong ones.")
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
     if in_sample.any() and not is_checked[is_labelled].all():
