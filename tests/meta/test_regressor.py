@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_ridge import KernelRidge
@@ -133,10 +134,34 @@ def test_the_unit_changes_nothing(unit):
     assert_allclose(fit(SWAPPED * unit).label_error_proba_, fit(SWAPPED).label_error_proba_, atol=0.01)
 
 
-def test_a_placeholder_is_replaced_by_the_prediction():
-    model = fit(np.where(np.arange(N) < 9, 999_999_999_999, PRICES))
-    assert_allclose(model.labels_[:9], PRICES[:9], rtol=0.2)
-    assert_array_equal(model.labels_[9:], PRICES[9:])
+@pytest.mark.parametrize(("placeholder", "n"), [(999_999_999_999, 9), (9_999_999, 90), (-999, 30)])
+def test_a_placeholder_is_replaced_by_the_prediction(placeholder, n):
+    model = fit(np.where(np.arange(N) < n, placeholder, PRICES))
+    assert_allclose(model.labels_[:n], PRICES[:n], rtol=0.2)
+    assert_array_equal(model.labels_[n:], PRICES[n:])
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_of_two_units_the_commoner_is_right(factor):
+    assert_array_equal(fit(PRICES * np.where(np.arange(N) < 90, factor, 1)).labels_, PRICES)
+
+
+def test_a_fraction_among_counts_is_a_slip():
+    counts = np.random.default_rng(0).poisson(np.exp(1 + SIGNAL / 3))
+    y = counts / np.where((np.arange(N) < 30) & (counts < 10), 10, 1)
+    assert_array_equal(fit(y).labels_, counts)
+
+
+def test_slips_are_found_among_numbers_of_all_sizes():
+    truth = np.exp(5 + 2 * SIGNAL + 0.1 * SCATTER).round(3)
+    assert_array_equal(fit(truth * np.where(np.arange(N) < 15, 10, 1)).labels_, truth)
+
+
+def test_a_rare_kind_of_item_that_the_regressor_misses_is_no_error():
+    is_palace = np.arange(N) % 25 == 0
+    y, blind = PRICES * np.where(is_palace, 10, 1), DummyRegressor()
+    assert_array_equal(fit(y, blind).labels_, PRICES)
+    assert_array_equal(fit(y, blind, np.column_stack([X, is_palace])).labels_, y)
 
 
 def test_gold_is_kept_and_any_difference_counts_as_wrong():
@@ -229,10 +254,17 @@ def test_weights_reach_the_last_step_of_a_pipeline(routing):
 
 def test_groups_keep_copies_of_a_wrong_number_from_vouching_for_each_other():
     copies = np.repeat(np.arange(100), 6)
-    y = (PRICES[:100] * np.where(np.arange(100) == 0, 3, 1))[copies]
+    y = (PRICES[:100] * np.where(np.arange(100) == 0, 10, 1))[copies]
     nearest = KNeighborsRegressor(1)
     assert (fit(y, nearest, X[copies]).label_error_proba_[:6] < 0.5).all()
     assert (fit(y, nearest, X[copies], groups=copies).label_error_proba_[:6] > 0.5).all()
+
+
+def test_gold_alone_trains_the_model_but_has_no_share_of_wrong_numbers():
+    model = fit(np.full(N, np.nan), gold=gold_at(range(100)))
+    assert_allclose(model.predict(X), Ridge().fit(X[:100], PRICES[:100]).predict(X))
+    with pytest.raises(ValueError, match="only gold"):
+        share_wrong(model)
 
 
 @pytest.mark.parametrize(

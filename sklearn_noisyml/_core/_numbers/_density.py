@@ -23,7 +23,9 @@ class Points(NamedTuple):
     def of(cls, values: np.ndarray, scale: Scale) -> "Points":
         is_point = values == scale.point
         slope = np.where(is_point, 1 / scale.step, scale.slope(values))
-        return cls(scale.forward(values), scale.rounding(values), np.log(slope), is_point)
+        return cls(
+            scale.forward(values), scale.rounding(values), np.log(slope) + scale.log_grid(values), is_point
+        )
 
 
 class Density(NamedTuple):

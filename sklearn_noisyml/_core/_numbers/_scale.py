@@ -20,6 +20,7 @@ class Scale:
     bend: float
     center: float = 0.0
     spread: float = 1.0
+    off_grid: float = 1.0  # the odds of a number that is no multiple of the step, if they are below 1
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         return (np.arcsinh(values / self.bend) - self.center) / self.spread
@@ -58,6 +59,10 @@ class Scale:
         """The standard deviation of a number within its step, which keeps ties from passing for precision."""
         return self.step * self.slope(values) / np.sqrt(12)
 
+    def log_grid(self, values: np.ndarray) -> np.ndarray:
+        """The log of the factor by which numbers are less likely off the grid, as 0.3 is among counts."""
+        return np.log(self.off_grid) * ~_is_multiple(values, self.step)
+
     def _with_bend(self, bend: float, values: np.ndarray, weight: np.ndarray) -> "Scale":
         raw = replace(self, bend=bend, center=0.0, spread=1.0)
         center = np.average(raw.forward(values), weights=weight)
@@ -77,10 +82,13 @@ def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
     mass = discount_ties(distinct, mass, point)
     others, tail = mass * (distinct != point) + 1e-300, priors.RATING_WINSORISED
     size = quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
-    gaps = np.concatenate([[size], np.diff(distinct), [size]])
-    step = quantile(np.minimum(gaps[:-1], gaps[1:]), others, 0.5)
+    is_common = mass + 1e-300 >= others.max() / 10  # a stray 1.1 among counts must not set the step
+    gaps = np.concatenate([[size], np.diff(distinct[is_common]), [size]])
+    step = quantile(np.minimum(gaps[:-1], gaps[1:]), others[is_common], 0.5)
     bulk = quantile(distinct, others, tail), quantile(distinct, others, 1 - tail)
-    scale = Scale(size, step, point, bulk, bend=size)
+    on_grid = _is_multiple(distinct, step)
+    off_grid = min(1, (others @ ~on_grid + 1) / (others @ on_grid + 1))
+    scale = Scale(size, step, point, bulk, bend=size, off_grid=off_grid)
     return scale.refit(distinct.clip(*bulk), np.empty((len(distinct), 0)), mass)
 
 
@@ -93,6 +101,12 @@ def discount_ties(values: np.ndarray, weight: np.ndarray, point: float) -> np.nd
     mass, is_other = np.bincount(position, weight) + 1e-300, distinct != point
     usual = quantile(mass, mass * is_other + 1e-300, 0.5)
     return weight * np.where(is_other, np.minimum(1, usual / mass), 1)[position]
+
+
+def _is_multiple(values: np.ndarray, step: float) -> np.ndarray:
+    """Up to the errors of single precision."""
+    steps = values / float(f"{step:.3g}")
+    return np.abs(steps - np.rint(steps)) <= np.minimum(2e-7 * np.abs(steps), 0.01)
 
 
 def quantile(values: np.ndarray, weight: np.ndarray, level: float) -> float:
