@@ -5,7 +5,18 @@ import sys
 
 from ._common import RESULTS
 
-QUESTIONS = ["real", "labels", "crowds", "audits", "svm", "readers", "review", "network", "encoders"]
+QUESTIONS = [
+    "real",
+    "labels",
+    "regression",
+    "crowds",
+    "audits",
+    "svm",
+    "readers",
+    "review",
+    "network",
+    "encoders",
+]
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ Beliefs and scores here have one column per tag, one per class, or a single one 
 """
 
 from ._discriminant import fit_discriminant, suits_discriminant
+from ._ensemble import fit_ensemble, scaled_features
 from ._features import check_features, numbers
 from ._fitter import Fitter
 from ._folds import (
@@ -13,26 +14,27 @@ from ._folds import (
     fill,
     finite_range,
     hashed_order,
-    judged_labels,
     make_folds,
     mean_scores,
+    scorable_labels,
 )
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
 from ._nesting import check_regressor, tags_of
-from ._panel import fit_panel, scaled_features
 from ._per_label import PerLabelClassifier, as_classifier
-from ._regressors import fit_regressors
+from ._regressors import Regressors, fit_regressors
 from ._scaling import Scaling, fit_scaling
 from ._scorer import Scorer, frozen_classes, frozen_scorer, logit_of, reach_of
 from ._smoother import fit_smoother
 from ._trainer import Trainer
+from ._tree import fit_tree
 
 __all__ = [
     "Fitter",
     "Folding",
     "Folds",
     "PerLabelClassifier",
+    "Regressors",
     "Scaling",
     "Scorer",
     "Trainer",
@@ -43,15 +45,15 @@ __all__ = [
     "fill",
     "finite_range",
     "fit_discriminant",
+    "fit_ensemble",
     "fit_neighbours",
-    "fit_panel",
     "fit_regressors",
     "fit_scaling",
     "fit_smoother",
+    "fit_tree",
     "frozen_classes",
     "frozen_scorer",
     "hashed_order",
-    "judged_labels",
     "logit_of",
     "make_folds",
     "make_router",
@@ -60,6 +62,7 @@ __all__ = [
     "reach_of",
     "route_fit",
     "scaled_features",
+    "scorable_labels",
     "suits_discriminant",
     "tags_of",
 ]
