@@ -237,15 +237,19 @@ def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
 
 def _classes(y_noisy: Any, arrays: dict[str, np.ndarray]) -> np.ndarray:
     if pd.isna(arrays["y_noisy"]).any():
-        raise ValueError("y_noisy has missing values. Only gold may leave items out: drop those items.")
+        raise ValueError(
+            "y_noisy has missing values. Only gold may leave items out. Fill them with any guess, such as "
+            "the commonest class: the gold corrects for wrong guesses."
+        )
     scale = y_noisy.scale if isinstance(y_noisy, Votes) else "nominal"
     seen = [pd.unique(y.ravel()) for y in arrays.values()]
     try:
         classes = np.unique(as_classes([label for labels in seen for label in labels], scale))
     except ValueError as error:
         raise ValueError(
-            f"{' and '.join(arrays)} must hold classes of one kind, not probabilities, but hold "
-            f"{' and '.join(map(listing, seen))}."
+            "The labels and the predictions must hold classes of one kind, not probabilities, but "
+            + "; ".join(f"{name} holds {listing(labels)}" for name, labels in zip(arrays, seen, strict=True))
+            + "."
         ) from error
     # Of two classes, the one that is higher on an ordinal scale is the positive.
     return more_classes(y_noisy.classes, classes, scale) if scale == "ordinal" else classes

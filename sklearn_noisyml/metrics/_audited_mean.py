@@ -1,13 +1,16 @@
 """The true mean, from noisy numbers on all items and gold on a random sample."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
+from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import validate_params
 from .._targets import check_same_order, gold_entries
+from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import listing
 from ._audit import CONFIDENCE_LEVEL, AuditedScore, sampled_rows, warn_unless_random
@@ -75,6 +78,13 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     warn_unless_random({f"items in {name}": mask[:, None] for name, mask in groups.items()}, sample)
 
     lowest, highest = np.nanmin([given, truth]), np.nanmax([given, truth])
+    if lowest == highest:
+        warnings.warn(
+            f"Every value in y_noisy and gold is {lowest:g}, so nothing shows how far off an unchecked one "
+            "could be, and the interval has no width. For yes-or-no answers, use audited_shares.",
+            UndefinedMetricWarning,
+            stacklevel=3,
+        )
     if len(sample) == 1 or lowest == highest:
         return AuditedScore(float(truth[sample[0]]), float(lowest), float(highest))
     # A typical error is taken to be as large as that from swapping two items' values.
@@ -143,7 +153,7 @@ def _read_given(y_noisy: Any) -> np.ndarray:
 
 def _read_numbers(values: Any, name: str, n_items: int) -> np.ndarray:
     """One float for each item, which is NaN where the entry is missing or blank."""
-    entries, known = gold_entries(values, n_items)
+    entries, known = gold_entries(from_tensor(values), n_items)
     if entries.shape[1:] not in ((), (1,)):
         raise ValueError(
             f"{name} must hold one number for each item, but has shape {entries.shape}. For noisy values "
@@ -153,7 +163,7 @@ def _read_numbers(values: Any, name: str, n_items: int) -> np.ndarray:
     numbers[known.ravel()] = pd.to_numeric(entries[known], errors="coerce")
     if (is_bad := known.ravel() & ~np.isfinite(numbers)).any():
         raise ValueError(
-            f"{name} holds {listing(entries.ravel()[is_bad], 1)} at row {is_bad.argmax()}, but a mean needs "
+            f"{name} holds {listing(entries.ravel()[is_bad][:1])} at row {is_bad.argmax()}, but a mean needs "
             "finite numbers. Correct the entry or leave it empty. For classes, use audited_shares."
         )
     return numbers

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._sklearn import validate_params
 from .._targets import check_same_order, gold_entries, read_gold, read_proba
+from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, tags_in
 from ..votes._votes import with_classes
@@ -79,7 +80,7 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     spam        0.2  0.17  0.25
     """
     check_same_order(y_noisy=y_noisy, gold=gold)
-    labels = _read(y_noisy, gold)
+    labels = _read(from_tensor(y_noisy), from_tensor(gold))
     sample, z = sampled_rows(labels.truth >= 0), normal_quantile(confidence_level)
     truth = labels.truth[sample] == (1 if labels.is_tags else np.arange(len(labels.names)))
     figures, groups = [], {}
@@ -115,6 +116,12 @@ def _read(y_noisy: Any, gold: Any) -> _Labels:
     is_vector = len(shape) < 2 or (shape[1] == 1 and not _holds_tags(gold, shape[0]))
     if not is_vector:
         return _read_table(y_noisy, gold)
+    values = pd.Series(np.asarray(y_noisy, dtype=object).ravel()).infer_objects()
+    if values.dtype.kind == "f" and (values % 1 > 0).any():
+        raise ValueError(
+            "y_noisy holds numbers with decimals, which are not classes. Pass probabilities as a DataFrame "
+            "with one column for each class. For the mean of numbers, use audited_mean."
+        )
     is_list = isinstance(y_noisy, list | tuple) and len(shape) == 1  # perhaps of lists of tags
     return _read_votes(Votes(pd.Series(y_noisy, dtype=object) if is_list else y_noisy), gold)
 

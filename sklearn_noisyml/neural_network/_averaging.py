@@ -14,7 +14,7 @@ def _averaged(module: nn.Module) -> dict[str, Tensor]:
     return {
         name: value.detach()
         for name, value in (*module.named_parameters(), *statistics)
-        if value.is_floating_point() and value.layout == torch.strided
+        if (value.is_floating_point() or value.is_complex()) and value.layout == torch.strided
     }
 
 

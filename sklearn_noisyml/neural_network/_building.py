@@ -42,8 +42,8 @@ def new_net(
     optimizer, settings = _SOLVERS[options.solver]
     n_terms = problem.n_rows * (1 if problem.kind == "multiclass" else problem.n_outputs)
     settings = {**settings, "weight_decay": options.alpha / n_terms}
-    if options.solver == "adam" and device.type in ("cpu", "cuda"):
-        settings["fused"] = True  # Apple's MPS lacks the fused kernel in torch 2.4
+    if options.solver == "adam" and _can_fuse(module, device):
+        settings["fused"] = True
     size = batch_size(options, problem.n_rows)
     net = Net(
         module,
@@ -61,6 +61,17 @@ def new_net(
     )
     net.problem_, net.rng_ = problem, rng
     return net.initialize()
+
+
+def _can_fuse(module: nn.Module, device: torch.device) -> bool:
+    """Whether torch's fused Adam will do. Apple's MPS lacks it in torch 2.4.
+
+    It refuses complex weights, and silently updates the wrong entries of one that is a slice of a tensor.
+    """
+    trained = (weight for weight in module.parameters() if weight.requires_grad)
+    return device.type in ("cpu", "cuda") and all(
+        weight.is_floating_point() and weight.is_contiguous() for weight in trained
+    )
 
 
 def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, options: Any) -> Net:

@@ -460,7 +460,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         if "torch" in sys.modules:  # a tensor that is stored on a GPU opens only where there is one
             from ._module_state import copy_to
 
-            names = ["module", "loss", "_module", "_module_params", *self._keywords]
+            names = ["module", "loss", "_module", "_module_params", *NOISE_ARGUMENTS, *self._keywords]
             state |= copy_to({name: state[name] for name in names if name in state}, "cpu")
             if "_weights" in state:
                 state["_weights"] = copy_to(state["_weights"], "cpu")

@@ -1,5 +1,6 @@
 """Read X: a table for the built-in network, and whatever arrays a user's module takes. Needs no torch."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,12 @@ _KEPT_TYPES = [np.float32, np.bool_, *(np.dtype(f"{kind}{size}") for kind in "iu
 
 def read_features(estimator: Any, X: Any, *, for_module: bool, reset: bool, any_width: bool = False) -> Any:
     """Check X, and record or compare its columns in `estimator`, unless their number is free."""
+    data = sys.modules.get("torch.utils.data")
+    if data is not None and isinstance(X, data.Dataset | data.DataLoader):
+        raise ValueError(
+            f"X is a torch {type(X).__name__}, but the network needs the features and the labels apart. Pass "
+            "the features as X, in an array, a tensor or a dict of those, and the labels as y."
+        )
     X = from_tensor(X)
     if not for_module:
         if _is_dict(X) or len(getattr(X, "shape", ())) > 2:

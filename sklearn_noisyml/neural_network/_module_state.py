@@ -54,7 +54,7 @@ def load_state(module: nn.Module, state: dict[str, Any]) -> None:
     """``load_state_dict``, also for buffers that cannot be written to in place, such as a cache that grew."""
     device = next(module.parameters()).device
     for name, value in state.items():
-        with suppress(AttributeError):  # the name is no buffer's
+        with suppress(AttributeError, RuntimeError):  # the name is no buffer's, or the module is TorchScript
             old = module.get_buffer(name)
             if old is None or old.shape != value.shape or old.layout != torch.strided or 0 in old.stride():
                 owner, _, attribute = name.rpartition(".")

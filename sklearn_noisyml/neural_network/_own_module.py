@@ -28,6 +28,9 @@ def build_module(module: Any, params: dict[str, Any], device: torch.device) -> n
         )
     if not any(parameter.requires_grad for parameter in built.parameters()):
         raise ValueError("module has no parameters to train. Unfreeze some with requires_grad_(True).")
+    for part in built.modules():
+        if isinstance(part, nn.Embedding | nn.EmbeddingBag):
+            part.sparse = False  # Adam and the L2 penalty need dense gradients
     return built.float().to(device)
 
 

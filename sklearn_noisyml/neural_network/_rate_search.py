@@ -9,6 +9,7 @@ import numpy as np
 from .._crossfit import Scorer, cross_fit, make_folds
 from .._rows import as_counts
 from .._targets import Target, stratified_order
+from .._tensors import from_tensor
 from ..noise._estimate import estimate_noise
 from ..noise._forms import KnownRates, Noise, known_noise
 from ..noise._rates import binary_transitions, one_sided_rates
@@ -23,7 +24,7 @@ _MOST_SCORES = 5_000_000  # per fold: the estimate holds them dense, many times 
 
 def find_correction(sample: Sample, problem: Problem, rng: np.random.Generator, options: Any) -> Correction:
     """The noise as given, with what is not given estimated."""
-    given = {name: getattr(options, name) for name in NOISE_ARGUMENTS}
+    given = {name: from_tensor(getattr(options, name)) for name in NOISE_ARGUMENTS}
     auto = isinstance(given["noise_rate"], str)
     known = {name: value for name, value in given.items() if not (value is None or isinstance(value, str))}
     noise: Noise = known_noise(known, problem.kind, sample.Y.shape[1]) if known else "auto"

@@ -49,7 +49,7 @@ def test_labels_that_say_nothing_give_the_golds_shares_and_wilsons_intervals():
 
 
 def test_a_share_weighs_each_group_by_its_size():
-    # 60 items are labelled no, 20 yes and 20 not at all. Of those checked, 1 in 10, 3 in 4 and 1 in 2 are yes.
+    # 60 items are labelled no, 20 yes and 20 not at all. The gold finds 1/10, 3/4 and 1/2 of them to be yes.
     labels, gold = ["no"] * 60 + ["yes"] * 20 + [None] * 20, np.full(100, None)
     gold[:10], gold[60:64], gold[80:82] = ["yes"] + ["no"] * 9, ["yes"] * 3 + ["no"], ["yes", "no"]
     assert_allclose(audited_shares(labels, gold)["estimate"][["yes", "no"]], [0.31, 0.69])
@@ -157,7 +157,14 @@ def test_means_cover_and_gain_from_good_labels(corrupt, limit):
 def test_a_sample_without_errors_leaves_room_for_some():
     stars = np.arange(N_ITEMS) % 5 + 1
     _, low, high = audited_mean(stars, first(stars))
-    assert low < 2.9 and high > 3.1
+    # As many items as Wilson's interval allows may be off by a star, and the items are a sample themselves.
+    least = np.hypot(wilson(0).high, 1.96 * stats.sem(stars))
+    assert low < 3 - least and high > 3 + least
+
+
+def test_a_constant_warns_that_its_interval_has_no_width():
+    with pytest.warns(UndefinedMetricWarning, match="no width"):
+        assert audited_mean([2, 2, 2], [2, None, 2]) == (2, 2, 2)
 
 
 def test_the_mean_takes_votes_and_a_single_check():
@@ -226,6 +233,7 @@ def test_gold_that_favours_a_label_warns(audit):
         (audited_shares, (Votes([1.5, 2], scale="interval"), [1, 2]), "audited_mean"),
         (audited_shares, (pd.DataFrame({"ann": ["a", "b"], "bo": ["a", "a"]}), ["a", None]), "pass Votes"),
         (audited_shares, ([[0.5, 0.9], [0.5, 0.5]], [0, None]), "sum to 1"),
+        (audited_shares, ([0.2, None, 0.9], [0, None, 1]), "one column for each class"),
         (audited_shares, (np.eye(2), [2, None]), "named after the classes"),
         (audited_mean, (NOISY, GOLD * np.nan), "needs gold"),
         (audited_mean, ([1, 2], [1]), "one entry for each"),

@@ -144,6 +144,16 @@ def test_tensors_that_were_on_a_gpu_are_stored_for_a_cpu(monkeypatch, form, is_f
     assert where.called and torch.equal(layer.weight, before)
 
 
+def test_noise_rates_may_be_tensors_from_anywhere(monkeypatch):
+    matrix = (0.625 * torch.eye(3) + 0.125).requires_grad_()
+    model = net("corrected", transition_matrix=matrix).fit(X, CLASSES)
+    with monkeypatch.context() as patch:
+        where = {matrix.untyped_storage().data_ptr(): "cuda:99"}
+        patch.setattr(torch.serialization, "location_tag", lambda part: where.get(part.data_ptr(), "cpu"))
+        stored = pickle.dumps(model)
+    assert_array_equal(pickle.loads(stored).transition_matrix_, matrix.tolist())
+
+
 @pytest.mark.filterwarnings("ignore:.*copying from a non-meta")
 def test_every_tensor_of_a_module_follows_it_to_the_device():
     model = net(module=Scaled(nn.Linear(4, 3), torch.rand(4))).fit(X, CLASSES)

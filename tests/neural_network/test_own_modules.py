@@ -85,6 +85,7 @@ def net(module, **settings):
         (convolution, (3 + IMAGES).clip(0).astype(np.uint8)),
         (bag, TOKENS),
         (bag, TOKENS.tolist()),
+        (nn.EmbeddingBag(30, 3, mode="sum", sparse=True), TOKENS),
         (Masked, {"input_ids": TOKENS, "attention_mask": TOKENS < 20}),
         (WithExtras(3, 3), np.eye(3, dtype=int)[y]),
         (Projected, np.eye(3)[y]),
@@ -98,6 +99,7 @@ def net(module, **settings):
         "bytes",
         "tokens",
         "list",
+        "sparse gradients",
         "dict",
         "counts",
         "random",
@@ -212,6 +214,7 @@ def test_a_wrapper_says_how_to_pass_a_dict():
         ({"module": None, "module__width": 3}, TOKENS, "module__width is an argument for module"),
         ({"module": None}, IMAGES, "Flatten each item to a row, or pass a module"),
         ({"module": None}, {"input_ids": TOKENS}, "pass a module"),
+        ({"module": bag}, torch.utils.data.TensorDataset(torch.tensor(TOKENS)), "labels apart"),
         ({"module": bag}, [[1, 2], [3]] * 120, "Pad or resize"),
         ({"module": bag().requires_grad_(False)}, TOKENS, "no parameters to train"),
         ({"module": Masked}, {"input_ids": TOKENS, "attention_mask": TOKENS[1:]}, "one row per item"),
@@ -259,6 +262,32 @@ def test_masks_counters_and_caches_are_left_as_training_made_them(early_stopping
         assert torch.equal(module.mask, Buffered().mask) and torch.equal(module.frozen, module.mask)
         assert module.n_batches == len(module.sizes) > 0 and module.cache.sum() == 1
         assert fitted.score(X, y) == 1
+
+
+class Stored(nn.Module):
+    """The same linear map, whichever way its weights are held."""
+
+    def __init__(self, form):
+        super().__init__()
+        self.weight = nn.Parameter(
+            {
+                "plain": torch.zeros(3, 3),
+                "slice": torch.zeros(3, 6)[:, ::2],
+                "complex": torch.zeros(3, 3, dtype=torch.complex64),
+            }[form]
+        )
+
+    def forward(self, X):
+        return X @ torch.real(self.weight)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+@pytest.mark.parametrize("form", ["slice", "complex", "script"])
+def test_how_the_weights_are_held_does_not_change_what_is_learnt(form):
+    X = IMAGES[:, :, 0, 0]
+    other = (lambda: torch.jit.script(Stored("plain"))) if form == "script" else (lambda: Stored(form))
+    expected = net(lambda: Stored("plain")).fit(X, y).predict_proba(X)
+    assert_allclose(net(other).fit(X, y).predict_proba(X), expected, atol=1e-4)
 
 
 def test_torchs_soft_margin_loss_is_binary_cross_entropy():
