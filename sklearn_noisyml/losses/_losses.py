@@ -31,7 +31,10 @@ class LabelLoss(ReducedLoss):
 
 
 class MAELoss(LabelLoss):
-    """Absolute error, ``|y - p|``. Even flips at a rate below one half do not move its minimiser.
+    """Absolute error, ``|y - p|``.
+
+    If all labels are flipped with the same probability, below one half, the model that minimises this loss is
+    the same as on the clean labels.
 
     Parameters
     ----------
@@ -97,7 +100,9 @@ class GCELoss(LabelLoss):
 
 
 class CorrectedLoss(LabelLoss):
-    """Binary cross-entropy on ``fp + (1 - fp - fn) * p``, the chance of *seeing* a 1.
+    """Binary cross-entropy on ``fp + (1 - fp - fn) * p``, the chance that the noisy label is 1.
+
+    The model's output ``p`` then learns the chance that the true label is 1.
 
     Parameters
     ----------

@@ -48,8 +48,9 @@ class CrossEntropy(SoftmaxLoss):
 class SoftmaxMAELoss(SoftmaxLoss):
     """Absolute error summed over the classes, ``2 * (1 - p_y)``.
 
-    Errors that are spread evenly over the classes do not move its minimiser, as long as the true class
-    stays the likeliest label (Ghosh, Kumar and Sastry, 2017). It learns slowly from a cold start: train on
+    ``p_y`` is the predicted probability of the given label. If wrong labels are spread evenly over the
+    classes, and the true class stays the likeliest label, the model that minimises this loss is the same as
+    on the clean labels (Ghosh, Kumar and Sastry, 2017). It learns slowly from random weights, so train on
     cross-entropy first.
 
     Parameters
@@ -103,12 +104,14 @@ class SoftmaxGCELoss(SoftmaxLoss):
 
 
 class SoftmaxCorrectedLoss(SoftmaxLoss):
-    """Cross-entropy on ``p @ transition_matrix``, the chance of *seeing* each class (Patrini et al., 2017).
+    """Cross-entropy on ``p @ transition_matrix``, the chance of each noisy label (Patrini et al., 2017).
+
+    The model's softmax ``p`` then learns the chance of each true class.
 
     Parameters
     ----------
     transition_matrix : array-like of shape (n_classes, n_classes)
-        The chance that the true class of a row is given as the class of a column.
+        Entry ``[i, j]`` is the chance that an item of true class i is labelled j.
     reduction : {"mean", "sum", "none"}, default="mean"
         How the rows are combined.
     """

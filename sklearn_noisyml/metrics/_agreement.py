@@ -18,13 +18,14 @@ def krippendorff_alpha(votes: Votes | ArrayLike) -> float:
     """Krippendorff's alpha: 1 minus the disagreement within items over the disagreement by chance.
 
     It follows ``votes.scale``: on an ordinal or interval scale, near misses count for less. Any number of
-    votes may be missing, and items with fewer than two are left out. For tags, both disagreements are
-    summed over the tags, each with its own chance.
+    votes may be missing, and items with fewer than two are left out. For tags, the observed
+    and the chance disagreement are each computed for every tag, and then summed.
 
     Parameters
     ----------
     votes : Votes or array-like of shape (n_items, n_annotators)
-        The votes. A plain table is nominal.
+        The votes, with None or NaN for a missing one. The values of a plain table are taken as unordered
+        classes; for ratings, pass ``Votes(table, scale="ordinal")``.
 
     Returns
     -------
@@ -57,8 +58,8 @@ def fleiss_kappa(votes: Votes | ArrayLike) -> float:
     """Fleiss's kappa: the agreement of two votes on one item, rescaled so that chance is 0.
 
     Items may have different numbers of votes. Each item with at least two counts once, both in the
-    agreement and in the shares of the classes. Ordered classes count as plain ones. For tags, the observed
-    and the chance disagreement are summed over the tags.
+    agreement and in the shares of the classes. The order of ordinal classes is ignored. For tags, the
+    observed and the chance disagreement are summed over the tags.
 
     Parameters
     ----------
@@ -90,10 +91,10 @@ def fleiss_kappa(votes: Votes | ArrayLike) -> float:
 
 
 def pairwise_agreement(votes: Votes | ArrayLike) -> pd.DataFrame:
-    """The agreement and Cohen's kappa of each two annotators, on the items that both have judged.
+    """The agreement and Cohen's kappa of each pair of annotators, on the items that both have judged.
 
-    Ordered classes count as plain ones. For tags, ``agreement`` is the share of equal decisions about
-    single tags, and in ``kappa`` each tag has its own chance.
+    The order of ordinal classes is ignored. For tags, ``agreement`` is the share of equal decisions about
+    single tags, and ``kappa`` computes the chance agreement for each tag separately.
 
     Parameters
     ----------

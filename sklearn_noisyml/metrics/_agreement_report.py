@@ -27,20 +27,22 @@ def agreement_report(
     - ``krippendorff_alpha`` is :func:`krippendorff_alpha`.
     - ``fleiss_kappa`` is :func:`fleiss_kappa` for plain classes and tags, and its weighted form otherwise.
     - ``gwet_ac`` is Gwet's AC1 for plain classes and tags, and his weighted AC2 otherwise. Where one class
-      is far commoner than the rest, alpha and kappa are low even if the annotators nearly always agree. AC1
-      is not, so report it beside them. It depends on the number of classes, with or without votes.
+      is far commoner than the rest, alpha and kappa can be low although the annotators nearly always agree.
+      AC1 stays high, so report it beside them. It depends on the number of classes, including those that
+      got no vote.
 
-    Near misses earn partial credit as ``votes.scale`` asks: by Gwet's ordinal weights on an ordinal scale,
-    and by quadratic weights on an interval scale. Alpha uses Krippendorff's own distances. For tags, each tag
-    is a yes-or-no question. Votes may be missing. An item with a single vote counts only in the class shares
-    of Gwet's coefficient.
+    If ``votes.scale`` is "ordinal" or "interval", near misses earn partial credit: by Gwet's ordinal weights
+    on an ordinal scale, and by quadratic weights on an interval scale. Alpha uses Krippendorff's own
+    distances. Each tag is treated as a yes-or-no question. Votes may be missing. An item with a single vote
+    is left out, except that Gwet's coefficient counts it when it estimates how common each class is.
 
     Parameters
     ----------
     votes : Votes or array-like of shape (n_items, n_annotators)
-        The votes. A plain table is nominal.
+        The votes, with None or NaN for a missing one. The values of a plain table are taken as unordered
+        classes; for ratings, pass ``Votes(table, scale="ordinal")``.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true value.
+        The confidence level of the intervals.
     random_state : int, RandomState instance or None, default=None
         Seeds the bootstrap, which affects only ``low`` and ``high``.
 
@@ -48,8 +50,9 @@ def agreement_report(
     -------
     DataFrame of shape (4, 3)
         The columns ``estimate``, ``low`` and ``high``. The intervals come from a Bayesian bootstrap of the
-        items, so they are for other items judged by these annotators. An undefined statistic is NaN, with a
-        warning: all four if no item has two votes, and alpha and kappa if all votes are the same.
+        items, so they show how the figures would vary if the same annotators judged other items. An
+        undefined statistic is NaN, with a warning: all four if no item has two votes, and alpha and kappa if
+        all votes are the same.
 
     See Also
     --------

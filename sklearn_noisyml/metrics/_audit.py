@@ -43,30 +43,30 @@ def audited_score(
     The checked labels, or *gold*, show how often the noisy labels are wrong, and the score on all items is
     corrected for that. Nothing is assumed about the errors: good labels narrow the interval, and useless ones
     leave it as wide as the gold alone would. The interval is for the population that the items come from, so
-    it keeps a width even when every item has gold.
-    ``audited_score(y, y, gold)`` is the share of right labels.
+    it does not shrink to a point even when every item has gold.
+    ``audited_score(y, y, gold)`` estimates the share of the labels `y` that are right.
 
     **The gold must be a uniformly random sample, on which the model was not trained.** There is a warning if
-    it favours some given or predicted labels, or the items where they differ. Other selections, such as
-    the suspects of another model, cannot be seen, and bias the result.
+    it favours some given or predicted labels, or the items where they differ. Other ways of choosing, such as
+    checking the labels that another model doubts, cannot be detected, and bias the result.
 
     Parameters
     ----------
     y_noisy : {array-like, sparse matrix, Votes} of shape (n_items,) or (n_items, n_tags)
-        A vector of classes, or a 0/1 matrix with NaN for unknown.
+        The noisy labels: a vector of classes, or a 0/1 matrix of tags with NaN for unknown.
     y_pred : {array-like, sparse matrix} of the same shape
         The predictions.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
-        The true labels, None or NaN where unchecked. For tags, whole rows of a 0/1 matrix, or one set per
-        item.
+        The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
     metric : str, default="accuracy"
-        As scikit-learn's scorers are named: "accuracy", or "precision", "recall" or "f1", each alone or with
-        "_micro" or "_macro". Alone they need two classes, of which the greater, or the higher on an ordinal
-        scale, is the positive. For tags, accuracy is the share of items with all tags right. A macro average
-        needs about five gold items per class or tag, and warns if there are fewer. It cannot count a class
-        that is absent from the labels, the predictions and the gold.
+        "accuracy", "precision", "recall" or "f1". As in the names of scikit-learn's scorers, the last three
+        may end in "_micro" or "_macro". Without an ending they need two classes, and the positive one is
+        the one that sorts last, or the higher on an ordinal scale. For tags, accuracy is the share of items
+        with all tags right. A macro average needs about five gold items per class or tag, and warns if there
+        are fewer. It leaves out any class that appears in none of the labels, predictions and gold.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true score.
+        The confidence level of the interval.
 
     Returns
     -------
@@ -122,16 +122,16 @@ def audited_difference(
     Parameters
     ----------
     y_noisy : {array-like, sparse matrix, Votes} of shape (n_items,) or (n_items, n_tags)
-        A vector of classes, or a 0/1 matrix with NaN for unknown.
+        The noisy labels: a vector of classes, or a 0/1 matrix of tags with NaN for unknown.
     pred_a, pred_b : {array-like, sparse matrix} of the same shape
         The predictions of the two models.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
-        The true labels, None or NaN where unchecked. For tags, whole rows of a 0/1 matrix, or one set per
-        item.
+        The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
     metric : str, default="accuracy"
         Any metric of :func:`audited_score`.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true difference.
+        The confidence level of the interval.
 
     Returns
     -------
@@ -267,7 +267,7 @@ def _groups(labels: _Labels) -> dict[str, np.ndarray]:
     return {
         f"items where {one} and {other} differ": (named[one] != named[other]).any(axis=1, keepdims=True)
         for one, other in combinations(named, 2)
-    } | {f"items with one of the labels in {name}": values for name, values in named.items()}
+    } | {f"items with one particular label in {name}": values for name, values in named.items()}
 
 
 def sampled_rows(is_known: np.ndarray) -> np.ndarray:
@@ -275,13 +275,13 @@ def sampled_rows(is_known: np.ndarray) -> np.ndarray:
     is_whole, is_touched = is_known.all(axis=1), is_known.any(axis=1)
     if not is_touched.any():
         raise ValueError(
-            "An audit needs gold, but no item has any. Check the labels of a random sample, say 200 items, "
-            "and pass them as gold, with None or NaN for the others."
+            "This estimate needs gold, but no item has any. Check the labels of a random sample, say 200 "
+            "items, and pass them as gold, with None or NaN for the others."
         )
     if (is_partial := is_touched & ~is_whole).any():
         raise ValueError(
-            f"gold knows only some tags of row {listing(np.flatnonzero(is_partial))}. An audit needs every "
-            "tag of a sampled item: write 0 for the absent ones."
+            f"gold knows only some tags of row {listing(np.flatnonzero(is_partial))}. A checked item needs a "
+            "value for every tag: write 0 for the absent ones."
         )
     return np.flatnonzero(is_whole)
 
@@ -298,9 +298,10 @@ def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray) -> Non
         tail = np.minimum(bdtr(drawn, len(sample), shares), bdtrc(drawn - 1, len(sample), shares))
         if tail[worst := tail.argmin()] * 2 * len(tail) * len(groups) < _FALSE_ALARM:
             warnings.warn(
-                f"The gold does not look like a random sample: {group} are {drawn[worst] / len(sample):.0%} "
-                f"of it, but {shares[worst]:.0%} of all. The estimate and interval may be far off. Draw the "
-                "items of an audit at random, not from a report of suspects.",
+                f"The gold does not look like a random sample: {group} make up "
+                f"{drawn[worst] / len(sample):.0%} of the checked items, but {shares[worst]:.0%} of all "
+                "items. The estimate and interval may be far off. Choose the items to check at random, not "
+                "from a list of labels that look wrong.",
                 stacklevel=4,
             )
             return
@@ -314,9 +315,9 @@ def _warn_of_rare_classes(entries: Entries) -> None:
         and (is_rare := (sizes > 0) & (expected < _MIN_GOLD_PER_CLASS)).any()
     ):
         warnings.warn(
-            f"The gold is too small: {is_rare.sum()} of the {len(sizes)} classes or tags can expect fewer "
-            f"than {_MIN_GOLD_PER_CLASS} checked items, so the interval of a macro average may miss more "
-            "often than it should. Check more items, or take the micro average.",
+            f"The gold is too small: {is_rare.sum()} of the {len(sizes)} classes or tags are likely to have "
+            f"fewer than {_MIN_GOLD_PER_CLASS} checked items, so the interval of a macro average may miss "
+            "the true score more often than it should. Check more items, or take the micro average.",
             stacklevel=5,
         )
 

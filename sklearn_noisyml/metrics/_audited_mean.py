@@ -28,8 +28,8 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     interval, and useless ones leave it about as wide as the gold alone would.
 
     **The gold must be a uniformly random sample of the items.** There is a warning if it favours high or low
-    values. Fewer than ten checked values are used alone. One checked value says nothing about the spread, so
-    its interval is the range of all the values.
+    values. With fewer than ten checked values, the estimate is their plain mean. With only one, which says
+    nothing about the spread, the interval is the range of all the values.
 
     Parameters
     ----------
@@ -39,14 +39,14 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     gold : array-like of shape (n_items,)
         The true values, None or NaN where unchecked.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true mean. Like any interval for a mean, it covers
-        less often if a few extreme true values, which the sample is likely to miss, make up much of the mean.
+        The confidence level of the interval. Like any interval for a mean, it misses more often than it
+        should if much of the mean comes from a few extreme true values, which the sample is likely to lack.
 
     Returns
     -------
     named tuple
         ``estimate``, ``low`` and ``high``. The interval is for the population that the items come from, so
-        it keeps a width even when every item has gold.
+        it does not shrink to a point even when every item has gold.
 
     See Also
     --------

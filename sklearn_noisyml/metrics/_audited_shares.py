@@ -38,7 +38,8 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     Parameters
     ----------
     y_noisy : {array-like, DataFrame, sparse matrix, Votes} of shape (n_items,) or (n_items, n_classes)
-        One of these. Items without a label or vote still count, so draw the sample from them too.
+        The noisy labels, in one of these forms. Items without a label or vote still count, so they too must
+        have a chance of being checked.
 
         - A class, or a set of tags, for each item, with None or NaN where there is none.
         - :class:`~sklearn_noisyml.Votes` on classes, ordered classes or tags.
@@ -46,17 +47,17 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
           the classes 0, 1, 2 and so on.
         - A matrix with one column for each tag, of 0 and 1 or of probabilities. `gold` must then hold tags.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
-        The true labels, None or NaN where unchecked. For tags, whole rows of a 0/1 matrix, or one set per
-        item.
+        The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true share. It holds for each class separately.
+        The confidence level of each interval on its own, not of all of them together.
 
     Returns
     -------
     DataFrame of shape (n_classes, 3)
-        The columns ``estimate``, ``low`` and ``high``, indexed by the classes or tags, among them any that
-        only the gold names. The estimates of classes sum to 1. The intervals are for the population that the
-        items come from, so they keep a width even when every item has gold.
+        The columns ``estimate``, ``low`` and ``high``, indexed by the classes or tags, including any that
+        appear only in the gold. The estimates of classes sum to 1. The intervals are for the population that
+        the items come from, so they do not shrink to a point even when every item has gold.
 
     See Also
     --------

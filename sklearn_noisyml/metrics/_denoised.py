@@ -36,7 +36,8 @@ def denoised_f1_score(
     """Estimate the F1 score that `y_pred` would get on the clean labels.
 
     The predictions must come from a model that was not trained on these noisy labels. Being an estimate,
-    the score may fall a little outside [0, 1]; it is not clipped, as that would bias it and tie models.
+    the score may fall a little outside [0, 1]. It is not clipped, because that would bias it, and would give
+    different models the same score.
 
     Parameters
     ----------
@@ -46,7 +47,8 @@ def denoised_f1_score(
     y_pred : {array-like, sparse matrix} of the same shape
         The predictions.
     noise_rate : float or array-like of shape (n_labels,), default=None
-        The chance that a label was changed. A rate or `transition_matrix` is needed.
+        The chance that a label is wrong. You must give this, one of the next two rates, or
+        `transition_matrix`.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
         The chance that a true 0 is seen as 1; overrides `noise_rate`.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
@@ -57,7 +59,7 @@ def denoised_f1_score(
         How labels are combined; None gives a score for each. "auto" is the positive class's score for two
         classes, and otherwise "micro".
     labels : array-like, default=None
-        All the classes of a vector, in case these rows lack some.
+        All the classes, in case some do not occur in these rows. Only for a vector of classes.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row.
 
@@ -67,7 +69,8 @@ def denoised_f1_score(
 
     Examples
     --------
-    Half of the tags were left out, so one seen tag in two predicted is a perfect score.
+    The labels miss half of the true positives. So a model that predicts two positives, of which the labels
+    confirm one, is estimated to be perfect:
 
     >>> from sklearn_noisyml.metrics import denoised_f1_score
     >>> denoised_f1_score([1, 0, 0, 0], [1, 1, 0, 0], false_negative_rate=0.5)
@@ -109,7 +112,7 @@ def denoised_hamming_loss(
     noise_rate, false_positive_rate, false_negative_rate, transition_matrix : default=None
         As in :func:`denoised_f1_score`.
     labels : array-like, default=None
-        All the classes of a vector, in case these rows lack some.
+        All the classes, in case some do not occur in these rows. Only for a vector of classes.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row.
 

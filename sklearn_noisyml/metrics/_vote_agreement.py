@@ -20,11 +20,12 @@ def vote_agreement_score(
     """The share of the votes that agree with the predictions, weighted by annotator reliability.
 
     Reliability is the annotator's balanced accuracy, rescaled so that chance is 0 and perfection is 1.
-    :class:`~sklearn_noisyml.DawidSkene` estimates it from these votes alone, so all predictions are held
-    to one standard. People who guess, always say the same, or do worse than chance count for almost
+    :class:`~sklearn_noisyml.DawidSkene` estimates it from these votes alone, so it does not depend on
+    the predictions. People who guess, always say the same, or do worse than chance count for almost
     nothing. With one annotator this is the accuracy.
 
-    The true classes score below 1, because annotators err: use it to compare models on the same votes.
+    Even a perfect model scores below 1, because annotators make mistakes. So use this score only to compare
+    models on the same votes.
 
     Parameters
     ----------

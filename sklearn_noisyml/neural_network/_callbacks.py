@@ -18,9 +18,10 @@ def check_monitors(net: Any) -> None:
     for callback in [*_of_type(net, EarlyStopping), *_of_type(net, Checkpoint)]:
         if net.validation_ is None and str(callback.monitor).startswith("valid_"):
             raise ValueError(
-                f"{type(callback).__name__} monitors {callback.monitor!r}, but no rows are held out. That "
-                "takes early_stopping=True and five rows in validation_fraction; raise n_iter_no_change to "
-                "leave the stopping to a callback. Or monitor the training loss."
+                f"{type(callback).__name__} monitors {callback.monitor!r}, but no rows are held out for "
+                "validation. Pass early_stopping=True and a validation_fraction that gives at least five "
+                "rows, with a large n_iter_no_change if only the callback should stop the fit. Or monitor "
+                "'train_loss'."
             )
 
 

@@ -32,31 +32,35 @@ _MODULE = "module__"
 class RobustMultiLabelNet(ClassifierMixin, Stored):
     """A neural network for tags or classes, trained on a loss that tolerates wrong labels.
 
-    Each tag of a 0/1 matrix, in which NaN is unknown, gets a sigmoid. A vector of classes gets a softmax.
-    Scale dense features first, or bring your own `module`: see :ref:`network`.
+    `y` is a vector of classes, which gets a softmax, or a 0/1 matrix with one column for each tag, where
+    each tag gets its own sigmoid and NaN means unknown. Scale dense features first. To train a network of
+    your own design, pass it as `module`: see :ref:`network`.
 
     Parameters
     ----------
     loss : {"mae", "mse", "bce", "gce", "corrected"} or torch module, default="mae"
-        See :mod:`sklearn_noisyml.losses`. "mae" tolerates even flips; "corrected" is for uneven noise, such
-        as tags that were left out; "bce" on a softmax is cross-entropy. A module is called with
-        probabilities and 0/1 labels, except that our Softmax losses, and those of torch's that expect
-        logits or class numbers, get those.
+        "mae", the mean absolute error, tolerates noise that is equally likely to hit any label. "corrected"
+        is for errors of which some are commoner than others, such as tags that were left out. "bce" is
+        ordinary cross-entropy, also for classes, and "gce" lies between it and "mae". See
+        :mod:`sklearn_noisyml.losses`. A module of your own is called with probabilities and 0/1 labels.
+        This package's Softmax losses and torch's losses get logits or class numbers if they expect them.
     noise_rate : float, array-like of shape (n_labels,) or "auto", default=None
-        The flip rate that "corrected" undoes. "auto" estimates the rates that are not given, from up to
-        four more fits. None is "auto" if no rate is given at all, and otherwise 0.
+        For ``loss="corrected"``, the chance that a label is wrong. "auto" estimates the rates that you do
+        not give, which takes up to four more fits. None means "auto" if you give no rate at all, and
+        otherwise 0.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
-        The chance that a true 0 is seen as 1; overrides `noise_rate`.
+        The chance that a true 0 is labelled 1; overrides `noise_rate`.
     false_negative_rate : float or array-like of shape (n_labels,), default=None
-        The chance that a true 1 is seen as 0; overrides `noise_rate`.
+        The chance that a true 1 is labelled 0; overrides `noise_rate`.
     transition_matrix : array-like of shape (n_classes, n_classes), default=None
-        For a vector of classes, in place of the rates: the chance that the true class of a row is given as
-        the class of a column, both in sorted order.
+        For a vector of classes, in place of the rates. Entry ``[i, j]`` is the chance that an item of true
+        class i is labelled j, with the classes in sorted order.
     warm_up : int or "auto", default="auto"
-        Epochs of BCE before `loss` takes over, because cold MAE gives up on rare labels. "auto" warms up
-        "mae" and "gce" until the validation loss stops falling, for at most half of `max_iter`, or for a
-        tenth of it without validation. 0 is the paper. After a warm-up on more than 1,000 rows, MAE on
-        sigmoids sees the logits times ``sqrt(n_rows / 1000)``, at most 8, which keeps the rare tags.
+        The number of epochs on cross-entropy before `loss` takes over. Without them, "mae" tends never to
+        predict rare labels. "auto" warms up only "mae" and "gce": until the validation loss stops falling,
+        for at most half of `max_iter`, or for a tenth of `max_iter` if there is no validation split. With 0
+        the network trains as in Kumar et al. (2020). After a warm-up on more than 1,000 rows, "mae" on tags
+        or two classes multiplies the logits by ``min(sqrt(n_rows / 1000), 8)``, so that rare tags survive.
     hidden_layer_sizes : tuple of int, default=(256,)
         The widths of the hidden layers.
     dropout : float, default=0.5
@@ -66,24 +70,25 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     batch_norm : bool, default=False
         Whether to normalise each hidden layer before its ReLU.
     module : torch module, or a class or function that returns one, default=None
-        Replaces the network that the last four parameters describe. It returns one logit per tag or
-        class; for two classes a single one will do. They may be the first part of a tuple, or a part named
-        ``logits``. An instance is copied, and its weights are the start.
+        Your own network, in place of the one that the four parameters above describe. It must return one
+        logit for each tag or class; for two classes a single one will do. It may also return a tuple that
+        starts with the logits, or an object or dict that holds them as ``logits``. An instance is copied,
+        and training starts from its weights.
     solver : {"adam", "rmsprop", "sgd"}, default="adam"
         The optimiser.
     learning_rate : {"constant", "adaptive"}, default="constant"
-        "adaptive" divides the rate by 10, down to 1e-5, after every 10 epochs without progress.
+        "adaptive" divides the learning rate by 10, down to 1e-5, after every 10 epochs without progress.
     learning_rate_init : float, default=0.002
         The learning rate at the start.
     alpha : float, default=4.0
         The L2 penalty: ``alpha / 2`` times the squared parameters is added to the summed loss.
     batch_size : int or "auto", default="auto"
-        "auto" is a sixteenth of the rows, but from 32 to 256.
+        "auto" is a sixteenth of the rows, but at least 32 and at most 256.
     max_iter : int, default=200
-        The most epochs, warm-up included.
+        The maximum number of epochs, including the warm-up.
     early_stopping : bool, default=True
-        Whether to keep the epoch with the lowest loss on a split of the noisy labels. A split of fewer
-        than five rows is not made.
+        Whether to set some rows aside for validation, and keep the weights of the epoch with the lowest loss
+        on their noisy labels. If that split would have fewer than five rows, all rows are trained on.
     validation_fraction : float, default=0.1
         The share of the rows in that split.
     n_iter_no_change : int, default=10
@@ -95,30 +100,30 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     device : str or torch.device, default="cpu"
         Where torch trains and predicts, for example "cuda".
     skorch_callbacks : list, default=None
-        skorch callbacks; each fit works on copies.
+        Callbacks of skorch, the library that runs the training. Each fit works on copies of them.
     verbose : bool, default=False
         Whether to show a progress bar.
     random_state : int, RandomState instance or None, default=None
         Seeds the weights, the split, the batches and dropout.
     **module_params : dict
-        Arguments for `module`, each spelled ``module__name`` as in skorch. Searches can set them.
+        Arguments for `module`, each spelled ``module__name`` as in skorch. A grid search can set them.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,) or (n_labels,)
         The classes, or the column numbers of a label matrix.
     loss_curve_ : list of float
-        The training loss of each epoch, which is BCE during the warm-up.
+        The training loss of each epoch, which is cross-entropy during the warm-up.
     validation_loss_curve_ : list of float or None
         The same on the validation split.
     n_iter_ : int
-        The epochs run.
+        The number of epochs that were run.
     n_warm_up_ : int
         How many of them were warm-up.
     false_positive_rate_, false_negative_rate_ : ndarray of shape (n_outputs,) or None
         The rates that "corrected" used.
     transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
-        The transitions that "corrected" used on a vector of classes.
+        The transition matrix that "corrected" used on a vector of classes.
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -126,28 +131,30 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     See Also
     --------
-    DenoisedClassifierCV : Estimates the noise, and gives calibrated probabilities of the clean labels.
+    DenoisedClassifierCV : Estimates the noise, takes checked labels, and calibrates the probabilities.
     NoisyLabelTransformer : Corrupts labels at a known rate.
 
     Notes
     -----
-    **Callbacks.** Scorers see the noisy validation labels, with classes numbered by their position in
-    `classes_`, and NaN for unknown tags. At an epoch's end the module holds the averaged weights that were
-    validated, so a checkpoint holds those. A callback with ``load_best=True`` chooses the epoch in place of
-    `early_stopping`. ``EarlyStopping`` during the warm-up ends only the warm-up: losses from before and after
-    it are never compared. With ``LoadInitState``, a fit resumes in the phase of its checkpoint, for up to
-    `max_iter` more epochs; fix `random_state`, so that it validates on the same rows.
+    **Callbacks.** Scoring callbacks see the noisy labels of the validation split, with each class replaced by
+    its position in `classes_`, and NaN for unknown tags. At the end of an epoch the module holds the averaged
+    weights, on which it was validated, so those are what a checkpoint saves. If a callback has
+    ``load_best=True``, it chooses which epoch to keep, and `early_stopping` does not. If ``EarlyStopping``
+    fires during the warm-up, it ends only the warm-up, and losses from before and after that point are never
+    compared. With ``LoadInitState``, a fit resumes where its checkpoint was, in the warm-up or after it, for
+    up to `max_iter` more epochs. Set `random_state` then, so that it validates on the same rows.
 
-    **Devices.** If X and y, made dense, fit in a third of a CUDA device's free memory (in 1 GiB on another
-    device), they are copied there once, and the batches are gathered there. Otherwise they are streamed, with
-    the same result. Dropout and prediction run on the device, and an epoch waits for it only at its end,
-    unless a callback acts on each batch. The step is not captured as a CUDA graph.
+    **Devices.** X and y are copied to the device once if, as dense arrays, they fit in a third of a CUDA
+    device's free memory, or in 1 GiB on another device. Otherwise they are sent a few batches at a time, with
+    the same result. Dropout and prediction run on the device. The CPU waits for the device only at the end of
+    each epoch, unless a callback acts on each batch. CUDA graphs are not used.
 
-    **Threads.** On a CPU, a network whose parameters times batch size stay under 10⁸ trains on one thread;
-    for images and token ids, that product is multiplied by the size of a row. A larger one takes the threads
-    that torch is given, which is one in a Dask worker process and an equal share in a loky worker, and its
-    last digits may depend on that number. Threads take turns at a `module` of your own, because it draws
-    from torch's global generator, so prefer processes there.
+    **Threads.** On a CPU, a small network trains on one thread. It is small if its number of parameters times
+    the batch size is below 10⁸; for images and token ids, that product is multiplied by the size of a row. A
+    larger network uses ``torch.get_num_threads()`` threads, and the last digits of its results may depend on
+    that number, which is 1 in a Dask worker process and a share of the cores in a joblib worker process.
+    Parallel fits with a `module` of your own should use processes. In threads they run one after another,
+    because they share torch's global random generator.
 
     References
     ----------
@@ -278,15 +285,16 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The features. Sparse X is made dense a few batches at a time, so time grows with the columns,
-            not the stored entries. A `module` also takes an array with more axes, or a dict of arrays, which
-            it gets as keyword arguments. Integers reach it as floats if it takes those, and otherwise as
-            ``int64`` token ids.
+            The features, which may be a torch tensor on any device. Sparse X is made dense a few batches at
+            a time, so the time depends on its shape, however few entries it stores. With a `module`, X may
+            have more axes, or be a dict of arrays, which the module gets as keyword arguments. Integers are
+            passed to the module as floats if it accepts those, and otherwise as ``int64``, as for token ids.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
             A 0/1 matrix with NaN for unknown, or a vector of classes. A sparse matrix stays sparse.
         sample_weight : array-like of shape (n_samples,), default=None
-            Whole numbers act as repeats of a row, so from 10 up a row may be both trained and validated
-            on, which delays early stopping. Other weights are relative.
+            If all weights are whole numbers, they act as repeats of the rows. A row of weight 10 or more may
+            then be used for both training and validation, which delays early stopping. Of other weights,
+            only the ratios matter.
 
         Returns
         -------
@@ -334,12 +342,14 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     @property
     def net_(self) -> Any:
-        """The trained skorch net, which predicts class numbers. A stored model rebuilds it without history.
+        """The trained skorch net. It predicts each class as its position in `classes_`.
 
-        What changes its weights, such as its `partial_fit`, changes the estimator's predictions.
-        ``partial_fit(X, y, epochs=10)`` trains on with the chosen loss and without averaging, and holds out
-        `validation_fraction` if `fit` did. A rebuilt net holds out nothing and has no callbacks. It is on
-        `device` if the machine has it, and otherwise on the CPU.
+        Anything that changes its weights also changes this estimator's predictions. For example,
+        ``net_.partial_fit(X, y, epochs=10)`` continues training with the chosen loss. It does not average the
+        weights, and it sets `validation_fraction` of the rows aside if `fit` did.
+
+        After a model is loaded from a file, the net is rebuilt from the weights, without history, callbacks
+        or validation split. It is on `device` if the machine has that, and otherwise on the CPU.
         """
         check_is_fitted(self)
         if self._net is None:
@@ -368,7 +378,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each tag's sigmoid, or the softmax over a vector's classes.
 
-        MAE drives them toward 0 and 1. For calibrated ones, use :class:`DenoisedClassifierCV`.
+        The loss "mae" drives these toward 0 and 1. For calibrated probabilities, wrap the network in
+        :class:`DenoisedClassifierCV`.
 
         Parameters
         ----------

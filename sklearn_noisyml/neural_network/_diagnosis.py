@@ -24,8 +24,8 @@ def warn_if_unscaled(X: Any, names: np.ndarray | None) -> None:
     if size[largest] > min(_LARGE, _LOPSIDED * usual):
         warnings.warn(
             f"Feature {(range(len(size)) if names is None else names)[largest]!r} is on a scale of "
-            f"{size[largest]:.3g} and the median feature on one of {usual:.3g}, but the network needs all "
-            "near 1. Scale the features with StandardScaler, or with MaxAbsScaler if they are sparse.",
+            f"{size[largest]:.3g}, and the median feature on a scale of {usual:.3g}. The network needs all "
+            "features on a scale near 1. Use StandardScaler, or MaxAbsScaler if they are sparse.",
             stacklevel=4,
         )
 
@@ -38,8 +38,8 @@ def warn_if_collapsed(loss: str, labels: Any, logits: np.ndarray) -> None:
     flipped = np.mean(labels[known][logits[known] <= np.median(logits[known])]) * known.sum()
     if predicted < max(_COLLAPSED * (given - flipped), 0.01 * given):
         warnings.warn(
-            f"loss={loss!r} has collapsed to 'no tags': it predicts {predicted} where the training labels "
-            f"hold {given}. That happens when tags are left out rather than flipped, or are rare. Use "
-            "loss='corrected', or DenoisedClassifierCV.",
+            f"With loss={loss!r} the network has collapsed to predicting hardly any positives: {predicted}, "
+            f"on training rows whose labels hold {given}. That happens when positives are rare, or when "
+            "annotators often left them out. Use loss='corrected', or DenoisedClassifierCV.",
             stacklevel=4,
         )

@@ -20,7 +20,7 @@ def read_features(estimator: Any, X: Any, *, for_module: bool, reset: bool, any_
     data = sys.modules.get("torch.utils.data")
     if data is not None and isinstance(X, data.Dataset | data.DataLoader):
         raise ValueError(
-            f"X is a torch {type(X).__name__}, but the network needs the features and the labels apart. Pass "
+            f"X is a torch {type(X).__name__}, but the network needs separate features and labels. Pass "
             "the features as X, in an array, a tensor or a dict of those, and the labels as y."
         )
     X = from_tensor(X)

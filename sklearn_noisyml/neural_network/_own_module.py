@@ -115,6 +115,6 @@ def _check_last_step(logits: Tensor) -> None:
         step = step.next_functions[0][0]
     if step is not None and step.name().startswith(("Sigmoid", "Softmax", "LogSoftmax")):
         raise ValueError(
-            "module must return logits, as the sigmoid or softmax is applied for it. Remove its last "
-            "activation."
+            "module must return logits, because the estimator applies the sigmoid or softmax itself. Remove "
+            "the module's last activation."
         )

@@ -51,5 +51,7 @@ class Problem:
         matches = labels[:, None] == self.classes
         if not matches.any(axis=1).all():
             unseen = labels[~matches.any(axis=1)].tolist()[0]
-            raise ValueError(f"y holds {unseen!r}, which fit did not see. Fit anew, on every class.")
+            raise ValueError(
+                f"y holds {unseen!r}, which fit did not see. Call fit again, on data with every class."
+            )
         return matches[:, -self.n_outputs :].astype(np.float32)

@@ -214,7 +214,7 @@ def test_a_wrapper_says_how_to_pass_a_dict():
         ({"module": None, "module__width": 3}, TOKENS, "module__width is an argument for module"),
         ({"module": None}, IMAGES, "Flatten each item to a row, or pass a module"),
         ({"module": None}, {"input_ids": TOKENS}, "pass a module"),
-        ({"module": bag}, torch.utils.data.TensorDataset(torch.tensor(TOKENS)), "labels apart"),
+        ({"module": bag}, torch.utils.data.TensorDataset(torch.tensor(TOKENS)), "the labels as y"),
         ({"module": bag}, [[1, 2], [3]] * 120, "Pad or resize"),
         ({"module": bag().requires_grad_(False)}, TOKENS, "no parameters to train"),
         ({"module": Masked}, {"input_ids": TOKENS, "attention_mask": TOKENS[1:]}, "one row per item"),
