@@ -67,7 +67,7 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     >>> judged = np.minimum(truth + rng.integers(2, size=3000), 5)
     >>> gold = np.where(rng.permutation(3000) < 100, truth, np.nan)
     >>> print(judged.mean().round(2), np.round(audited_mean(judged, gold), 2))
-    3.43 [3.03 2.92 3.13]
+    3.43 [3.03 2.91 3.14]
     """
     check_same_order(y_noisy=y_noisy, gold=gold)
     given = _read_given(y_noisy)

@@ -29,7 +29,7 @@ def stratified_mean(
     means, shares = np.where(drawn > 0, found / np.maximum(drawn, 1), guessed), sizes / len(strata)
     estimate = shares @ means
     # These rows are themselves a sample of the items to come.
-    of_rows = shares @ (means - estimate) ** 2 / len(strata)
+    of_rows = float(shares @ (means - estimate) ** 2) / len(strata)
     room = (bounds[0] - means, bounds[1] - means)
     below, above = margins(strata[sample], truth - means[strata[sample]], shares, room, of_rows, z)
     low, high = np.clip([estimate - below, estimate + above], np.min(bounds), np.max(bounds)).tolist()
