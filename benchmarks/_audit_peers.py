@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from sklearn_noisyml import Votes
 from sklearn_noisyml.metrics import audited_difference, audited_mean, audited_shares
 
 from ._common import show
@@ -91,13 +92,14 @@ def shares():
         for kind, label in with_labels(first, truth).items():
             found = []
             for rows, gold in draws(truth):
-                ours = audited_shares(label[rows], gold).reindex(classes)[["low", "high"]].to_numpy()
+                # The peers are told the classes, so ours is too. Otherwise an unseen one would get no row.
+                given = Votes(label[rows], classes=np.union1d(label, classes))
+                ours = audited_shares(given, gold).loc[classes, ["low", "high"]].to_numpy()
                 is_true, is_given = truth[rows] == classes[:, None], label[rows] == classes[:, None]
                 peers = [
                     (ppi(t, g), wilson(t[:N_GOLD].sum())) for t, g in zip(is_true, is_given, strict=True)
                 ]
-                # A class that neither the labels nor the gold name gets no row, and counts as a miss.
-                found.append(np.concatenate([np.nan_to_num(ours)[:, None], peers], axis=1))
+                found.append(np.concatenate([ours[:, None], peers], axis=1))
             for index, share in enumerate(np.mean(truth == classes[:, None], axis=1)):
                 figures = summary(np.array(found)[:, index], share)
                 table.append({"labels": kind, "set": name, "rare": share < RARE, **figures})

@@ -57,7 +57,9 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     DataFrame of shape (n_classes, 3)
         The columns ``estimate``, ``low`` and ``high``, indexed by the classes or tags, including any that
         appear only in the gold. The estimates of classes sum to 1. The intervals are for the population that
-        the items come from, so they do not shrink to a point even when every item has gold.
+        the items come from, so they do not shrink to a point even when every item has gold. A class that
+        appears in neither the labels nor the gold gets a row only if you name it, with
+        ``Votes(y_noisy, classes=...)``.
 
     See Also
     --------
