@@ -1,13 +1,16 @@
 """The true mean, from noisy numbers on all items and gold on a random sample."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
+from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import validate_params
 from .._targets import check_same_order, gold_entries
+from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import listing
 from ._audit import CONFIDENCE_LEVEL, AuditedScore, sampled_rows, warn_unless_random
@@ -25,8 +28,8 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     interval, and useless ones leave it about as wide as the gold alone would.
 
     **The gold must be a uniformly random sample of the items.** There is a warning if it favours high or low
-    values. Fewer than ten checked values are used alone. One checked value says nothing about the spread, so
-    its interval is the range of all the values.
+    values. With fewer than ten checked values, the estimate is their plain mean. With only one, which says
+    nothing about the spread, the interval is the range of all the values.
 
     Parameters
     ----------
@@ -36,14 +39,14 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     gold : array-like of shape (n_items,)
         The true values, None or NaN where unchecked.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true mean. Like any interval for a mean, it covers
-        less often if a few extreme true values, which the sample is likely to miss, make up much of the mean.
+        The confidence level of the interval. Like any interval for a mean, it misses more often than it
+        should if much of the mean comes from a few extreme true values, which the sample is likely to lack.
 
     Returns
     -------
     named tuple
         ``estimate``, ``low`` and ``high``. The interval is for the population that the items come from, so
-        it keeps a width even when every item has gold.
+        it does not shrink to a point even when every item has gold.
 
     See Also
     --------
@@ -64,7 +67,7 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     >>> judged = np.minimum(truth + rng.integers(2, size=3000), 5)
     >>> gold = np.where(rng.permutation(3000) < 100, truth, np.nan)
     >>> print(judged.mean().round(2), np.round(audited_mean(judged, gold), 2))
-    3.43 [3.03 2.92 3.13]
+    3.43 [3.03 2.91 3.14]
     """
     check_same_order(y_noisy=y_noisy, gold=gold)
     given = _read_given(y_noisy)
@@ -75,6 +78,13 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     warn_unless_random({f"items in {name}": mask[:, None] for name, mask in groups.items()}, sample)
 
     lowest, highest = np.nanmin([given, truth]), np.nanmax([given, truth])
+    if lowest == highest:
+        warnings.warn(
+            f"Every value in y_noisy and gold is {lowest:g}, so nothing shows how far off an unchecked one "
+            "could be, and the interval has no width. For yes-or-no answers, use audited_shares.",
+            UndefinedMetricWarning,
+            stacklevel=3,
+        )
     if len(sample) == 1 or lowest == highest:
         return AuditedScore(float(truth[sample[0]]), float(lowest), float(highest))
     # A typical error is taken to be as large as that from swapping two items' values.
@@ -143,7 +153,7 @@ def _read_given(y_noisy: Any) -> np.ndarray:
 
 def _read_numbers(values: Any, name: str, n_items: int) -> np.ndarray:
     """One float for each item, which is NaN where the entry is missing or blank."""
-    entries, known = gold_entries(values, n_items)
+    entries, known = gold_entries(from_tensor(values), n_items)
     if entries.shape[1:] not in ((), (1,)):
         raise ValueError(
             f"{name} must hold one number for each item, but has shape {entries.shape}. For noisy values "
@@ -153,7 +163,7 @@ def _read_numbers(values: Any, name: str, n_items: int) -> np.ndarray:
     numbers[known.ravel()] = pd.to_numeric(entries[known], errors="coerce")
     if (is_bad := known.ravel() & ~np.isfinite(numbers)).any():
         raise ValueError(
-            f"{name} holds {listing(entries.ravel()[is_bad], 1)} at row {is_bad.argmax()}, but a mean needs "
+            f"{name} holds {listing(entries.ravel()[is_bad][:1])} at row {is_bad.argmax()}, but a mean needs "
             "finite numbers. Correct the entry or leave it empty. For classes, use audited_shares."
         )
     return numbers

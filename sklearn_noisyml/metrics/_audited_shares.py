@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._sklearn import validate_params
 from .._targets import check_same_order, gold_entries, read_gold, read_proba
+from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, tags_in
 from ..votes._votes import with_classes
@@ -37,7 +38,8 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     Parameters
     ----------
     y_noisy : {array-like, DataFrame, sparse matrix, Votes} of shape (n_items,) or (n_items, n_classes)
-        One of these. Items without a label or vote still count, so draw the sample from them too.
+        The noisy labels, in one of these forms. Items without a label or vote still count, so they too must
+        have a chance of being checked.
 
         - A class, or a set of tags, for each item, with None or NaN where there is none.
         - :class:`~sklearn_noisyml.Votes` on classes, ordered classes or tags.
@@ -45,17 +47,19 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
           the classes 0, 1, 2 and so on.
         - A matrix with one column for each tag, of 0 and 1 or of probabilities. `gold` must then hold tags.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
-        The true labels, None or NaN where unchecked. For tags, whole rows of a 0/1 matrix, or one set per
-        item.
+        The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true share. It holds for each class separately.
+        The confidence level of each interval on its own, not of all of them together.
 
     Returns
     -------
     DataFrame of shape (n_classes, 3)
-        The columns ``estimate``, ``low`` and ``high``, indexed by the classes or tags, among them any that
-        only the gold names. The estimates of classes sum to 1. The intervals are for the population that the
-        items come from, so they keep a width even when every item has gold.
+        The columns ``estimate``, ``low`` and ``high``, indexed by the classes or tags, including any that
+        appear only in the gold. The estimates of classes sum to 1. The intervals are for the population that
+        the items come from, so they do not shrink to a point even when every item has gold. A class that
+        appears in neither the labels nor the gold gets a row only if you name it, with
+        ``Votes(y_noisy, classes=...)``.
 
     See Also
     --------
@@ -79,7 +83,7 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     spam        0.2  0.17  0.25
     """
     check_same_order(y_noisy=y_noisy, gold=gold)
-    labels = _read(y_noisy, gold)
+    labels = _read(from_tensor(y_noisy), from_tensor(gold))
     sample, z = sampled_rows(labels.truth >= 0), normal_quantile(confidence_level)
     truth = labels.truth[sample] == (1 if labels.is_tags else np.arange(len(labels.names)))
     figures, groups = [], {}
@@ -115,6 +119,12 @@ def _read(y_noisy: Any, gold: Any) -> _Labels:
     is_vector = len(shape) < 2 or (shape[1] == 1 and not _holds_tags(gold, shape[0]))
     if not is_vector:
         return _read_table(y_noisy, gold)
+    values = pd.Series(np.asarray(y_noisy, dtype=object).ravel()).infer_objects()
+    if values.dtype.kind == "f" and (values % 1 > 0).any():
+        raise ValueError(
+            "y_noisy holds numbers with decimals, which are not classes. Pass probabilities as a DataFrame "
+            "with one column for each class. For the mean of numbers, use audited_mean."
+        )
     is_list = isinstance(y_noisy, list | tuple) and len(shape) == 1  # perhaps of lists of tags
     return _read_votes(Votes(pd.Series(y_noisy, dtype=object) if is_list else y_noisy), gold)
 

@@ -28,6 +28,9 @@ def build_module(module: Any, params: dict[str, Any], device: torch.device) -> n
         )
     if not any(parameter.requires_grad for parameter in built.parameters()):
         raise ValueError("module has no parameters to train. Unfreeze some with requires_grad_(True).")
+    for part in built.modules():
+        if isinstance(part, nn.Embedding | nn.EmbeddingBag):
+            part.sparse = False  # Adam and the L2 penalty need dense gradients
     return built.float().to(device)
 
 
@@ -112,6 +115,6 @@ def _check_last_step(logits: Tensor) -> None:
         step = step.next_functions[0][0]
     if step is not None and step.name().startswith(("Sigmoid", "Softmax", "LogSoftmax")):
         raise ValueError(
-            "module must return logits, as the sigmoid or softmax is applied for it. Remove its last "
-            "activation."
+            "module must return logits, because the estimator applies the sigmoid or softmax itself. Remove "
+            "the module's last activation."
         )
