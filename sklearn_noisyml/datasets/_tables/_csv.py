@@ -15,23 +15,16 @@ from ._cells import Cells
 from ._header import FindHeader, Rows, first_rows
 
 _SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often than tabs
+_NO_SEPARATOR = "\x1f"  # pandas needs one even for a single column
 _SAMPLE = 2_000_000
 
 
 def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.DataFrame, int]:
-    """All cells by row number, and the header's row. The separator is the one that gives the best header."""
+    """All cells by row number, and the header's row."""
     text = with_line_feeds(written)
-    head = text[:_SAMPLE]
-    separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
-    samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
-    if not samples:
-        raise EmptyFileError("The file is empty, so it holds no votes or labels. Export it again.")
-    headers = {separator: find_header(rows) for separator, rows in samples.items()}
-    separator = max(headers, key=lambda one: headers[one].fit)
-    header = headers[separator].row
-    rows = {number: row for number, row in samples[separator].items() if number >= header}
-    width = max(map(len, samples[separator].values()))
-    n_lines = text.count("\n")
+    separator, header, sample = _layout(text[:_SAMPLE], find_header)
+    rows = {number: row for number, row in sample.items() if number >= header}
+    width, n_lines = max(map(len, sample.values())), text.count("\n")
     check_table_size(n_lines, width)
     _check_the_end(text, separator, rows)
     try:
@@ -53,6 +46,20 @@ def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.
             exact = _parse(written, separator, width, skipinitialspace=False).reindex_like(cells).fillna("")
             cells = exact.where(exact.map(with_line_feeds).map(str.strip) == cells.map(str.strip), cells)
     return cells.iloc[:, : len(rows[header])], header
+
+
+def _layout(head: str, find_header: FindHeader) -> tuple[str, int, Rows]:
+    """The separator that gives the best header, that header's row, and the first rows."""
+    separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
+    samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
+    if not samples:
+        raise EmptyFileError("The file is empty, so it holds no votes or labels. Export it again.")
+    separator = max(samples, key=lambda one: find_header(samples[one]).fit)
+    header, fit, _ = find_header(rows := samples[separator])
+    # Lines such as "Doe, Jane" below a lone word are one column, unless they name columns that we know.
+    if not fit[0] and len(rows.get(header - 1, ())) == 1 and not re.search(f"[{separator}][^ ]", head):
+        header = min(rows)
+    return separator if len(rows[header]) > 1 else _NO_SEPARATOR, header, rows
 
 
 def _parse(text: str, separator: str, width: int, **options: bool) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -35,18 +36,21 @@ def first_rows(rows: Iterable[list[str]]) -> Rows:
 
 
 def header_with(n_found: Callable[[list[str]], int], n_needed: int, rows: Rows) -> Header:
-    """The first row that names the most needed columns. Failing two of them, the first wide row."""
+    """The first row that names the most needed columns. Failing two of them, the first that is no title."""
+    # A title is narrower than the table. Where most rows differ in width, their separators are only text.
+    ((width, n_rows),) = Counter(map(len, rows.values())).most_common(1)
+    n_names = min(width, 3) if 2 * n_rows > len(rows) or n_needed else 1
 
     def fit(number: int) -> tuple[int, int]:
         row, found = rows[number], n_found(rows[number])
         n_named = len(row) if all(row[1:]) else sum(map(bool, row))  # pandas gives its index no name
-        return found if found >= min(2, n_needed) else 0, min(n_named, 3)
+        return found if found >= min(2, n_needed) else 0, min(n_named, n_names)
 
-    enough = (n_needed, 3 if n_needed < 2 else 0)
+    enough = (n_needed, n_names if n_needed < 2 else 0)
     best = next((number for number in rows if fit(number) >= enough), None) or max(rows, key=fit)
     found, n_named = fit(best)
     n_as_wide = sum(1 < len(row) == len(rows[best]) for row in rows.values())
-    return Header(best, (found, n_named, n_as_wide), is_whole=found == n_needed)
+    return Header(best, (found, n_as_wide, n_named), is_whole=found == n_needed)
 
 
 def name_key(name: str) -> str:
