@@ -1,17 +1,19 @@
 """Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff, and of the command.
 
-Run with ``python -m benchmarks.readers [large] [votes] [arff] [limits] [loop] [ranges] [music]``.
+Run with ``python -m benchmarks.readers [large] [cases] [votes] [arff] [limits] [loop] [ranges] [music]``.
 The vote files and the large tables are simulated.
 """
 
 import gc
 import gzip
 import io
+import json
 import resource
 import sys
 import tempfile
 import time
 import tracemalloc
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -20,10 +22,12 @@ from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from timeit import timeit
+from typing import Any
 
 import numpy as np
 import openpyxl
 import pandas as pd
+from scipy import sparse
 from scipy.io import arff
 
 from sklearn_noisyml.datasets import load_arff, load_votes
@@ -36,6 +40,8 @@ VOTES_PER_ITEM = 5
 N_ANNOTATORS = 1_000
 N_CLASSES = 10
 MEMORY_CAP = 2 * 10**9
+CASES = Path(__file__).parents[1] / "tests" / "datasets" / "inputs" / "cases.json"
+RESULTS = {"votes", "items", "annotators", "data", "target", "target_names"}
 
 
 def peak_megabytes(run: Callable[[], object]) -> float:
@@ -54,6 +60,41 @@ def best_times(*runs: Callable[[], object], repeats: int = 3) -> np.ndarray:
         [timeit(run, "gc.enable()", time.process_time, 1, {"gc": gc}) for run in runs] for _ in range(repeats)
     ]
     return np.min(times, axis=0)
+
+
+def outcome(path: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """What a reader makes of a file, in the terms of cases.json."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = (load_arff if ".arff" in path.suffixes else load_votes)(path, **options)
+        except ValueError as error:
+            return {"error": str(error)}
+    found: dict[str, Any] = {"warns": " ".join(str(one.message) for one in caught)}
+    if ".arff" in path.suffixes:
+        for name in ("data", "target"):
+            matrix = result[name].toarray() if sparse.issparse(result[name]) else result[name]
+            found[name] = np.where(np.isnan(matrix), None, matrix).tolist()
+        return found | {"target_names": result.target_names}
+    rows = result.to_frame().to_numpy().tolist()
+    votes = sorted([*ids, sorted(label) if isinstance(label, frozenset) else label] for *ids, label in rows)
+    return found | {"votes": votes, "items": result.items.tolist(), "annotators": result.annotators.tolist()}
+
+
+def made_up_files(cases: Path = CASES) -> pd.DataFrame:
+    """How many of the made-up files give the result, the warning or the error that is written down."""
+    rows = []
+    for case in json.loads(cases.read_text(encoding="utf-8")):
+        file = case.pop("file")
+        found = outcome(cases.parent / file, case.pop("options", {}))
+        said = [word in found.get(key, "") for key in ("warns", "error") for word in case.get(key, ())]
+        expected = {key: sorted(case[key]) if key == "votes" else case[key] for key in case.keys() & RESULTS}
+        is_right = (
+            all(said) and expected.items() <= found.items() and ("warns" in case or not found.get("warns"))
+        )
+        rows.append((Path(file).parts[0], "refused" if "error" in case else "read", is_right))
+    outcomes = pd.DataFrame(rows, columns=["files", "to be", "right"]).groupby(["files", "to be"])["right"]
+    return outcomes.agg(cases="size", right="sum")
 
 
 def write_votes(path: Path, n_votes: int, ids: str, rows: str) -> pd.Index:
@@ -175,6 +216,7 @@ def capped_refusals() -> pd.DataFrame:
 PARTS = {
     # First, because the peak memory of a child process starts at that of this one.
     "large": ("The command labels on simulated tables of 20 mixed columns", large_tables),
+    "cases": ("Made-up files, as users bring them", made_up_files),
     "votes": (f"load_votes on {N_VOTES:,} simulated votes", vote_files),
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),

@@ -37,11 +37,11 @@ def make_votes(
     classes: ArrayLike | None = None,
     random_state: int | np.random.RandomState | None = None,
 ) -> Votes:
-    """Simulate annotators who each err at a rate of their own.
+    """Simulate the votes of annotators who each have their own error rate.
 
-    A wrong vote is drawn evenly from the other classes. For a 0/1 matrix, each tag flips on its own.
-    A rating is the truth plus the annotator's bias plus normal noise. On an ordinal scale, these are
-    counted in steps, and the sum is rounded to the nearest class.
+    A wrong vote is drawn uniformly from the other classes. For a 0/1 matrix, each tag flips independently.
+    A rating is the truth plus the annotator's bias plus normal noise. On an ordinal scale, bias and noise
+    are measured in steps from one class to the next, and the sum is rounded to the nearest class.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ def make_votes(
         and the columns name the tags.
     error_rates : array-like of shape (n_annotators,)
         Each annotator's chance of a wrong vote, in [0, 1]. The index of a Series names the annotators.
-        On an ordinal scale, it is the chance without bias, and half of it at the ends of the scale. On an
+        On an ordinal scale, bias comes on top, and the chance is halved for the two outer classes. On an
         interval scale, it is the standard deviation of the noise, in the units of `y`.
     votes_per_item : int, default=None
         How many annotators, drawn at random, see each item. By default all do.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -12,36 +13,51 @@ from ._encode import listing
 from ._spelling import spelling_key
 
 _FEW = 5  # rows or votes, below which any pattern may be chance
+_MANY = 30  # classes, or items whose agreement says something
+_SLIGHT_AGREEMENT = 0.15
 _MARKER_WORD = re.compile(
-    r"-1|__\w+__|\W*(skip(ped)?|invalid|abstain(ed)?|missing|unlabell?ed|unanswered|unpars(ed|e?able)"
-    r"|pars(e|ing)[ _](error|fail(ed|ure))|not?[ _](answer|response|label|vote|answered|labell?ed))\W*",
+    r"-1|__\w+__|\W*(skip(ped)?|invalid|abstain(ed)?|missing|unlabell?ed|unanswered|unpars(ed|e?able)|n/a|nan"
+    r"|null|refus(ed|al)|pars(e|ing)[ _](error|fail(ed|ure))|not?[ _](answer|response|label|vote|answered"
+    r"|labell?ed))\W*",
     re.IGNORECASE,
 )
-_PUNCTUATION = re.compile(r"""[]:()[<>{}?"*]""")
 _MARKER_NUMBERS = {-1, -9, -99, -100, -999, -9999, 99, 999, 9999}
+_TYPED_FOR_A_GAP = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
+# What sets an answer off from the words around it. The signs in A*, C#, R&B and and/or belong to the name.
+_AROUND_AN_ANSWER = re.compile(r"[^\w\s*+#&/|,;'.-]|(?<!\w)[*+#-]+(?![\d.])|\*\*|__|^\d+\.\s|\bis\s")
+_ID_COLUMN = re.compile(r"(\w+[ _])?(id|index|idx)|item|row|unnamed: 0", re.IGNORECASE)
 
 
-def label_doubts(labels: Iterable[Any], scale: str, suspects: Iterable[str] = ()) -> list[str]:
-    """Warnings for classes that look like markers for no answer, or like other classes respelled."""
+def label_doubts(labels: Iterable[Any], scale: str, is_grid: bool = False) -> list[str]:
+    """Warnings for classes that look like markers for no answer, like measurements, or like other classes.
+
+    In a grid of items by annotators, people type a sign such as NA where there is no vote.
+    """
     labels, doubts = set(labels), []
-    way_out = "To say that the classes are right as they are, list them all with classes=."
-    if markers := list(dict.fromkeys([*_likely_markers(labels, scale), *sorted(suspects)]))[:5]:
+    way_out = " If the classes are right as they are, list them all with classes= to silence this warning."
+    texts = sorted(label for label in labels if isinstance(label, str))
+    keys = {text: spelling_key(text) for text in texts}
+    words = [text for text in texts if not isinstance(keys[text], Decimal)]
+    is_stray = len(words) <= len(texts) / 2 and len(texts) > 2  # a word among numbers
+    odd = [word for word in words if is_stray or (is_grid and word.casefold() in _TYPED_FOR_A_GAP)]
+    if markers := list(dict.fromkeys([*_likely_markers(labels, scale), *odd]))[:5]:
         named = markers if len(markers) > 1 else markers[0]
+        kind, ending = ("a rating", "") if scale == "interval" else ("a class", way_out)
         doubts.append(
-            f"The label {listing(markers)} is read as {'a rating' if scale == 'interval' else 'a class'}. "
-            f"If it means that no answer was given, pass missing_label={named!r}."
-            + f" {way_out}"
-            * (scale != "interval")
+            f"The label {' or '.join(map(repr, markers))} is read as {kind}. If it means that no answer was "
+            f"given, pass missing_label={named!r}.{ending}"
         )
-    words = sorted(label for label in labels if isinstance(label, str))
-    known = {spelling_key(word): word for word in words}
-    for word in words:
-        parts = [word, *_PUNCTUATION.split(word)]  # "Answer: pos" holds "pos"
-        if twin := next(
-            (one for part in parts if (one := known.get(spelling_key(part), word)) != word), None
-        ):
-            same = f"The labels {word[:60]!r} and {twin[:60]!r} are read as two classes."
-            return [*doubts, f"{same} If they mean the same, spell them alike. {way_out}"]
+    if not words and len(texts) > _MANY:
+        doubts.append(
+            f"The labels are {len(texts):,} different numbers, and each is read as a class of its own. For "
+            "measurements, pass scale='interval'."
+        )
+    known = {key: text for text, key in keys.items()}
+    for text in texts:
+        parts = [text, *filter(None, _AROUND_AN_ANSWER.split(text))]  # "Answer: pos" holds "pos"
+        if twins := [one for part in parts if (one := known.get(spelling_key(part), text)) != text]:
+            same = f"The labels {text[:60]!r} and {twins[0][:60]!r} are read as two classes."
+            return [*doubts, f"{same} If they mean the same, spell them alike.{way_out}"]
     return doubts
 
 
@@ -64,9 +80,9 @@ def _likely_markers(labels: set[Any], scale: str) -> list[Any]:
 
 def repeats_warning(answer: Any) -> str:
     return (
-        f"The answer {listing(answer, 10)} names a label twice, but is read as one annotator's set of tags. "
-        "If such lists hold the votes of several people, read them with layout='long', and name their "
-        "column with label=. If another column lists the people, name it with annotator=."
+        f"The answer [{listing(answer, 10)}] names a label twice, but is read as one annotator's tags. "
+        "If such lists hold the votes of several people, read the table with layout='long' and name the "
+        "column of the lists with label=. If another column lists the people, name it with annotator=."
     )
 
 
@@ -80,9 +96,10 @@ def table_doubts(votes: Any, transposed: str | None) -> list[str]:
             "[np.repeat(range(len(row)), row) for row in counts]."
         ]
     n_items, n_annotators = len(votes.items), len(votes.annotators)
-    if transposed and n_annotators > n_items > 1 and n_annotators >= 2 * _FEW:
+    if transposed and n_annotators > n_items > 1 and n_annotators >= _FEW:
         by_item, by_annotator = _agreement(votes, votes._item), _agreement(votes, votes._annotator)
-        if by_annotator > max(3 * by_item, 0.15):
+        by_chance = 1.5 / np.sqrt(n_annotators * n_items * (n_items - 1) / 2)  # in a small table
+        if by_annotator > max(3 * by_item, _SLIGHT_AGREEMENT, by_chance):
             return [
                 f"The table is read as {n_items} items and {n_annotators} annotators, but the answers agree "
                 f"more for one annotator than for one item, so the two may be swapped. {transposed}"
@@ -144,38 +161,58 @@ def stranger_doubts(votes: Any, advice: str, role: str = "annotator", is_guess: 
     is_apart = 4 * n_shared < n_votes
     is_odd = is_apart & ((n_votes >= _FEW) | (is_guess and not is_apart[n_votes > 0].all()))
     is_odd &= (n_distinct > 1) | (n_votes == n_rows)  # a rule gives its one class, or abstains
+    is_odd &= is_annotator or 2 * is_apart.sum() <= len(names)  # each item may have a class of its own
     # Row numbers share their first values with numbered classes, and two columns of ids share all.
-    if (2 * n_distinct <= n_votes)[n_votes == n_rows].any():
-        is_odd |= (n_distinct == n_rows) & (n_rows >= 2 * _FEW)
+    is_full = n_votes == n_rows
+    if (2 * n_distinct <= n_votes)[is_full].any():
+        is_odd |= is_full & (n_distinct >= 2 * _FEW) & ((n_distinct == n_rows) | (2 * n_shared < n_votes))
+    for j in np.flatnonzero((n_distinct == n_rows) & (n_rows >= _FEW)):
+        is_odd[j] |= bool(_ID_COLUMN.fullmatch(str(names[j])))
     if np.count_nonzero(n_votes) < 2 or not is_odd.any():
         return []
     first = votes._label[column == is_odd.argmax()][:20]
     examples = votes.classes[pd.unique(first) if votes.ndim == 1 else votes._tags[first].any(axis=0)][:3]
+    name, others = listing(names[is_odd][:1]), names[is_odd][1:]
     return [
-        f"The {role} {listing(names[is_odd])} shares almost no answers with the others: it has "
-        f"{listing(examples)}. If it holds ids, texts or other data, {advice}. If it spells the classes "
-        "differently, spell them alike."
+        f"The {role} {name} shares almost no answers with the others: its answers include "
+        f"{listing(examples)}.{f' The same goes for {listing(others)}.' if len(others) else ''} If that is a "
+        f"column of ids, texts or other data, {advice}. If it has its own names for the classes, rename them."
     ]
 
 
-def clashing_ids(ids: np.ndarray, texts: np.ndarray, name: str, is_content: bool) -> str | None:
-    """A warning if one id stands for different items, as told by a column that holds their content.
+def is_content(n_items: int, counts: np.ndarray, texts: list[str]) -> bool:
+    """Whether a column's texts recur about as the items do. Notes do not recur, and topics far more often."""
+    recurs = len(texts) >= max(_FEW, 0.9 * n_items) and np.median(counts) > 1
+    return bool(recurs) and all(re.search(r"[^\W\d]{2}", text) for text in texts[:100])
 
-    Unless `is_content` says so, the column counts as content if its texts recur about as the ids do. Notes
-    and times do not recur, and kinds of item recur far more often.
-    """
-    pairs = pd.DataFrame({"id": ids, "text": texts}, dtype=object)[(ids != "") & (texts != "")]
-    if not is_content:
-        counts = pairs["text"].value_counts()
-        has_words = pd.Index(counts.index[:100], dtype=object).str.contains(r"[^\W\d]{2}").all()
-        if not (has_words and len(counts) >= max(_FEW, 0.9 * pairs["id"].nunique()) and counts.median() > 1):
-            return None
+
+def clashing_ids(
+    item: np.ndarray, ids: list[str], text: np.ndarray, texts: list[str], name: str
+) -> list[str]:
+    """A warning if the ids do not match the column that holds the items' content. Both are given as codes."""
+    pairs = pd.DataFrame({"item": item, "text": text})[(item >= 0) & (text >= 0)]
+    way_out = f"If each export numbers its items anew, match them by their content with item={name!r}."
+    if pairs["item"].is_unique and 2 * pairs["text"].nunique() <= len(pairs) >= 2 * _FEW:
+        return [
+            f"No id has two votes, but the values in the column {name!r} recur under several ids. {way_out}"
+        ]
     pairs = pairs.drop_duplicates()
-    if not len(clashes := pairs["id"][pairs["id"].duplicated()].unique()):
-        return None
-    first, second = pairs["text"][pairs["id"] == clashes[0]].iloc[:2]
-    return (
+    if not len(clashes := pairs["item"][pairs["item"].duplicated()].unique()):
+        return []
+    first, second = (texts[code][:60] for code in pairs["text"][pairs["item"] == clashes[0]].iloc[:2])
+    return [
         f"The same id may stand for different items ({len(clashes):,} ids): in the column {name!r}, item "
-        f"{clashes[0][:60]!r} is both {first[:60]!r} and {second[:60]!r}. Their votes are joined. If each "
-        f"export numbers its items anew, match them by their content with item={name!r}."
-    )
+        f"{ids[clashes[0]][:60]!r} is both {first!r} and {second!r}. Their votes are joined. {way_out}"
+    ]
+
+
+def join_doubts(votes: Any) -> list[str]:
+    """A warning if files that were joined by their ids alone agree about as random answers would."""
+    n_compared = np.count_nonzero(np.bincount(votes._item) > 1)
+    # Two people's sets of tags are seldom equal, even about one item.
+    if votes.ndim == 2 or n_compared < _MANY or not _agreement(votes, votes._item) < _SLIGHT_AGREEMENT:
+        return []
+    return [
+        "Votes for the same id agree little more than chance would make them. If each file numbers its items "
+        "anew, different items have been joined: name a column that identifies them in all files with item=."
+    ]

@@ -10,9 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from ._encode import as_markers, is_answer, listing
-from ._lists import spread_lists
+from ._lists import ANNOTATOR, spread_lists
 
-_ANNOTATOR = re.compile(r"(annotator|worker|rater|labell?er|coder|judge|user|performer)[ _]?(id|name)?", re.I)
 _ITEM_OR_LABEL = re.compile(r"(item|task|question|label|answer|response|rating|vote)[ _]?(id)?", re.I)
 
 
@@ -94,7 +93,7 @@ def read_wide(table: Any, missing_label: Any) -> tuple[np.ndarray, np.ndarray, n
         )
     if cells.dtype.kind == "U" and "nan" not in as_markers(missing_label) and (cells == "nan").any():
         raise ValueError(
-            "table holds the text 'nan', which NumPy makes of NaN in an array of strings. "
+            "table holds the text 'nan', which is what NaN turns into in a NumPy array of strings. "
             "Pass missing_label='nan' if it stands for no vote, or a table of dtype object if it is a class."
         )
     cells = cells[:, None] if cells.ndim == 1 else cells
@@ -104,11 +103,7 @@ def read_wide(table: Any, missing_label: Any) -> tuple[np.ndarray, np.ndarray, n
 def _looks_long(frame: pd.DataFrame) -> bool:
     """Whether the columns are named as those of a long table, or hold three unrelated kinds of text."""
     names = [str(name).strip() for name in frame.columns]
-    if (
-        len(names) >= 3
-        and any(map(_ANNOTATOR.fullmatch, names))
-        and any(map(_ITEM_OR_LABEL.fullmatch, names))
-    ):
+    if len(names) >= 3 and any(map(ANNOTATOR.fullmatch, names)) and any(map(_ITEM_OR_LABEL.fullmatch, names)):
         return True
     if len(names) != 3 or all(dtype.kind in "biuf" for dtype in frame.dtypes) or frame.isna().any(axis=None):
         return False

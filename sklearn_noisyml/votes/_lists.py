@@ -1,4 +1,4 @@
-"""Rows that hold the votes of several annotators, as lists or as a mapping from annotator to answer."""
+"""Rows that hold the votes of several annotators, as lists, records or a mapping from name to answer."""
 
 import ast
 import json
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+ANNOTATOR = re.compile(r"(annotator|worker|rater|labell?er|coder|judge|user|performer)[ _]?(id|name)?", re.I)
+_ANSWER = re.compile(r"label|answer|value|response|rating|vote|class|choice|tags?", re.I)
 _LONGEST_LITERAL = 10_000
 # NumPy prints ['a' 'b'], which Python would read as ['ab'], and [1 2].
 _NUMPY_GAP = re.compile(r"(?<=[^\s,\[]')\s+(?=')|(?<=[\d.])\s+(?=-?\d[-\d.\s]*\]$)")
@@ -17,13 +19,14 @@ _NUMPY_GAP = re.compile(r"(?<=[^\s,\[]')\s+(?=')|(?<=[\d.])\s+(?=-?\d[-\d.\s]*\]
 
 def parse_cell(cell: Any) -> Any:
     """The list or dict that a text spells in JSON or Python. Other cells, such as [unclear], are kept."""
-    if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{"):
+    if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{", "("):
         text = cell.strip().replace("\xa0", " ")
         with suppress(ValueError, RecursionError):
             return json.loads(text)
         if len(text) <= _LONGEST_LITERAL and "\\" not in text:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return ast.literal_eval(_NUMPY_GAP.sub(",", text))
+                value = ast.literal_eval(_NUMPY_GAP.sub(",", text))
+                return value if isinstance(value, list | tuple | set | dict) else cell
     return cell
 
 
@@ -37,11 +40,17 @@ def spread_lists(
 ) -> pd.DataFrame | None:
     """The table with each row repeated for each of its votes; None if the rows are single votes already.
 
-    If it lacks the column `annotator`, that is made of the keys of dicts, or of the positions in lists.
+    If it lacks the column `annotator`, that is made of the names in records, the keys of dicts, or the
+    positions in lists.
     """
-    if annotator not in table:
-        answers = list(map(parse_cell, table[label]))
-        if not (has_names := any(map(_is_by_annotator, answers))):
+    states = table.get(f"{label}.status", [None] * len(table))  # as Argilla writes them
+    answers = [] if annotator in table else list(map(parse_cell, table[label].tolist()))
+    if any(records := list(map(_unzipped, answers))):
+        rows = (one or ([], answer, None) for one, answer in zip(records, answers, strict=True))
+        names, answers, states = map(list, zip(*rows, strict=True))
+        answers = [_entries(answer, "") for answer in answers]
+    elif annotator not in table:
+        if not (has_names := _are_by_annotator(answers)):
             if not any(map(has_repeats, answers)):
                 return None
             notes.append(
@@ -56,7 +65,6 @@ def spread_lists(
         return None
     else:
         names, answers = ([_entries(cell, separator) for cell in table[name]] for name in (annotator, label))
-    states = table.get(f"{label}.status", [None] * len(table))  # as Argilla writes them
     votes: list[tuple[int, Any, Any]] = []
     n_open = 0
     for row, (who, what, state) in enumerate(zip(names, answers, states, strict=True)):
@@ -79,9 +87,23 @@ def spread_lists(
     return spread
 
 
-def _is_by_annotator(answer: Any) -> bool:
-    """A form's ticks, as in {"rock": true, "pop": false}, are keyed by class instead."""
-    return isinstance(answer, dict) and not all(isinstance(value, bool) for value in answer.values())
+def _unzipped(answer: Any) -> tuple[list[Any], list[Any], list[Any]] | None:
+    """The names, answers and states in records such as [{"user_id": 7, "value": "pos"}]; None for others."""
+    if isinstance(answer, dict) and len(answer) == 1:  # Argilla puts them under the question's name
+        (answer,) = answer.values()
+    if isinstance(answer, list) and answer and all(isinstance(record, dict) for record in answer):
+        answer = {key: [record.get(key) for record in answer] for key in set().union(*answer)}
+    if not (isinstance(answer, dict) and all(isinstance(values, list) for values in answer.values())):
+        return None
+    who, what = ([key for key in answer if role.fullmatch(str(key))] for role in (ANNOTATOR, _ANSWER))
+    return (answer[who[0]], answer[what[0]], answer.get("status", [])) if len(who) == len(what) == 1 else None
+
+
+def _are_by_annotator(answers: list[Any]) -> bool:
+    """Not so a form's ticks, as in {"rock": true, "pop": false}, or a wrapper such as {"choices": [...]}."""
+    mappings = [answer for answer in answers if isinstance(answer, dict)]
+    has_answers = any(not isinstance(value, bool) for mapping in mappings for value in mapping.values())
+    return has_answers and len(set().union(*mappings)) > 1
 
 
 def _separator(annotators: pd.Series, labels: pd.Series) -> str | None:
@@ -92,7 +114,7 @@ def _separator(annotators: pd.Series, labels: pd.Series) -> str | None:
         texts = [name for name in annotators.unique() if isinstance(name, str)]
     except (TypeError, NotImplementedError):  # neither pandas nor Arrow can hash a list
         return ""
-    if any(isinstance(parse_cell(text), list) for text in texts):
+    if any(isinstance(parse_cell(text), list | tuple) for text in texts):
         return ""
     # "Doe, Jane" is one name, unless the column is named in the plural and each row has as many answers.
     for separator in filter("".join(texts).__contains__, ",;|" * str(annotators.name).lower().endswith("s")):

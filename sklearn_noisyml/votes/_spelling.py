@@ -6,10 +6,10 @@ from decimal import Decimal
 
 NUMBER = re.compile(r"[+-]?(\d{1,18}(\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"-?\d+,0+")
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+_TYPOGRAPHY = str.maketrans("‘’“”„«»「」。–—−", "''" + '"' * 7 + ".---")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 # Two underscores are left alone: __invalid__ is a program's marker, and not the class "invalid".
-_DECORATED = re.compile(r"""(?P<mark>[*`"']|_(?!_))(.*\w.*)(?P=mark)[.!]*|(.*[^\W_])[.!]+""")
+_DECORATED = re.compile(r"""(?P<mark>[*`"']|_(?!_))(.*\w.*)(?P=mark)[.!,;]*|(.*[^\W_])[.!,;]+""")
 _LONGEST_DECORATED = 200
 
 
@@ -21,6 +21,7 @@ def plain(text: str) -> str:
 
 def undecorated(text: str) -> str:
     """Without the quotes, Markdown and end of a sentence that a language model puts around its answer."""
+    text = text.translate(_TYPOGRAPHY)
     while len(text) <= _LONGEST_DECORATED and (found := _DECORATED.fullmatch(text)):
         text = (found[2] or found[3]).strip()
     return text

@@ -44,32 +44,35 @@ class Codes(NamedTuple):
 class Votes:
     """The labels that many annotators gave to many items.
 
-    Pass it as ``y``. The estimators of this package see every vote. To all other code it is the vector
-    of majority labels, so splitters, scorers and stock classifiers take it as it is. Indexing by rows
-    gives the `Votes` of those items. Memory grows with the votes, not with items times annotators.
+    Pass it as ``y``. The estimators of this package see every vote. To all other code it looks like an
+    array with one label per item, the majority's, so scikit-learn's splitters, scorers and classifiers
+    accept it. Indexing by rows gives the `Votes` of those items. Memory grows with the number of votes,
+    not with items times annotators.
 
-    An answer that is a set or list of tags makes the votes *multi-label*. They look like the 0/1 matrix
-    of the tags that more than half of an item's annotators gave. An empty set is a vote for "no tags".
+    If the answers are sets or lists of tags, the votes are *multi-label*. ``np.asarray(votes)`` is then a
+    0/1 matrix that marks the tags which more than half of an item's annotators gave. An empty set is a
+    vote that no tag applies.
 
     Parameters
     ----------
     table : array-like or DataFrame of shape (n_items, n_annotators)
         One row per item and one column per annotator. NaN, None and blank text stand for no vote. A
-        vector is one annotator. For one row per vote, use :meth:`from_long`.
+        one-dimensional array is one annotator. For one row per vote, use :meth:`from_long`.
     missing_label : int, str or list of those, default=None
         Further values that stand for no vote, such as -1 or ``"skip"``. Unless named here, they are classes.
     scale : {"nominal", "ordinal", "interval"}, default="nominal"
-        What the answers are, and so what the vector is.
+        What kind of answers these are, which decides how ``np.asarray(votes)`` sums up an item's votes.
 
-        - "nominal": classes without order. The vector is the majority, and a tie goes to the first class.
-        - "ordinal": ordered classes, which are numbers, or else stand in the order of `classes` or of an
-          ordered categorical. The vector is the median class. Halfway between two classes it is the one
-          nearer to the mean and, failing that, one picked by the item's id, so ties go up as often as
+        - "nominal": classes without an order. An item gets the class with the most votes, and a tie goes to
+          the class that sorts first.
+        - "ordinal": ordered classes. They are numbers, or take their order from `classes` or from an ordered
+          categorical. An item gets its median class. If the median falls between two classes, it gets the
+          one nearer to the mean. If that is a tie too, the item's id decides, so that ties go up as often as
           down. scikit-learn takes fractions, such as half stars, for a regression target: for its
           classifiers and stratified splits, pass ``np.asarray(votes).astype(str)``.
-        - "interval": any numbers. The vector is their mean, on which any regressor trains.
+        - "interval": any numbers. An item gets their mean, so any regressor can train on the votes.
     classes : array-like of shape (n_classes,), default=None
-        All classes, if some may have no vote. On an ordinal scale, from lowest to highest.
+        All classes, including any that nobody voted for. On an ordinal scale, from lowest to highest.
 
     Attributes
     ----------
@@ -88,7 +91,7 @@ class Votes:
     UserWarning
         If the table looks like something else: counts of votes per class, one row per annotator, or a table
         with a column of ids. Also if a class looks like a marker for no answer, or like another class
-        in a different spelling.
+        in a different spelling, unless you list `classes`.
 
     Examples
     --------
@@ -143,7 +146,7 @@ class Votes:
             doubts += table_doubts(self, "If each row is an annotator, pass table.T.") or stranger_doubts(
                 self, "drop that column or make it the index"
             )
-            doubts += label_doubts(self.classes.tolist(), scale) if classes is None else []
+            doubts += label_doubts(self.classes.tolist(), scale, is_grid=True) if classes is None else []
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=2)
 
@@ -177,11 +180,12 @@ class Votes:
         label : str
             The column of answers: classes, or sets or lists of tags.
         items : array-like of shape (n_items,), default=None
-            The id of each row of X, such as ``features.index``. **Pass it whenever there is an X.**
-            By default the items stand in the order in which they first appear.
+            The id of each row of X, such as ``features.index``. **Pass it whenever you have features X**,
+            so that the votes follow its rows. By default the items stand in the order in which they first
+            appear.
         classes : array-like of shape (n_classes,), default=None
-            All classes, if some may have no vote. Nominal classes are sorted, while tags and an ordinal
-            scale keep this order.
+            All classes, including any that nobody voted for. Nominal classes are sorted, while tags and
+            ordinal classes keep this order.
         duplicates : {"raise", "first", "last"}, default="raise"
             Which answer counts if an annotator gave one item different answers. The same answer given
             twice always counts once.
@@ -195,6 +199,12 @@ class Votes:
         Votes
             One row for each item.
 
+        Warns
+        -----
+        UserWarning
+            If an annotator shares almost no answers with the others. Also if a class looks like a marker
+            for no answer, or like another class in a different spelling, unless you list `classes`.
+
         Examples
         --------
         >>> import pandas as pd
@@ -204,9 +214,31 @@ class Votes:
         >>> votes.answered
         array([ True, False,  True])
         """
-        _check_duplicates(duplicates)
         notes: list[str] = []
-        frame = read_long(frame, notes, item=item, annotator=annotator, label=label)
+        names = {"item": item, "annotator": annotator}
+        frame = read_long(frame, notes, **names, label=label)
+        votes = cls._from_columns(frame, names, items, classes, duplicates, scale, missing_label)
+        notes += _repeats(frame["label"]) if votes.ndim == 2 else []
+        if len(votes.annotators) > 1:
+            notes += stranger_doubts(votes, "drop its rows")
+            notes += label_doubts(votes.classes.tolist(), scale) if classes is None else []
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return votes
+
+    @classmethod
+    def _from_columns(
+        cls,
+        frame: pd.DataFrame,
+        names: dict[str, Any],
+        items: Any,
+        classes: Any,
+        duplicates: str,
+        scale: str,
+        missing_label: Any = None,
+    ) -> Self:
+        """From the columns item, annotator and label. Messages call the first two by their `names`."""
+        _check_duplicates(duplicates)
         votes = cls.__new__(cls)
         votes.scale = scale
         if classes is None and scale == "ordinal":
@@ -221,7 +253,7 @@ class Votes:
         which, votes.items = encode_items(frame["item"], items)
         who, votes.annotators = encode_annotators(frame["annotator"])
         is_vote = what >= 0
-        for name, codes in ((item, which), (annotator, who)):
+        for name, codes in ((names["item"], which), (names["annotator"], who)):
             if (blank := is_vote & (codes < 0)).any():
                 raise ValueError(
                     f"Column {name!r} is empty at row {listing(frame.index[blank])}, where there is a "
@@ -230,15 +262,13 @@ class Votes:
         if not is_vote.all():
             which, who, what = which[is_vote], who[is_vote], what[is_vote]
         votes._store(which, who, what, duplicates)
-        for note in notes + (_repeats(frame["label"]) if votes.ndim == 2 else []):
-            warnings.warn(note, stacklevel=2)
         return votes
 
     def append(self, other: "Votes | pd.DataFrame", *, duplicates: str = "raise") -> Self:
-        """Give these votes and those of `other`, matched by the ids of items and annotators.
+        """Combine these votes with those of `other`, matched by the ids of items and annotators.
 
-        Old items and annotators keep their positions, and new ones follow them. New classes take their
-        place on the scale. New tags follow the old ones, and count as not given in the old answers.
+        Old items and annotators keep their positions, and new ones follow them. New classes are sorted in
+        among the old ones. New tags follow the old ones, and count as not given in the old answers.
 
         Parameters
         ----------
@@ -363,7 +393,7 @@ class Votes:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The shape of the vector: ``(n_items,)``, or ``(n_items, n_tags)`` for multi-label votes."""
+        """The shape of ``np.asarray(votes)``: ``(n_items,)``, or ``(n_items, n_tags)`` for tags."""
         return (len(self),) if self._tags is None else (len(self), len(self.classes))
 
     @property
@@ -373,7 +403,7 @@ class Votes:
 
     @property
     def dtype(self) -> np.dtype:
-        """The dtype of the vector."""
+        """The dtype of ``np.asarray(votes)``."""
         return self.classes.dtype if self._tags is None else np.dtype(np.int64)
 
     def __len__(self) -> int:
@@ -500,7 +530,7 @@ def _read_addition(votes: Votes, frame: Any, duplicates: str) -> Votes:
         frame = frame.assign(label=[frozenset(tags_in([answer])) for answer in frame["label"]])
     elif votes.scale == "ordinal":
         classes = more_classes(votes.classes, tags_in(answers), votes.scale)
-    return Votes.from_long(frame, **_COLUMNS, classes=classes, duplicates=duplicates, scale=votes.scale)
+    return Votes._from_columns(frame, _COLUMNS, None, classes, duplicates, votes.scale)
 
 
 def _repeats(answers: pd.Series) -> list[str]:

@@ -68,3 +68,39 @@ def test_verbatim_keeps_names_and_cells_as_written_in_the_same_rows(line_end):
 )
 def test_verbatim_cells_of_each_format(content, expected):
     assert read_table(io.BytesIO(content), verbatim=True).to_numpy().tolist() == expected
+
+
+TEXTS = {
+    "a few hold separators": ["Owls hoot", "Rain; wind; hail", "Tits sing", "a|b|c", "One, two, three"],
+    "all hold semicolons": ["Rain; wind; hail", "Sun; dust; heat", "Ice; fog; snow"],
+    "all hold a comma": ["Ek, Ida", "Berg, Jo", "Lund, Kim"],
+    "most hold some": ["a;b", "c;d;e", "f", "g;h;i;j", "k;l"],
+}
+
+
+@pytest.mark.parametrize("texts", TEXTS.values(), ids=TEXTS)
+@pytest.mark.parametrize("header", [[], ["text"]])
+class TestSeparatorsWithinTexts:
+    @pytest.mark.parametrize("separator", ",;\t|")
+    @pytest.mark.parametrize("columns", [["text"], ["id", "text"], ["text", "id"]], ids="-".join)
+    def test_narrow_table_is_read_as_pandas_wrote_it(self, texts, header, separator, columns):
+        frame = pd.DataFrame({"id": map(str, range(len(texts))), "text": texts})[columns]
+        table = read_table(io.StringIO(frame.to_csv(index=False, sep=separator)), header=header)
+        assert table.to_dict("list") == frame.to_dict("list")
+
+    @pytest.mark.parametrize("verbatim", [False, True])
+    def test_one_column_needs_no_quotes(self, texts, header, verbatim):
+        table = read_table(io.StringIO("\n".join(["text", *texts])), header=header, verbatim=verbatim)
+        assert table.to_dict("list") == {"text": texts}
+
+
+@pytest.mark.parametrize("top", ["Birds\nid,name", "Birds; May\n\nid,name", "Birds\n\nid, name"])
+def test_two_columns_below_a_title_are_not_one(top):
+    rows = "\n1,owl\n2,tit\n3,wren\n".replace(",", ", " if top.endswith(" name") else ",")
+    assert read_table(io.StringIO(top + rows))["name"].tolist() == ["owl", "tit", "wren"]
+
+
+@pytest.mark.parametrize("rows", ["1,a\n2,b, c\n3,d\n", "1,a, b\n2,c, d\n3,e, f\n"], ids=["one", "all"])
+def test_unquoted_separators_in_a_second_column_are_refused(rows):
+    with pytest.raises(ValueError, match="more cells than the header"):
+        read_table(io.StringIO("id,text\n" + rows), header=["text"])

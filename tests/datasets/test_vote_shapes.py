@@ -1,4 +1,4 @@
-"""Files whose rows are not single votes, whose labels are not all answers, or whose ids do not tell items apart."""
+"""Files whose rows are not single votes, whose labels are not all answers, or whose ids clash."""
 
 import io
 import json
@@ -17,6 +17,7 @@ BIRDS = {"p1": ["owl", "owl", "wren"], "p2": ["tit", "tit", "tit"], "p3": ["wren
 BY_PERSON = {photo: dict(zip(PEOPLE, row, strict=True)) for photo, row in BIRDS.items()}
 VOTES = {(photo, who, bird) for photo, row in BY_PERSON.items() for who, bird in row.items()}
 LONG = pd.DataFrame(sorted(VOTES), columns=["item", "worker", "label"])
+RECORDS = {p: [{"user_id": who, "value": bird} for who, bird in row.items()] for p, row in BY_PERSON.items()}
 LISTS = pd.DataFrame({"id": list(BIRDS), "raters": [PEOPLE] * 3, "labels": list(BIRDS.values())})
 
 
@@ -47,6 +48,10 @@ SHAPES = {
     "python lists": LISTS.to_csv(index=False),
     "spaced lists": LISTS.to_csv(index=False).replace(", ", ",\xa0").replace(']"', '] "'),
     "numpy lists": LISTS.map(lambda cell: np.array(cell) if isinstance(cell, list) else cell).to_csv(),
+    "python tuples": LISTS.map(lambda cell: tuple(cell) if isinstance(cell, list) else cell).to_csv(),
+    "records": [{"id": photo, "annotations": records} for photo, records in RECORDS.items()],
+    "records by question": [{"id": p, "responses": {"bird": records}} for p, records in RECORDS.items()],
+    "records by field": [{"id": p, "votes": {"worker": PEOPLE, "label": row}} for p, row in BIRDS.items()],
     "joined": {p: {"annotators": "ida,jo,kim", "annotations": ",".join(row)} for p, row in BIRDS.items()},
     "joined and dict": {p: {"annotators": "ida,jo,kim", "annotations": row} for p, row in BY_PERSON.items()},
     "dict": [{"id": photo, "votes": row} for photo, row in BY_PERSON.items()],
@@ -65,8 +70,27 @@ def test_every_shape_gives_the_same_votes(shape):
     assert triples(load(SHAPES[shape])) == VOTES
 
 
+@pytest.mark.parametrize("shape", ["json lists", "records", "dict", "keyed by item"])
+def test_a_file_in_a_folder_may_hold_several_annotators(tmp_path, shape):
+    assert triples(load_votes(folder_of(tmp_path, train=SHAPES[shape]))) == VOTES
+
+
+def test_each_of_argillas_questions_has_its_own_users():
+    record = {"id": "p", "bird.responses": ["owl", "tit"], "bird.responses.users": ["jo", "ida"]}
+    record |= {"age.responses": ["old"], "age.responses.users": ["kim"]}
+    assert triples(load([record], label="bird.responses")) == {("p", "jo", "owl"), ("p", "ida", "tit")}
+
+
+def test_a_discarded_record_is_no_vote():
+    records = [one | {"status": "discarded" if one["user_id"] == "jo" else "done"} for one in RECORDS["p1"]]
+    with pytest.warns(UserWarning, match=r"discarded \(1\)"):
+        votes = load([{"id": "p", "label": records}, {"id": "q", "label": []}])
+    assert (triples(votes), len(votes)) == ({("p", "ida", "owl"), ("p", "kim", "wren")}, 2)
+
+
 def test_json_keyed_by_annotator_is_a_survey():
-    assert triples(load(pd.DataFrame(BY_PERSON).to_json(orient="index"), layout="survey")) == VOTES
+    text = pd.DataFrame(BY_PERSON).drop(columns="p2").to_json(orient="index")
+    assert triples(load(text, layout="survey")) == {vote for vote in VOTES if vote[0] != "p2"}
 
 
 def test_numbers_as_numpy_prints_them_are_lists():
@@ -159,6 +183,7 @@ def test_a_marker_in_the_columns_of_tags_leaves_the_row_out():
         ([1, 5, -1], "ordinal", "-1"),
         ([1.5, 7, 999], "interval", "999"),
         (["owl", "tit", "Skipped"], "nominal", "'Skipped'"),
+        (["owl", "tit", "N/A"], "nominal", "'N/A'"),
         (["owl", "tit", "-1"], "nominal", "'-1'"),
         (["owl", "__failed__"], "nominal", "'__failed__'"),
     ],
@@ -178,13 +203,16 @@ def test_a_likely_marker_gets_a_warning_that_names_the_way_out(labels, scale, na
         ([20, 60, 99], {"scale": "interval"}),
         (["valid", "invalid"], {}),
         (["A", "A*", "A+", "C", "C#", "*", "**", "***", "spam", "not spam"], {}),
+        (["pop", "K-pop", "pop/rock", "R&B", "R", "good", "very good", "not_good", "1", "1-2", "1.5"], {}),
     ],
 )
 def test_real_classes_stay_apart_without_a_warning(labels, options):
     assert list(load(labelled(*labels), **options)) == labels
 
 
-@pytest.mark.parametrize("decorated", ["**owl**", "“Owl”", "`owl`.", "'owl.'", "_owl_", "OWL!!", '**"owl"**'])
+@pytest.mark.parametrize(
+    "decorated", ["**owl**", "“Owl”", "`owl`.", "'owl.'", "_owl_", "OWL!!", "«owl»", "owl,", '**"owl"**']
+)
 def test_a_decorated_answer_takes_the_plain_spelling_even_if_it_is_commoner(decorated):
     with pytest.warns(UserWarning, match="one class"):
         assert list(load(labelled(decorated, decorated, "owl"))) == ["owl"] * 3
@@ -194,7 +222,20 @@ def test_decorated_numbers_are_numbers():
     assert list(load(labelled("**4**", '"2.5"'), scale="interval")) == [4, 2.5]
 
 
-@pytest.mark.parametrize("wordy", ["Answer: owl", "[owl]", "<label>owl</label>", "owl (fairly sure)"])
+@pytest.mark.parametrize(
+    "wordy",
+    [
+        "Answer: owl",
+        "[owl]",
+        "<label>owl</label>",
+        "owl (fairly sure)",
+        "It is owl.",
+        "### owl",
+        "- owl",
+        "1. owl",
+        "**owl",
+    ],
+)
 def test_an_answer_that_holds_a_class_gets_a_warning(wordy):
     with pytest.warns(UserWarning, match="and 'owl' are read as two classes"):
         load(labelled(wordy, "owl", "tit"))
@@ -225,6 +266,20 @@ class TestSeveralExports:
         load_votes(folder_of(tmp_path, ida=sheet(range(8), "ida"), jo=sheet(range(8), "jo")))
         with pytest.warns(UserWarning, match="item='caption'"):
             load_votes(folder_of(tmp_path, jo=sheet(range(7, -1, -1), "jo")))
+
+    def test_files_without_content_that_agree_by_chance_get_a_warning(self, tmp_path):
+        def sheet(labels):
+            return pd.DataFrame({"id": range(40), "label": labels}).to_csv(index=False)
+
+        load_votes(folder_of(tmp_path, ida=sheet(["owl", "tit"] * 20), jo=sheet(["owl", "tit"] * 20)))
+        with pytest.warns(UserWarning, match="chance.*item="):
+            load_votes(folder_of(tmp_path, jo=sheet(["owl"] * 20 + ["tit"] * 20)))
+
+    def test_the_same_items_under_new_ids_get_a_warning(self, tmp_path):
+        folder = folder_of(tmp_path, a=export(range(8), 1), b=export(range(8), 2, first=8))
+        with pytest.warns(UserWarning, match="No id has two votes.*item="):
+            load_votes(folder)
+        assert len(load_votes(folder, item="photo")) == 8
 
     def test_exports_joined_into_one_file(self):
         with pytest.warns(UserWarning, match="item='text'"):
@@ -317,6 +372,7 @@ def test_an_annotator_with_other_names_for_the_classes_gets_a_warning():
         load(table.melt(var_name="rater", value_name="label", ignore_index=False).to_csv())
 
 
-def test_mekas_option_in_lower_case():
-    text = "@relation 'birds: -c -1'\n@attribute size real\n@attribute owl {0,1}\n@data\n30,1\n"
+@pytest.mark.parametrize("relation", ["birds: -c -1", "birds:-c -1", "birds: -c 1 -C -1", "b: -C -1 -c 1"])
+def test_mekas_option_in_lower_case_counts_unless_there_is_one_in_upper_case(relation):
+    text = f"@relation '{relation}'\n@attribute size real\n@attribute owl {{0,1}}\n@data\n30,1\n"
     assert load_arff(io.StringIO(text)).target_names == ["owl"]

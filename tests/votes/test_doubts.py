@@ -48,14 +48,35 @@ def test_annotators_in_rows_get_a_warning(scale):
 
 
 @pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("extra", [{"row": range(40)}, {"year": [2020, 2021] * 20}])
+@pytest.mark.parametrize(
+    "extra", [{"row": range(40)}, {"page": np.arange(40) // 2}, {"year": [2020, 2021] * 20}]
+)
 def test_a_column_of_other_data_gets_a_warning(scale, extra):
     with pytest.warns(UserWarning, match=f"annotator {next(iter(extra))!r} shares almost no"):
         Votes(pd.DataFrame(ratings()).assign(**extra), scale=scale)
 
 
+def test_a_small_table_gets_the_same_warnings():
+    table = pd.DataFrame([[rating] * 3 for rating in (1, 2, 3, 4, 5, 1, 2)])
+    with pytest.warns(UserWarning, match="'id' shares almost no"):
+        Votes(table.assign(id=range(1, 8)))
+    with pytest.warns(UserWarning, match="3 items and 7 annotators"):
+        Votes(table.T)
+
+
+@pytest.mark.parametrize(
+    ("birds", "message"),
+    [([0, 1, -1, 1], "missing_label=-1"), (["owl", "tit", '"owl"', "tit"], "read as two classes")],
+)
+def test_a_long_table_gets_the_same_warnings_unless_the_classes_are_listed(birds, message):
+    frame = pd.DataFrame({"photo": [1, 2, 1, 2], "who": list("aabb"), "bird": birds})
+    with pytest.warns(UserWarning, match=message):
+        Votes.from_long(frame, **ROLES)
+    assert len(Votes.from_long(frame, **ROLES, classes=sorted(set(birds))).classes) == 3
+
+
 def test_two_equal_columns_of_ids_do_not_vouch_for_each_other():
-    with pytest.warns(UserWarning, match="'row', 'key'"):
+    with pytest.warns(UserWarning, match=r"'row' shares.*same goes for 'key'"):
         Votes(pd.DataFrame(ratings()).assign(row=range(40), key=range(40)))
 
 

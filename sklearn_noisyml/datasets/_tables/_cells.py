@@ -49,9 +49,8 @@ class Cells:
     def take(self, rows: np.ndarray | slice) -> Self:
         """Some rows, with the texts that remain in the order in which they now appear."""
         codes, used = pd.factorize(self.codes[rows])
-        return type(self)(codes, []).renamed(
-            [self.texts[code] if code >= 0 else "" for code in used.tolist()]
-        )
+        texts = [self.texts[code] if code >= 0 else "" for code in used.tolist()]
+        return type(self)(codes, []).renamed(texts)
 
     def replaced(self, rows: np.ndarray, text: str) -> Self:
         """The column with `text` in the rows of a mask."""

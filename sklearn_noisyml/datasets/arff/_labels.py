@@ -12,7 +12,7 @@ from ._parse import Arff
 
 Labels = int | str | os.PathLike | Iterable[str] | None
 
-_MEKA_OPTION = re.compile(r"[\s:]-[Cc]\s+(-?\d{1,9})")
+_MEKA_OPTION = re.compile(r"(?<![^\s:])-(?:C|c(?!.*\s-C\s))\s+(-?\d{1,9})")  # as in MEKA, -C wins over -c
 _KEEPS_COLUMNS = re.compile(
     r"\w+\.(instance\.|attribute\.(Normalize|Standardize|Center|Discretize|NumericToNominal|ReplaceMissingValues))"
 )

@@ -18,7 +18,6 @@ from .._tables import Cells, listed, tidy
 from ._spellings import as_numbers, match_labels, merge_spellings, spelling_key
 
 _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
-_MAY_MEAN_MISSING = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 _RANGE = re.compile(r"[\[(]\s*[-+.\w]+\s*,\s*[-+.\w]+\s*[\])]")
 _FEW_CLASSES = 30
 _IF_FREE_TEXT = (
@@ -58,7 +57,7 @@ def read_answers(
     if classes is None and scale != "interval" and len(numbers) < len(counts):
         class_of = merge_spellings(counts, notes)
     if classes is None:
-        notes += label_doubts(class_of.values(), scale, _odd_classes(set(class_of.values()), is_grid, notes))
+        notes += label_doubts(class_of.values(), scale, is_grid)
     notes += map(repeats_warning, list(filter(has_repeats, choices))[:1])
 
     answers = np.empty(len(choices), dtype=object)
@@ -72,8 +71,9 @@ def read_answers(
         answers[:] = [class_of[chosen[0]] if chosen else None for chosen in choices]
         if n_empty:
             notes.append(
-                f"Left out the answers with nothing ticked ({n_empty:,}), because no answer has two choices. "
-                "If they are votes for no tags, pass label_separator='|' to read all answers as tags."
+                f"Left out the answers with nothing ticked ({n_empty:,}). No answer has two choices, so the "
+                "labels are read as single classes. If they are tags, and ticking nothing means that no tag "
+                "applies, pass label_separator='|'."
             )
     codes, distinct = pd.factorize(answers)
     return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], pd.Index(distinct, dtype=object))
@@ -157,7 +157,7 @@ def _check_spelling(texts: Iterable[str]) -> None:
     for text in texts:
         if text in _EXCEL_ERRORS:
             raise ValueError(
-                f"A label is {text}, a spreadsheet's error. Mend the formula, or pass missing_label={text!r}."
+                f"A label is {text}, a spreadsheet's error. Fix the formula, or pass missing_label={text!r}."
             )
         if "\n" in text:
             raise ValueError(
@@ -186,16 +186,3 @@ def _check_single_choices(texts: list[str]) -> None:
                     f"label_separator={separator!r} if it is, or label_separator='' if it is one class. For "
                     "a number, pass scale='interval'."
                 )
-
-
-def _odd_classes(classes: set[Any], is_grid: bool, notes: list[str]) -> set[str]:
-    """Any text is a class. But a stray one among numbers, or NA in a wide table, is seldom meant as one."""
-    texts = {name for name in classes if isinstance(name, str)}
-    words = {text for text in texts if not isinstance(spelling_key(text), Decimal)}
-    if not words and len(texts) > _FEW_CLASSES:
-        notes.append(
-            f"The labels are {len(texts):,} different numbers, and each is read as a class of its own. For "
-            "measurements, pass scale='interval'."
-        )
-    is_stray = len(words) <= len(texts) / 2 and len(texts) > 2
-    return {word for word in words if is_stray or (is_grid and word.casefold() in _MAY_MEAN_MISSING)}

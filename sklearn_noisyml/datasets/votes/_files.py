@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...votes._doubts import clashing_ids
+from ...votes._doubts import clashing_ids, is_content
 from .._source import EmptyFileError, stem
 from .._tables import Cells, header_with, name_key, open_table
 from . import _appen, _label_studio, _mturk, _prodigy
@@ -87,12 +87,13 @@ def _entries(table: pd.DataFrame, layout: str, request: Request) -> Entries:
 def _joined(parts: list[Entries], request: Request) -> Entries:
     roles = ("item", "annotator", "label")
     item, annotator, label = (Cells.joined([getattr(part, role) for part in parts]) for role in roles)
-    for name in parts[0].others:
-        is_content = bool(_CONTENT.fullmatch(name_key(name)))
-        if (is_content or len(parts) > 1) and all(name in part.others for part in parts):
-            content = Cells.joined([Cells.of(part.others[name]) for part in parts])
-            if doubt := clashing_ids(item.to_numpy(), content.to_numpy(), name, is_content):
-                request.notes.append(doubt)
-                request.on_conflict.append(doubt)
+    is_blind = len(parts) > 1
+    for name in [name for name in parts[0].others if all(name in part.others for part in parts)]:
+        cells = Cells.joined([Cells.of(part.others[name]) for part in parts])
+        if _CONTENT.fullmatch(name_key(name)) or is_content(len(item.texts), cells.counts(), cells.texts):
+            is_blind = False
+            if doubts := clashing_ids(item.codes, item.texts, cells.codes, cells.texts, name):
+                request.notes.extend(doubts)
+                request.on_conflict.extend(doubts)
                 break
-    return replace(parts[0], item=item, annotator=annotator, label=label)
+    return replace(parts[0], item=item, annotator=annotator, label=label, is_joined_blindly=is_blind)

@@ -63,9 +63,9 @@ def rows_in(index: pd.Index, ids: Cells, is_vote: np.ndarray, source: str | None
     if len(absent := pd.unique(ids.codes[is_vote & (rows < 0)])):
         raise ValueError(
             f"{source or 'The file, whose items are numbered from 0,'} has votes for {len(absent):,} ids "
-            f"that items= lacks, such as {[ids.texts[code][:60] for code in absent[:5]]}; its ids begin "
-            f"{index[:3].tolist()}. If another column holds the ids of the feature table, name it with "
-            "item=. If not, add these ids to it or remove their votes."
+            f"that items= lacks, such as {[ids.texts[code][:60] for code in absent[:5]]}. The feature "
+            f"table's ids begin with {index[:3].tolist()}. If another column of the file holds those ids, "
+            "name it with item=. If not, add the missing items to the feature table, or remove their votes."
         )
     return rows
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...votes._lists import parse_cell
 from .._limits import check_table_size
-from .._tables import Cells, name_key
+from .._tables import Cells, name_key, tidy
 from ._columns import choose, find_columns, named
 from ._long import long_entries
 from ._request import Entries, Request
@@ -113,7 +113,7 @@ def _task_rows(task: Record, controls: dict[str, bool]) -> list[tuple[Record, Re
         answers: Record = {}
         for result in annotation["result"] or ():
             if result.get("type") != "relation":
-                name, value = result["from_name"].strip(), result["value"]
+                name, value = tidy(result["from_name"]), result["value"]
                 name = f"result.{name}" if name in _OWN_COLUMNS else name
                 answers.setdefault(name, []).append(value)
                 controls.setdefault(name, len(value) == 1 and any(field in value for field in _CLASS_FIELDS))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..._sklearn import HasMethods, StrOptions, validate_params
 from ...votes import Votes
-from ...votes._doubts import stranger_doubts, table_doubts
+from ...votes._doubts import join_doubts, stranger_doubts, table_doubts
 from ...votes._encode import SCALES, as_index, as_markers
 from ...votes._votes import ConflictError
 from .._source import Source
@@ -81,17 +81,18 @@ def load_votes(
         names one 0/1 column per tag.
 
     items : array-like of shape (n_items,), default=None
-        The id of each row of X, such as ``features.index``. **Pass it whenever there is an X**: the votes
-        then follow its order, and a vote for an id that it lacks is an error. Numbers here match their text
-        in the file, and tuples match several item columns. By default the items stand in the file's order.
+        The id of each row of X, such as ``features.index``. **Pass it whenever you have features X**: the
+        votes then follow the rows of X, and a vote for any other id is an error. The number 7 matches the
+        ids ``7``, ``7.0`` and ``007`` in the file, and a tuple matches the cells of several item columns.
+        By default the items stand in the order in which they first appear in the file.
 
     layout : {"long", "wide", "survey"}, default="long"
-        One row per vote; one row per item and one column per annotator; or one row per annotator and one
-        column per item.
+        "long" has one row per vote. "wide" has one row per item and one column per annotator. "survey" has
+        one row per annotator and one column per item.
 
     label_separator : str, default=None
         What separates the tags of an answer such as ``rock|pop``. It makes the votes multi-label. By default
-        a label that looks like such a list is an error; ``""`` takes it as one class.
+        a label that looks like such a list is an error. Pass ``""`` if it is the name of one class.
 
     duplicates : {"raise", "first", "last"}, default="raise"
         Which answer counts if an annotator gave one item different answers. The same answer given twice
@@ -102,8 +103,8 @@ def load_votes(
         :class:`~sklearn_noisyml.Votes`. Ratings may have a decimal comma.
 
     classes : array-like of shape (n_classes,), default=None
-        All classes or tags, in the spelling that they are to have. On an ordinal scale, from lowest to
-        highest.
+        All classes or tags, spelled as you want them in the result. Any other label is then an error. On an
+        ordinal scale, list them from lowest to highest.
 
     missing_label : str, number or list of those, default=None
         Labels that mean that no answer was given, such as ``-1`` or ``"Skip"``, in any letter case. By
@@ -117,7 +118,7 @@ def load_votes(
     Raises
     ------
     ValueError
-        If the file is ambiguous, damaged or over a limit. The message names the argument that settles it.
+        If the file is ambiguous, damaged or over a limit. The message says what to pass or change.
 
     Warns
     -----
@@ -172,16 +173,18 @@ def load_votes(
     else:
         rows = rows_in(index, entries.item, labels.codes >= 0, entries.item_source)
         index = pd.Index(ids := index.to_numpy(), dtype=ids.dtype)  # plain values, also from categories
-    columns = {"item": pd.Categorical.from_codes(rows, index), "annotator": annotators, "label": labels}
-    options: dict[str, Any] = {"items": index, "classes": classes, "duplicates": duplicates, "scale": scale}
+    frame = pd.DataFrame(
+        {"item": pd.Categorical.from_codes(rows, index), "annotator": annotators, "label": labels}
+    )
     try:
-        votes = Votes.from_long(pd.DataFrame(columns), **{role: role for role in columns}, **options)
+        votes = Votes._from_columns(frame, roles, index, classes, duplicates, scale)
     except ConflictError as error:
         raise ValueError(" ".join([str(error), *request.on_conflict])) from None
     role = "item" if layout == "survey" else "annotator"
     advice = f"choose the columns with {role}=" + " and label=" * (not entries.is_grid)
     doubts = table_doubts(votes, _OTHER_WAY) if entries.is_grid else []
     notes += doubts or stranger_doubts(votes, advice, role, is_guess=layout != "long" and roles[role] is None)
+    notes += join_doubts(votes) if entries.is_joined_blindly else []
     for note in dict.fromkeys(notes):
         warnings.warn(note, UserWarning, stacklevel=3)
     return votes

@@ -25,17 +25,16 @@ def plain_entries(table: pd.DataFrame, request: Request) -> Entries:
     if JSON_KEY in table and request.label is None and not candidates("label", table.columns):
         return wide_entries(table, request)  # {item: {annotator: answer}}
     table, request = with_one_item_column(table, request)
+    if request.annotator is None and f"{request.label}.users" in table:  # Argilla has a pair per question
+        request = replace(request, annotator=f"{request.label}.users")
     positions = _positions(table, request, needs_annotator=False)
     answers = table.iloc[:, positions["label"][0]]
-    people = table.iloc[:, positions["annotator"][0]] if positions["annotator"] else None
-    if people is None and request.file_name:
-        return long_entries(table, request, left_out=_unseen(answers, request))
-    who = "annotator" if people is None else people.name
+    who = table.columns[positions["annotator"][0]] if positions["annotator"] else "annotator"
     is_one_column = not isinstance(request.label, list) and table.columns.is_unique
     if not is_one_column or (spread := spread_lists(table, who, answers.name, request.notes)) is None:
-        return long_entries(table, request)
+        return long_entries(table, request, left_out=None if who in table else _unseen(answers, request))
     found = long_entries(spread, replace(request, annotator=who, label=answers.name), lists_open_items=True)
-    return replace(found, is_grid=people is None)
+    return replace(found, is_grid=who not in table)
 
 
 def _unseen(answers: pd.Series, request: Request) -> np.ndarray | None:
@@ -43,8 +42,9 @@ def _unseen(answers: pd.Series, request: Request) -> np.ndarray | None:
     if answers.index.name != "record" or not (is_empty := Cells.of(answers).where(NO_CHOICE.__eq__)).any():
         return None
     request.notes.append(
-        "In an annotator's own file, [] may mean that no tag applies, or that the item was never labelled. "
-        "Such answers count as votes for no tags if you pass label_separator=, and are otherwise left out."
+        "In an annotator's own file, an empty list [] may mean that no tag applies, or that the item was "
+        "never labelled. Such answers are left out, unless you pass label_separator='|': then they are "
+        "votes that no tag applies."
     )
     return None if request.has_tags else is_empty
 
@@ -81,7 +81,7 @@ def long_entries(
     elif request.has_tags and left_out is None and is_blank.any():
         request.notes.append(
             f"Left out the rows with an empty label ({is_blank.sum():,}), such as {place(table, is_blank)}. "
-            f"If they are votes for no tags, write {NO_CHOICE} there."
+            f"If they mean that no tag applies, write {NO_CHOICE} there."
         )
     if left_out is not None:
         label = label.replaced(left_out, "")
@@ -95,7 +95,7 @@ def long_entries(
     taken = [j for some in positions.values() for j in some]
     others = {name: table.iloc[:, j][kept] for j, name in enumerate(table.columns) if j not in taken}
     entries = Entries(item, annotator, label, f"Column {item_name!r}", others)
-    if table.shape[1] > 3 and not is_form and request.file_name is None:
+    if table.shape[1] > 3 and not (is_form or lists_open_items or request.file_name):
         _note_doubtful_guesses(entries, item_name, label_name, request)
     return entries
 
@@ -144,7 +144,7 @@ def ticked_boxes(
         row, box = np.argwhere(unclear)[0]
         raise ValueError(
             f"Column {boxes[box][0]!r} holds {boxes[box][1].to_numpy()[row][:40]!r} in "
-            f"{place(table, unclear.any(axis=1))}, but the column of a tag holds 0 or 1. Correct that cell or, "
+            f"{place(table, unclear.any(axis=1))}, but a tag's column holds 0 or 1. Correct that cell or, "
             "if it marks the row as unanswered, name it with missing_label=."
         )
     answers, codes = np.unique(ticked, axis=0, return_inverse=True)
@@ -156,13 +156,12 @@ def _note_doubtful_guesses(entries: Entries, item_name: str, label_name: str, re
     """A column with a usual name may be something else: id the row's number, and category the item's."""
     is_vote = entries.label.filled
     item, label = entries.item.codes[is_vote], entries.label.codes[is_vote]
-    n_repeats = len(item) - len(entries.item.texts)
-    if request.item is None and name_key(item_name) == "id" and n_repeats <= 0:
+    if request.item is None and name_key(item_name) == "id" and entries.item.counts().max(initial=0) < 2:
         request.notes.append(
             f"Column {item_name!r} is read as the item, but no id has two votes. If it only numbers the "
             "rows, name the right column with item=."
         )
-    if request.label is None and n_repeats >= _MANY_REPEATS:
+    if request.label is None and len(item) - len(entries.item.texts) >= _MANY_REPEATS:
         one_label = np.empty(len(entries.item.texts), dtype=label.dtype)
         one_label[item] = label
         if (one_label[item] == label).all():

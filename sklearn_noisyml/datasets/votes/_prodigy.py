@@ -27,7 +27,7 @@ def _label(table: pd.DataFrame, request: Request) -> str | list[str]:
 def entries(table: pd.DataFrame, request: Request) -> Entries:
     """The chosen options or, where a label was proposed, whether it was accepted or rejected."""
     if request.label is None and "spans" in table and "accept" not in table and "label" not in table:
-        raise ValueError("These Prodigy tasks mark spans, not classes. Pass classes to Votes.from_long.")
+        raise ValueError("These Prodigy tasks mark spans of text. Export tasks that classify whole items.")
     label, button = _label(table, request), Cells.of(table["answer"])
     left_out = button.where({"ignore"}.__contains__)
     if label != "answer" and (rejected := button.where({"reject"}.__contains__)).any():

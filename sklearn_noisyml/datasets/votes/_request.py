@@ -33,3 +33,6 @@ class Entries:
     item_source: str | None  # where the ids stand, for messages; None if we numbered the items
     others: dict[str, pd.Series] = field(default_factory=dict)  # the columns without a role
     is_grid: bool = False  # whether the annotators were columns or keys, and not the values of a column
+    is_joined_blindly: bool = (
+        False  # whether they come from several files that do not show the items' content
+    )

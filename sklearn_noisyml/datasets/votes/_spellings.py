@@ -31,13 +31,14 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
             )
         return {text: int(key) for text, key in keys.items()}
     spellings: dict[str | Decimal, list[str]] = {}
-    for text in sorted(
-        counts,
-        key=lambda text: (text == undecorated(text), counts[text], text.isascii(), -len(text), text),
-        reverse=True,
-    ):
+    rank = {
+        one: (len(one) == len(undecorated(one)), n, one.isascii(), -len(one)) for one, n in counts.items()
+    }
+    for text in sorted(counts, key=lambda text: (rank[text], text), reverse=True):
         spellings.setdefault(keys[text], []).append(text)
-    if merged := [f"{others} as {kept!r}" for kept, *others in spellings.values() if others]:
+    if merged := [
+        f"{' and '.join(map(repr, others))} as {kept!r}" for kept, *others in spellings.values() if others
+    ]:
         notes.append(
             "Labels that differ only in letter case or spelling are one class: read "
             f"{', '.join(merged[:10])}. To keep them apart, list all labels with classes=."

@@ -11,7 +11,7 @@ from ._request import Entries, Request
 from ._wide import check_guessed_columns, melt, read_grid
 
 _PERSON = re.compile("(your)?(name|email|emailaddress)|respondent(id)?|" + name_key(JSON_KEY))
-_ABOUT_THE_RESPONSE = re.compile(
+_METADATA = re.compile(
     "timestamp|(start|end|completion|lastmodified|submit|submission|recorded)(time|date)|(response)?id|score"
 )
 
@@ -24,12 +24,8 @@ def survey_entries(table: pd.DataFrame, request: Request) -> Entries:
     id_column = next(iter(find_columns(table, request.annotator, "annotator") or told_apart), None)
     columns = find_columns(table, request.item, "item")
     if not columns:
-        others = {
-            id_column,
-            *people,
-            *(j for j, key in enumerate(keys) if _ABOUT_THE_RESPONSE.fullmatch(key)),
-        }
-        columns = [column for column in range(len(names)) if column not in others]
+        others = {id_column, *people}
+        columns = [j for j, key in enumerate(keys) if j not in others and not _METADATA.fullmatch(key)]
         if boxes := _text_boxes(table, columns):
             request.notes.append(
                 f"Left out the free text in {listed(names[j] for j in boxes)}. To choose the items' "
@@ -49,9 +45,6 @@ def _text_boxes(table: pd.DataFrame, columns: list[int]) -> list[int]:
     """A question may be about a comment, so a text box also has answers that no other column has."""
     cells = {column: Cells.of(table.iloc[:, column]) for column in columns}
     n_columns_with = Counter(text for one in cells.values() for text in one.texts)
-    own = [
-        j
-        for j, one in cells.items()
-        if 2 * one.where(lambda text: n_columns_with[text] > 1).sum() <= one.filled.sum()
-    ]
+    n_shared = {j: one.where(lambda text: n_columns_with[text] > 1).sum() for j, one in cells.items()}
+    own = [j for j, one in cells.items() if 2 * n_shared[j] <= one.filled.sum()]
     return [column for column in own if is_text_box(table.columns[column], cells[column])]

@@ -73,7 +73,7 @@ def read_grid(
     if not any(names) or id_column in columns or len(set(names) - {""}) < sum(map(bool, names)):
         raise ValueError(
             f"The table needs a column with a name of its own for each {roles[1]}, but the header reads "
-            f"{listed(table.columns)}. Mend or add the header, or name the columns with item= and annotator=."
+            f"{listed(table.columns)}. Fix or add the header, or name the columns with item= and annotator=."
         )
     read = [(table.columns[j], Cells.of(table.iloc[:, j])) for j in (id_column, *columns) if j is not None]
     kept = ~repeated_headers(read, table.index.to_numpy())
@@ -147,11 +147,8 @@ def check_guessed_columns(answers: dict[str, Cells], role: str, notes: list[str]
             f"List the {role}s' columns with {role}=."
         )
     first = [cells.texts[0] for cells in answers.values() if cells.texts]
-    if (
-        len(first) > 1
-        and all(counts[text.casefold()] == 1 for text in first)
-        and counts.total() > 2 * len(counts)
-    ):
+    are_few_classes = counts.total() > 2 * len(counts)
+    if are_few_classes and len(first) > 1 and all(counts[text.casefold()] == 1 for text in first):
         notes.append(
             f"The first labels, {first[:5]}, occur nowhere else. If they are the {role}s' names, remove "
             f"the rows above them, or list them with {role}=."
