@@ -25,6 +25,8 @@ _MARKER_NUMBERS = {-1, -9, -99, -100, -999, -9999, 99, 999, 9999}
 _TYPED_FOR_A_GAP = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 # What sets an answer off from the words around it. The signs in A*, C#, R&B and and/or belong to the name.
 _AROUND_AN_ANSWER = re.compile(r"[^\w\s*+#&/|,;'.-]|(?<!\w)[*+#-]+(?![\d.])|\*\*|__|^\d+\.\s|\bis\s")
+_WORD = re.compile(r"[^\W\d]{2}")
+_TIME_OF_DAY = re.compile(r"\d:\d\d")
 _ID_COLUMN = re.compile(r"(\w+[ _])?(id|index|idx)|item|row|unnamed: 0", re.IGNORECASE)
 
 
@@ -98,7 +100,7 @@ def table_doubts(votes: Any, transposed: str | None) -> list[str]:
     n_items, n_annotators = len(votes.items), len(votes.annotators)
     if transposed and n_annotators > n_items > 1 and n_annotators >= _FEW:
         by_item, by_annotator = _agreement(votes, votes._item), _agreement(votes, votes._annotator)
-        by_chance = 1.5 / np.sqrt(n_annotators * n_items * (n_items - 1) / 2)  # in a small table
+        by_chance = 2 / np.sqrt(n_annotators * n_items * (n_items - 1) / 2)  # in a small table
         if by_annotator > max(3 * by_item, _SLIGHT_AGREEMENT, by_chance):
             return [
                 f"The table is read as {n_items} items and {n_annotators} annotators, but the answers agree "
@@ -180,22 +182,26 @@ def stranger_doubts(votes: Any, advice: str, role: str = "annotator", is_guess: 
     ]
 
 
-def is_content(n_items: int, counts: np.ndarray, texts: list[str]) -> bool:
-    """Whether a column's texts recur about as the items do. Notes do not recur, and topics far more often."""
-    recurs = len(texts) >= max(_FEW, 0.9 * n_items) and np.median(counts) > 1
-    return bool(recurs) and all(re.search(r"[^\W\d]{2}", text) for text in texts[:100])
+def is_content(n_items: int, annotator: np.ndarray, text: np.ndarray, texts: list[str]) -> bool:
+    """Whether a column has about one text per item, and several annotators see each. Both are given as codes.
+
+    Notes and facts about an annotator come with one annotator only, and topics are far fewer than items.
+    """
+    are_words = (_WORD.search(one) and not _TIME_OF_DAY.search(one) for one in texts[:100])
+    if len(texts) < max(_FEW, 0.9 * n_items) or np.mean(list(map(bool, are_words))) < 0.5:
+        return False
+    pairs = pd.DataFrame({"annotator": annotator, "text": text})[text >= 0].drop_duplicates()
+    return bool(pairs["text"].value_counts().median() > 1)
 
 
-def clashing_ids(
-    item: np.ndarray, ids: list[str], text: np.ndarray, texts: list[str], name: str
+def id_doubts(
+    item: np.ndarray, ids: list[str], text: np.ndarray, texts: list[str], name: str, n_files: int
 ) -> list[str]:
     """A warning if the ids do not match the column that holds the items' content. Both are given as codes."""
     pairs = pd.DataFrame({"item": item, "text": text})[(item >= 0) & (text >= 0)]
     way_out = f"If each export numbers its items anew, match them by their content with item={name!r}."
-    if pairs["item"].is_unique and 2 * pairs["text"].nunique() <= len(pairs) >= 2 * _FEW:
-        return [
-            f"No id has two votes, but the values in the column {name!r} recur under several ids. {way_out}"
-        ]
+    if pairs["item"].is_unique and 2 * max(len(texts), _FEW) <= len(pairs) <= n_files * len(texts):
+        return [f"No id has two votes, but the files share the values in the column {name!r}. {way_out}"]
     pairs = pairs.drop_duplicates()
     if not len(clashes := pairs["item"][pairs["item"].duplicated()].unique()):
         return []

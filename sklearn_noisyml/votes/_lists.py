@@ -100,10 +100,11 @@ def _unzipped(answer: Any) -> tuple[list[Any], list[Any], list[Any]] | None:
 
 
 def _are_by_annotator(answers: list[Any]) -> bool:
-    """Not so a form's ticks, as in {"rock": true, "pop": false}, or a wrapper such as {"choices": [...]}."""
+    """Not so a form's ticks, as in {"rock": true, "pop": false}, or one answer's label and reason."""
     mappings = [answer for answer in answers if isinstance(answer, dict)]
+    keys = set().union(*mappings)
     has_answers = any(not isinstance(value, bool) for mapping in mappings for value in mapping.values())
-    return has_answers and len(set().union(*mappings)) > 1
+    return has_answers and len(keys) > 1 and not any(_ANSWER.fullmatch(str(key)) for key in keys)
 
 
 def _separator(annotators: pd.Series, labels: pd.Series) -> str | None:

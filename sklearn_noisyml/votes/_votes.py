@@ -215,8 +215,8 @@ class Votes:
         array([ True, False,  True])
         """
         notes: list[str] = []
+        frame = read_long(frame, notes, item=item, annotator=annotator, label=label)
         names = {"item": item, "annotator": annotator}
-        frame = read_long(frame, notes, **names, label=label)
         votes = cls._from_columns(frame, names, items, classes, duplicates, scale, missing_label)
         notes += _repeats(frame["label"]) if votes.ndim == 2 else []
         if len(votes.annotators) > 1:

@@ -81,6 +81,11 @@ def test_each_of_argillas_questions_has_its_own_users():
     assert triples(load([record], label="bird.responses")) == {("p", "jo", "owl"), ("p", "ida", "tit")}
 
 
+def test_the_fields_of_one_answer_are_not_annotators(tmp_path):
+    with pytest.raises(ValueError, match="not a class"):
+        load_votes(folder_of(tmp_path, ida=[{"id": 1, "answer": {"label": "owl", "why": "it hoots"}}]))
+
+
 def test_a_discarded_record_is_no_vote():
     records = [one | {"status": "discarded" if one["user_id"] == "jo" else "done"} for one in RECORDS["p1"]]
     with pytest.warns(UserWarning, match=r"discarded \(1\)"):
@@ -280,6 +285,14 @@ class TestSeveralExports:
         with pytest.warns(UserWarning, match="No id has two votes.*item="):
             load_votes(folder)
         assert len(load_votes(folder, item="photo")) == 8
+
+    def test_times_and_facts_about_annotators_are_not_content(self):
+        people, items = np.arange(24) % 8, np.arange(24) // 3
+        table = pd.DataFrame({"item": items, "rater": people, "label": items % 2})
+        times = [f"1:0{n} PM" for n in (people + items) % 8]
+        assert (
+            len(load(table.assign(town=[f"town {n}" for n in people], sent=times).to_csv(index=False))) == 8
+        )
 
     def test_exports_joined_into_one_file(self):
         with pytest.warns(UserWarning, match="item='text'"):

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...votes._doubts import clashing_ids, is_content
+from ...votes._doubts import id_doubts, is_content
 from .._source import EmptyFileError, stem
 from .._tables import Cells, header_with, name_key, open_table
 from . import _appen, _label_studio, _mturk, _prodigy
@@ -87,12 +87,13 @@ def _entries(table: pd.DataFrame, layout: str, request: Request) -> Entries:
 def _joined(parts: list[Entries], request: Request) -> Entries:
     roles = ("item", "annotator", "label")
     item, annotator, label = (Cells.joined([getattr(part, role) for part in parts]) for role in roles)
-    is_blind = len(parts) > 1
+    is_blind, n_files = len(parts) > 1, 1 if request.item else len(parts)  # ids that were named may differ
     for name in [name for name in parts[0].others if all(name in part.others for part in parts)]:
         cells = Cells.joined([Cells.of(part.others[name]) for part in parts])
-        if _CONTENT.fullmatch(name_key(name)) or is_content(len(item.texts), cells.counts(), cells.texts):
+        column = cells.codes, cells.texts
+        if _CONTENT.fullmatch(name_key(name)) or is_content(len(item.texts), annotator.codes, *column):
             is_blind = False
-            if doubts := clashing_ids(item.codes, item.texts, cells.codes, cells.texts, name):
+            if doubts := id_doubts(item.codes, item.texts, *column, name, n_files):
                 request.notes.extend(doubts)
                 request.on_conflict.extend(doubts)
                 break
