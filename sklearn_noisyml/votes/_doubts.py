@@ -24,7 +24,9 @@ _MARKER_WORD = re.compile(
 _MARKER_NUMBERS = {-1, -9, -99, -100, -999, -9999, 99, 999, 9999}
 _TYPED_FOR_A_GAP = {"na", "n/a", "nan", "<na>", "null", "-", "?", "."}
 # What sets an answer off from the words around it. The signs in A*, C#, R&B and and/or belong to the name.
-_AROUND_AN_ANSWER = re.compile(r"[^\w\s*+#&/|,;'.-]|(?<!\w)[*+#-]+(?![\d.])|\*\*|__|^\d+\.\s|\bis\s")
+_AROUND_AN_ANSWER = re.compile(
+    r"\x1b\[[\d;]*m|[^\w *+#&/|,;'.-]|(?<!\w)[*+#-]+(?![\d.])|\*\*|__|^\d+\.\s|\bis\s"
+)
 _WORD = re.compile(r"[^\W\d]{2}")
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _ID_COLUMN = re.compile(r"(\w+[ _])?(id|index|idx)|item|row|unnamed: 0", re.IGNORECASE)

@@ -239,6 +239,8 @@ def test_decorated_numbers_are_numbers():
         "- owl",
         "1. owl",
         "**owl",
+        "\x1b[32mowl\x1b[0m",
+        "owl\tsure",
     ],
 )
 def test_an_answer_that_holds_a_class_gets_a_warning(wordy):
