@@ -47,8 +47,6 @@ NUMBER_SLIP_RATE = 0.0002  # Set. Those of each slip of unit or sign.
 NUMBER_WILD_RATE = 0.0002  # Set. Those of a wild number, such as a placeholder.
 NUMBER_CAUTION = 0.1  # Set. Each item brings this many imagined ones whose number is right.
 NUMBER_PATTERN = 0.01  # Set. The chance that a kind of apparent error follows the features.
-NUMBER_LIFT = (
-    2  # Set. Such a pattern lies where the odds of that error are more than this many times the usual.
-)
+NUMBER_LIFT = 2  # Set. Such a pattern lies where the odds of that error are this many times the usual.
 NUMBER_FREEDOM = 4  # Set. The expected degrees of freedom of a true number around its prediction.
 NUMBER_POINT_MASS = 0.02  # Set. The share of items from which zero or the median is a value of its own.

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from .._core._numbers._slips import slips
+from .._core._numbers import slips
 from ._answers import DROP, WITHOUT_LABEL
 from ._fit import Findings
 from ._notes import note

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core._numbers._slips import slips
+from .._core._numbers import slips
 from ..aggregation import Consensus
 from ..inspection import annotator_report, consensus_report
 from ..inspection._share_wrong import doubts_and_margins

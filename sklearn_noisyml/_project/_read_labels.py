@@ -102,8 +102,13 @@ def _read_given(
             numbers, style = read_numbers(
                 column, as_written.iloc[:, list(table).index(label[0])], is_asked_for
             )
-            _check_enough(np.count_nonzero(~np.isnan(numbers)))
+            _check_enough(int(np.sum(~np.isnan(numbers))))
             return _as_votes(numbers, ids, scale="interval"), style
+        if column.has_many_numbers:
+            note(
+                f"The labels in {label[0]!r} are read as codes for classes. If they are measurements, pass "
+                "--scale interval."
+            )
     return _read_classes(table[label], ids, options), None
 
 

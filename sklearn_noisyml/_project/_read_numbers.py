@@ -21,9 +21,9 @@ _DENSE = 0.9  # the share of the numbers up to the greatest that a numbering of 
 _REPEATS = 5  # rows per value, from which scattered numbers of one length are taken for codes
 _N_BANDS = 20
 _CODE_NAMES = {"id", "code", "class", "category", "zip", "postcode"}
-_MEASURE_NAMES = set(
-    "age amount cost count days distance duration height hours income kg length minutes price salary seconds "
-    "size temperature weight width".split()
+_MEASURE_NAME = re.compile(
+    "age|amount|cost|count|days|distance|duration|height|hours|income|kg|length|minutes|price|salary|seconds|"
+    "size|temperature|weight|width"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
@@ -35,21 +35,25 @@ class NumberColumn(NamedTuple):
     mark: str
 
     @property
+    def has_many_numbers(self) -> bool:
+        return len(np.unique(self.numbers[~np.isnan(self.numbers)])) > _FEW_VALUES
+
+    @property
     def is_plainly_numeric(self) -> bool:
         """Whether these are measurements. Where they could be class codes too, they are not."""
         is_number = ~np.isnan(self.numbers)
         values, counts = np.unique(self.numbers[is_number], return_counts=True)
-        texts, n_lone = self.cells[is_number], np.count_nonzero(counts == 1)
+        texts, n_lone = self.cells[is_number], int(np.sum(counts == 1))
         words = [word.lower() for word in _WORD.findall(self.name)]
         if len(texts) <= (self.cells != "").sum() / 2 or _CODE_NAMES.intersection(words[-1:]):
             return False
         if len(values) <= _FEW_VALUES and n_lone <= len(texts) / 2:
             return False
-        if _MEASURE_NAMES.intersection(words) or not texts.str.fullmatch(r"-?\d+([.,]\d+)?").all():
+        if any(map(_MEASURE_NAME.fullmatch, words)) or not texts.str.fullmatch(r"-?\d+([.,]\d+)?").all():
             return True  # codes have no units, exponents or separators of thousands
         if texts.str.match(r"0\d").mean() > _RARE / 2:
             return False
-        is_grid = np.mean(np.isclose(steps := np.diff(values), steps.min())) > 1 / 2
+        is_grid = bool(np.mean(np.isclose(steps := np.diff(values), steps.min())) > 1 / 2)
         if (values % 1).any():  # 1.1 beside 1.10 are sections, and 250.1 beside 401.9 are diagnoses
             return n_lone >= _RARE * len(values) or (is_grid and texts.nunique() == len(values))
         is_numbering = values[0] in (-1, 0, 1) and len(values) >= _DENSE * (values[-1] - values[0] + 1)
@@ -64,7 +68,7 @@ def number_column(table: pd.DataFrame, name: str, missing: list[str]) -> NumberC
     codes, texts = pd.factorize(column)
     point, comma = (values_of(texts.tolist(), mark)[codes] for mark in ".,")
     n_point, n_comma = (np.count_nonzero(~np.isnan(one)) for one in (point, comma))
-    is_comma = n_comma > n_point
+    is_comma = bool(n_comma > n_point)
     if n_comma == n_point and not np.array_equal(point, comma, equal_nan=True):
         if column.str.contains("[$€£¥]").any():  # 248.720 €, as money hardly ever has three decimals
             is_comma = column.str.contains(".", regex=False).any()
@@ -83,8 +87,8 @@ def read_numbers(
         raise ValueError(
             f"The column {column.name!r} is read as numbers, but these cells hold no finite number with a "
             f"decimal {'point' if column.mark == '.' else 'comma'}: {cells_and_rows(cells[is_other])}. Mend "
-            "or empty them, with 0 for a zero, or if they stand for no label, name them with --missing. For classes, pass "
-            "--scale nominal."
+            "or empty them, with 0 for a zero, or if they stand for no label, name them with --missing. "
+            "For classes, pass --scale nominal."
         )
     if not (texts := cells[cells != ""].unique().tolist()):
         return numbers, NumberStyle()

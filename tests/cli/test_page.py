@@ -227,7 +227,8 @@ def test_pictures_are_shown_without_their_metadata_until_they_change(run, serve,
     page = visit(serve()[1])
     first, picture = shown(page), page.locator("#content img")
     expect(picture).to_have_js_property("naturalWidth", 20)
-    assert first not in (address := picture.evaluate("one => one.src"))
+    address = picture.evaluate("one => one.src")
+    assert first not in address
     embedded = re.findall(r'base64,([^"]+)', Path("out/report.html").read_text(encoding="utf-8"))
     served = [page.request.get(address).body(), *map(base64.b64decode, embedded)]
     assert embedded and all(one[:2] == b"\xff\xd8" and b"secret" not in one for one in served)

@@ -87,7 +87,8 @@ def test_lone_votes_need_items(run):
 def test_a_warning_is_a_note_without_advice_that_needs_python(run):
     Path("votes.csv").write_text("item,annotator,label\n1,a,rock\n1,b,Rock\n2,a,rock\n2,b,pop\n")
     assert (
-        "as 'rock'. To keep them apart, list all labels with --classes.\n" in run("votes votes.csv -o out").out
+        "as 'rock'. To keep them apart, list all labels with --classes.\n"
+        in run("votes votes.csv -o out").out
     )
 
 

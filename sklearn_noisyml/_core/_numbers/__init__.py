@@ -1,6 +1,6 @@
 """The core's three steps for one number per item (doc/math.rst)."""
 
-from ._correction import correct_by_gold
+from ._correction import correct_by_gold, slips
 from ._mixture import ERRORS, NumberBelief, Predictions, fit_mixture
 from ._patterns import excuse_patterns
 from ._scale import Scale, first_scale
@@ -14,4 +14,5 @@ __all__ = [
     "excuse_patterns",
     "first_scale",
     "fit_mixture",
+    "slips",
 ]

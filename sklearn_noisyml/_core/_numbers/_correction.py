@@ -41,6 +41,11 @@ def correct_by_gold(
     return replace(belief, proba=proba, mean=mean, std=std, suspicion=doubt)
 
 
+def slips(given: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """Words such as "10 times too large" where only a power of ten or the sign differs, and otherwise ""."""
+    return ERRORS[_kinds_of_error(given, true)]
+
+
 def _kinds_of_error(given: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """For each item, the position in `ERRORS` of what turned `gold` into `given`."""
     fits = np.isclose(gold[:, None] * FACTORS, given[:, None], rtol=1e-6, atol=0)

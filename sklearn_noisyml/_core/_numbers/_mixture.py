@@ -208,9 +208,7 @@ def _unrelated(values: np.ndarray, scale: Scale, anyone: Density | None) -> np.n
     """The log-densities of another item's number, and of a wild one, which is Cauchy on the scale."""
     points = Points.of(values[:, None], scale)
     wild = np.log(scale.slope(values[:, None]) / np.pi) - 2 * np.log(np.hypot(1, points.scaled))
-    wild[
-        points.is_point
-    ] = -np.inf  # or this density, which may peak at zero, would stand in for the point mass
+    wild[points.is_point] = -np.inf  # or, as it may peak at zero, it would stand in for the point mass
     return np.hstack([np.full_like(wild, -np.inf) if anyone is None else anyone.log_at(points)[0], wild])
 
 

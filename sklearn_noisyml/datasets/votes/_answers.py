@@ -21,7 +21,8 @@ _EXCEL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NUL
 _RANGE = re.compile(r"[\[(]\s*[-+.\w]+\s*,\s*[-+.\w]+\s*[\])]")
 _FEW_CLASSES = 30
 _IF_FREE_TEXT = (
-    "Name a column of classes with label= or, if an answer lists several tags, pass label_separator=."
+    "Name a column of classes with label= or, if an answer lists several tags, pass label_separator=. For "
+    "measurements, pass scale='interval'."
 )
 
 
