@@ -10,16 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sklearn_noisyml import DenoisedClassifierCV, Votes
-from sklearn_noisyml._project._classifier import choose_classifier
-from sklearn_noisyml.inspection import share_wrong
-from sklearn_noisyml.labeling import suggest_checks
-
 from ._common import data_dir
-from ._real import WITH_FEATURES, load_featured, read
-
-N_CHECKS = 200
-N_ORDERS = 8
 
 
 def run(*arguments: object) -> dict[str, object]:
@@ -36,56 +27,6 @@ def run(*arguments: object) -> dict[str, object]:
 def share_right(folder: Path, truth: pd.Series) -> float:
     labels = pd.read_csv(folder / "labels.csv", index_col="item", keep_default_na=False)["label"]
     return float(np.mean(labels == truth[labels.index]))
-
-
-def review_loop() -> pd.DataFrame:
-    """Texts with their first vote, before and after the top of the review sheet is filled from the truth."""
-    rows = {}
-    for name in ("hausa", "polarity"):
-        answers, truth = read(name)
-        truth, given = truth["label"], answers.groupby("item")["label"].first()
-        texts = pd.read_csv(data_dir() / "real" / name / "text.csv", index_col="item")
-        with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            texts.join(given, how="inner").to_csv(folder / "table.csv")
-            command = ["labels", folder / "table.csv", "--label", "label", "-o", folder]
-            rows[name, 0] = run(*command) | {"right": share_right(folder, truth)}
-            sheet = pd.read_csv(folder / "review.csv", nrows=N_CHECKS)
-            sheet.assign(checked=truth[sheet["item"]].to_numpy()).to_csv(folder / "review.csv", index=False)
-            second = run(*command, "--checked", folder / "review.csv")
-            rows[name, N_CHECKS] = second | {"right": share_right(folder, truth)}
-        for n_checked in (0, N_CHECKS):
-            row = rows[name, n_checked]
-            row["said wrong"] = " ".join(re.findall(r"[\d.]+%", row.pop("printed")))
-            row["given right"] = np.mean(given == truth[given.index])
-    return pd.DataFrame.from_dict(rows, orient="index")
-
-
-def ranges() -> pd.DataFrame:
-    """The printed figures after checks from the top of the sheet, on the sets' own features."""
-    rows = {}
-    for name in WITH_FEATURES:
-        data = load_featured(name)
-        X, given, truth = data.X.astype(np.float32), data.noisy, data.truth.to_numpy()
-        model = DenoisedClassifierCV(
-            choose_classifier(X, Votes(given[:, None]), may_boost=False), random_state=0
-        )
-        model.fit(X, given)
-        orders = [suggest_checks(model, N_CHECKS, random_state=seed)["item"] for seed in range(N_ORDERS)]
-        found = []
-        for order in orders:
-            is_checked = np.isin(np.arange(len(X)), order)
-            model.fit(X, given, gold=np.where(is_checked, truth, None))
-            found.append(share_wrong(model, sample=np.zeros(len(X), dtype=bool))[:2])
-        (said, low), wrong = np.transpose(found), np.mean(given != truth)
-        rows[name] = {
-            "wrong": wrong,
-            "said": said.mean(),
-            "worst miss": np.abs(said - wrong).max(),
-            "at least": low.mean(),
-            "held": np.mean(low <= wrong),
-        }
-    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def music_votes() -> pd.DataFrame:
@@ -133,7 +74,9 @@ def large_tables() -> pd.DataFrame:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             table.to_csv(folder / "table.csv")
-            rows[n_rows] = run("labels", folder / "table.csv", "--label", "label", "-o", folder)
+            rows[n_rows] = run(
+                "labels", folder / "table.csv", "--label", "label", "--encoder", "none", "-o", folder
+            )
             rows[n_rows] |= {
                 "given right": np.mean(table["label"] == truth),
                 "right": share_right(folder, truth),

@@ -27,13 +27,12 @@ from sklearn_noisyml.cli import main
 from sklearn_noisyml.embedding._hub import DEFAULT_MODELS, find_model
 from sklearn_noisyml.inspection import duplicate_report
 
-from ._command import N_CHECKS
 from ._common import data_dir, run_parts, show
 from ._real import load_text
 
 TEXT_SETS = ["agnews3", "youtube", "trec_rules", "css_emotion", "mbic", "babe_llm"]
 MOST_TRAINING, MOST_TEST = 3000, 1000
-N_COPIES = 60
+N_CHECKS, N_COPIES = 200, 60
 
 
 def run(*arguments: object) -> None:

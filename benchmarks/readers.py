@@ -1,6 +1,6 @@
 """Speed and memory of the file readers beside pandas.read_csv and scipy.io.arff, and of the command.
 
-Run with ``python -m benchmarks.readers [large] [cases] [votes] [arff] [limits] [loop] [ranges] [music]``.
+Run with ``python -m benchmarks.readers [large] [cases] [votes] [arff] [limits] [music]``.
 The vote files and the large tables are simulated.
 """
 
@@ -32,7 +32,7 @@ from scipy.io import arff
 
 from sklearn_noisyml.datasets import load_arff, load_votes
 
-from ._command import large_tables, music_votes, ranges, review_loop
+from ._command import large_tables, music_votes
 from ._common import data_dir, show
 
 N_VOTES = 1_000_000
@@ -220,8 +220,6 @@ PARTS = {
     "votes": (f"load_votes on {N_VOTES:,} simulated votes", vote_files),
     "arff": ("load_arff on the training files", arff_files),
     "limits": ("Input past a limit, under a memory cap of 2 GB", refusals),
-    "loop": ("The command labels on real noise, by the number of checked rows", review_loop),
-    "ranges": ("The printed share of wrong labels, after 200 checks", ranges),
     "music": ("The command votes on the music answers", music_votes),
 }
 
