@@ -16,15 +16,16 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
     """Estimate each annotator's accuracy, with a 95% interval, or their bias and error; worst first.
 
     The accuracy is the expected share of right votes under the model's probabilities of the true
-    classes. The interval allows for the number of votes, for the doubt about those classes, and for errors
-    that the annotators share. Only gold narrows that last part.
+    classes. The interval allows for the number of votes, for the uncertainty about those classes, and for
+    errors that the annotators share. Only checked labels, passed as `gold`, narrow that last part.
 
-    Agreement with a majority flatters everyone, so for :class:`~sklearn_noisyml.MajorityVote` and
-    :class:`~sklearn_noisyml.MultiLabelerOvASVC` the figures are those of :class:`~sklearn_noisyml.Consensus`
-    on the same votes. So are the intervals for :class:`~sklearn_noisyml.DawidSkene`.
+    Annotators look too accurate when they are compared with a majority that they are part of. So for
+    :class:`~sklearn_noisyml.MajorityVote` and :class:`~sklearn_noisyml.MultiLabelerOvASVC` the figures are
+    those of :class:`~sklearn_noisyml.Consensus` on the same votes. So are the intervals for
+    :class:`~sklearn_noisyml.DawidSkene`.
 
-    An item's only vote proves nothing, and counts only if the item has gold, or the model had features or
-    `proba`. Annotators without evidence get NaN and come last.
+    A vote that is the only one on its item cannot be compared with another. It counts only if the item has
+    gold, or the model had features or `proba`. Annotators without evidence get NaN and come last.
 
     Parameters
     ----------
@@ -40,12 +41,14 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
         n_votes
             All their votes.
         accuracy, accuracy_low, accuracy_high
-            Not on an interval scale. For multi-label votes, the share of right decisions about single tags.
+            The estimate and its interval, except on an interval scale. For multi-label votes, it is the share
+            of right decisions about single tags.
         bias, error
-            Only for ratings: the mean and the standard deviation of rating less truth. The error takes two
-            votes. Ordered classes that are no numbers count by their positions.
+            Only for ratings: the mean and the standard deviation of the rating minus the true value. The
+            error needs at least two votes. Ordered classes that are not numbers are numbered by their
+            positions.
         penalty
-            Only for the SVM.
+            Only for the SVM: how strongly the annotator's votes contradict it. Lower is better.
 
     Examples
     --------

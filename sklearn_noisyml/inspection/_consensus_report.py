@@ -27,9 +27,9 @@ def consensus_report(fitted: Any) -> pd.DataFrame:
         label
             The consensus. Tags are a frozenset. For the SVM, it is the reference label.
         probability
-            The model's chance that it is right, for tags in all of them. For
-            :class:`~sklearn_noisyml.MajorityVote` it is only the share of the votes, and for ratings NaN.
-            For a regressor it is 0 where the number is only a prediction.
+            The probability that the label is right, or that all of the tags are. For
+            :class:`~sklearn_noisyml.MajorityVote` it is only the share of the votes, and for ratings NaN. For
+            a regressor it is 0 where the number is only a prediction.
         n_votes
             The number of votes, or 1 for an item that had a label.
         std

@@ -18,9 +18,9 @@ WITHOUT_GOLD = (
 def label_error_report(fitted: Any) -> pd.DataFrame:
     """List the training labels with the chance that each is wrong, likeliest first.
 
-    **Without gold, the probabilities count only the errors that the features reveal.** Their order is still
-    of use, but for true figures check 200 random labels and pass them as `gold`. The report of a model
-    without gold says so in ``report.attrs["note"]``.
+    **Until someone checks some labels, the probabilities count only the errors that the features reveal.**
+    Their order is still useful, but for realistic probabilities, check 200 random labels and pass them as
+    `gold`. The report of a model without gold says so in ``report.attrs["note"]``.
 
     Parameters
     ----------
@@ -32,7 +32,8 @@ def label_error_report(fitted: Any) -> pd.DataFrame:
     Returns
     -------
     report : DataFrame
-        One row for each known label, or for a crowd model each vote, that has no gold yet.
+        One row for each label that has not been checked yet. A model of several annotators gives one row for
+        each vote.
 
         item
             The row's entry in the index of y, or else of X, or else its position.

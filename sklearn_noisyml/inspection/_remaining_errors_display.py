@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 class RemainingErrorsDisplay:
     """The expected number of wrong labels left, against the number of suggested checks or votes.
 
-    The labels are the model's corrected ones. The curve is only as true as its probabilities: without gold it
-    leaves out the errors that nothing reveals. Nor does it count what new answers teach about other items.
-    A number that was replaced by its prediction counts as wrong until it is checked.
+    The curve counts the errors in the model's corrected labels, by the model's own probabilities. So without
+    checked labels it leaves out the errors that the model cannot see. Nor does it count what new answers
+    teach about other items. A number that was replaced by its prediction counts as wrong until it is checked.
 
     Create it with :meth:`from_estimator`. It needs the extra ``plot``.
 

@@ -28,7 +28,8 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
 
     **Without a random sample of gold, read the result as "at least** ``low``\\ **".** An error that the model
     has learnt looks like the truth, so the true share is often several times the estimate, and nothing bounds
-    it from above. With such a sample, the three figures come from the sample and assume nothing of the model.
+    it from above. With such a sample, the three figures come from the sample and do not depend on the model
+    being right.
 
     Parameters
     ----------
@@ -41,7 +42,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
         counts as random, with a warning if it does not look so. If all of it came from reports or
         suggestions, pass False for every item.
     confidence_level : float, default=0.95
-        The share of samples whose interval is to hold the true share.
+        The confidence level of the interval.
 
     Returns
     -------

@@ -28,8 +28,8 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
     :func:`~sklearn_noisyml.inspection.label_error_report`. The choice is partly random, so that the checks
     also teach the model about items unlike the most doubtful ones.
 
-    Pass the answers as `gold`, the confirmed labels too, fit again, and repeat. They are no random sample, so
-    they do not serve :func:`~sklearn_noisyml.metrics.audited_score`.
+    Pass the answers as `gold`, the confirmed labels too, fit again, and repeat. They are not a random sample,
+    so do not pass them to :func:`~sklearn_noisyml.metrics.audited_score`.
 
     Parameters
     ----------
@@ -38,7 +38,7 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
         :class:`~sklearn_noisyml.DenoisedRegressorCV` or crowd model, or a pipeline or search that ends in
         one.
     n : int
-        The most items to suggest. Those with gold or of weight 0 are never suggested.
+        The maximum number of items to suggest. Those with gold or of weight 0 are never suggested.
     random_state : int, RandomState instance or None, default=None
         Seeds the choice.
 
@@ -54,7 +54,8 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
         suggested
             The likeliest label other than `given`. For votes on an interval scale, the consensus.
         probability
-            The chance that `given` is wrong, for tags in any of them. NaN without `given`, and for ratings.
+            The probability that `given` is wrong, or that any of its tags is. It is NaN for an item without a
+            label, and for ratings.
 
     See Also
     --------

@@ -32,8 +32,8 @@ def suggest_votes(
     """Choose the items on which another vote is best spent, and whom to ask.
 
     An item's gain looks a few votes ahead, so one that no single vote can overturn still counts. The
-    annotator is drawn by their chance of being the best who is free for that item (Thompson sampling). So
-    the work goes mostly to the proven, and partly to those who may yet prove better.
+    annotator is drawn by their chance of being the best who is free for that item (Thompson sampling). So the
+    work goes mostly to annotators who are known to be good, and partly to those about whom little is known.
 
     Collect the votes, :meth:`~sklearn_noisyml.Votes.append` them, fit again, and repeat. Rounds of a tenth of
     the items work well.
@@ -42,11 +42,12 @@ def suggest_votes(
     ----------
     fitted : estimator
         A fitted crowd model, :class:`~sklearn_noisyml.DenoisedClassifierCV` or
-        :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one. The majority and
-        Dawid-Skene, also as the SVM's reference, are too sure of themselves, so
-        :class:`~sklearn_noisyml.Consensus` aggregates their votes.
+        :class:`~sklearn_noisyml.LabelDenoiser`, or a pipeline or search that ends in one. The probabilities
+        of the majority vote and of Dawid-Skene are overconfident. For those models, and an SVM that uses
+        them, :class:`~sklearn_noisyml.Consensus` is fitted on the same votes instead.
     n : int
-        The most votes to suggest. Items with gold or of weight 0 never are, and those without a vote may be.
+        The maximum number of votes to suggest. Items with gold or of weight 0 are never suggested, but items
+        without any vote may be.
     annotators : array-like, default=None
         Those who are available; by default all who are known. A new name counts as a typical annotator. An
         item on which all of them have voted is left out.

@@ -63,28 +63,29 @@ def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
 class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Stored):
     """Learn the true classes, the annotators' errors and a classifier together.
 
-    This is the model of :class:`~sklearn_noisyml.Consensus` with the classifier's opinion as each item's
-    prior. The opinion is out-of-fold, so the classifier cannot repeat back the votes it memorised, and it is
-    calibrated on the votes, so a poor classifier gets little say. Where the features are numbers, a kernel
-    regression and the nearest neighbours give auxiliary models. The features thus act as one more annotator,
-    who can check even an item's only vote. That usually takes two to four rounds, and a last fit uses all
-    items.
+    This is the model of :class:`~sklearn_noisyml.Consensus`, with the classifier's prediction as each item's
+    prior. The predictions are cross-validated, so the classifier cannot repeat votes that it has memorised.
+    They are calibrated on the votes, so a poor classifier has little influence. Where the features are
+    numbers, a kernel regression and a nearest-neighbours model predict too. The features thus act as one more
+    annotator, who can check even an item's only vote. The classifier and the consensus are updated in turns,
+    usually two to four times, and the classifier is then fitted on all items.
 
     Parameters
     ----------
     estimator : classifier, default=None
         Any classifier or pipeline with ``predict_proba`` or ``decision_function``; by default a logistic
-        regression on standardised features, whose ``C`` the votes choose. If it takes ``sample_weight`` it
-        learns from the probabilities of the classes, and otherwise from the likeliest. For multi-label
-        votes it gets a 0/1 matrix, or is fitted once per tag. A :class:`~sklearn.frozen.FrozenEstimator`
-        is used as it is, and must not have been trained on these items.
+        regression on standardised features, whose ``C`` is tuned on the votes. If it takes ``sample_weight``
+        it learns from the probabilities of the classes, and otherwise from the likeliest. For multi-label
+        votes it gets a 0/1 matrix, or is fitted once per tag. A :class:`~sklearn.frozen.FrozenEstimator` is
+        used as it is, and must not have been trained on these items.
     related : list of lists of annotators, default=None
         Groups of annotators who may share errors, as in :class:`~sklearn_noisyml.Consensus`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out every item. An int gives folds that are stratified by the
         consensus, or :class:`~sklearn.model_selection.GroupKFold` if :meth:`fit` gets ``groups``.
     max_iter : int, default=10
-        The most rounds, each of one fit per fold. Reaching it gives a ``ConvergenceWarning``.
+        The maximum number of rounds. Each round fits the classifier once per fold. Reaching it gives a
+        ``ConvergenceWarning``.
     tol : float, default=0.005
         Stop when a round raises the log-likelihood of an item's votes by less than this, on average.
     n_jobs : int, default=None
@@ -106,7 +107,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         The chance of each vote (column) given the true class (row). For multi-label votes the shape is
         (n_annotators, n_tags, 2, 2).
     classes_ : ndarray of shape (n_classes,)
-        The tags, or the classes of the votes and of the gold: sorted, on an ordinal scale too.
+        The tags, or the classes that occur in the votes or the gold. Classes are sorted, even on an ordinal
+        scale.
     annotators_ : ndarray of shape (n_annotators,)
         The names of the annotators.
     n_iter_ : int

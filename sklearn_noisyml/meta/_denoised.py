@@ -53,35 +53,39 @@ from ._thresholds import best_f1_threshold, best_f1_thresholds
 class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
     """Find the wrong labels, say how noisy they are, and train a classifier on the corrected ones.
 
-    It fits one model per fold, and explains the given labels by the held-out scores and the noise rates.
-    Where the features are numbers, or a pipeline makes them so, a kernel smoother and the nearest neighbours
-    give auxiliary models, so that a poor classifier does not spoil its own labels.
+    It cross-validates the classifier, so that each label is judged by models that were not trained on its
+    row. From those predictions it estimates the noise rates, and the probability that each label is wrong.
+    Where the features are numbers, or a pipeline makes them so, a kernel regression and a nearest-neighbours
+    model predict too, so that a poor classifier does not spoil good labels.
 
-    **Without gold, the noise rates are only the part that the features reveal.** An error that a model can
-    learn looks like the truth, and real labels are often far noisier than the estimate. Check 200 random
-    labels and pass them as `gold`: the rates are then true, and the gold corrects other rows too.
+    **Until someone checks some labels, it finds only the errors that the features reveal.** An error that a
+    model can learn looks like the truth, so real labels are often far noisier than the estimate. Check 200
+    random labels and pass them as `gold`. The rates then count such errors too, and the model uses the
+    checked labels to correct other rows.
 
     Parameters
     ----------
     estimator : classifier, default=None
-        Any classifier or pipeline, best one with scores; it is fitted once per tag if need be. A
-        :class:`~sklearn.frozen.FrozenEstimator` that was trained on other rows scores alone and is only
-        recalibrated. None is a blend of :class:`RobustMultiLabelNet` with the corrected loss and a few
-        simple models, on features that it scales itself.
+        Any classifier or pipeline, preferably one with ``predict_proba`` or ``decision_function``. If it
+        cannot take several tags at once, it is fitted once per tag. A
+        :class:`~sklearn.frozen.FrozenEstimator` must have been trained on other rows. It is only
+        recalibrated, and no other model is consulted. None is a blend of :class:`RobustMultiLabelNet` with
+        the corrected loss and a few simple models, on features that it scales itself.
     cv : int, splitter, iterable or None, default=5
         An integer gives shuffled, stratified folds, or with `groups` whole groups. Every row must be held
         out at least once.
     noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
-        "symmetric" flips both ways alike, or spreads errors evenly over the classes. With "missing", tags
-        are only left out. "auto" and "asymmetric" leave each rate free. A dict gives known rates under the
-        argument names of :class:`NoisyLabelTransformer`.
+        What to assume about the errors. With "symmetric", a tag is as often added as left out, and a wrong
+        class is equally likely to be any other. With "missing", tags are only left out. "auto" and
+        "asymmetric" assume neither, and estimate each rate. A dict gives known rates under the argument names
+        of :class:`NoisyLabelTransformer`.
     threshold : float in (0, 1), "f1" or "macro_f1", default=0.5
         The probability above which a tag is predicted. "f1" maximises the expected clean micro-F1, and
-        "macro_f1" each tag's own F1; both calibrate each tag's probability by itself. Of three or more
-        classes the likeliest is predicted.
+        "macro_f1" each tag's own F1; both calibrate each tag's probability by itself. With three or more
+        classes, the likeliest is predicted.
     refit : bool, default=True
-        Whether to train `estimator` on the corrected labels, and predict with that. If False it
-        scores alone, and its recalibrated copies from the folds predict.
+        Whether to train `estimator` on the corrected labels, and predict with that. If False, `estimator`
+        alone judges the labels, and its copies from the folds are recalibrated and make the predictions.
     n_jobs : int, default=None
         How many folds are fitted at once. It does not change the result.
     verbose : bool, default=False
@@ -93,9 +97,9 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
     ----------
     estimator_ : classifier
         A copy of `estimator`, trained on the corrected labels; rows whose class stays in doubt are left out.
-        If it refuses the classes' names, as XGBoost does, it predicts their positions. For tags it may hold
-        one copy per tag in `estimators_`. By default it is a network, and the blend predicts. Only with
-        `refit`.
+        If it cannot take the classes' names, as XGBoost cannot, it predicts their positions in `classes_`.
+        For tags it may hold one copy per tag in `estimators_`. With the default `estimator` it is the network
+        alone, though the whole blend makes the predictions. It exists only if `refit` is True.
     classes_ : ndarray of shape (n_classes,) or (n_labels,)
         The classes of y and of the gold, or the column numbers of a label matrix.
     labels_ : ndarray of the shape of y
@@ -106,7 +110,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         The chance that each given label is wrong, so its mean is the share of wrong labels. It is NaN where
         the label is unknown, and 0 or 1 where there is gold.
     false_positive_rate_, false_negative_rate_ : ndarray of shape (n_labels,)
-        One entry per tag; one for two classes; or one per class, against the rest.
+        How often a label is wrongly given, and wrongly left out. There is one entry per tag, or one per class
+        against all the others. Two classes have a single entry.
     transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
         For a vector of classes, P(given class | true class), with a row for each true class.
     threshold_ : float, or ndarray of shape (n_labels,) for "macro_f1"
@@ -228,7 +233,7 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Return the clean labels' logits, less the threshold's: a positive one predicts the label.
+        """Return the logits of the true labels, shifted so that a positive one predicts the label.
 
         Parameters
         ----------

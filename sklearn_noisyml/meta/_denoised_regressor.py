@@ -40,9 +40,9 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
     as from a swapped row. The scatter may be skewed, and may grow with the number. Where the features are
     numbers, or a pipeline makes them so, a kernel smoother gives a second opinion.
 
-    **Without gold, it finds only the errors that stand out from the scatter.** A small error, or one that all
-    rows share, looks like the truth. Check 200 random numbers and pass them as `gold`, which then corrects
-    the other rows too.
+    **Until someone checks some numbers, it finds only the errors that stand out from the scatter.** A small
+    error, or one that all rows share, looks like the truth. Check 200 random numbers and pass them as `gold`,
+    which then corrects the other rows too.
 
     Parameters
     ----------

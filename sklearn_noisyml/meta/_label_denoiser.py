@@ -14,11 +14,12 @@ from ._denoiser import Denoiser, denoise
 class LabelDenoiser(Denoiser):
     """Find the wrong labels and say how noisy they are, from any model's held-out probabilities.
 
-    It makes the estimate of :class:`DenoisedClassifierCV` and needs no model. The probabilities need not be
-    calibrated, but each must come from a model that was not trained on its row.
+    It estimates the errors as :class:`DenoisedClassifierCV` does, but takes predictions instead of a
+    classifier. The probabilities need not be calibrated, but each must come from a model that was not trained
+    on its row.
 
-    **Without gold, the noise rates are only the part that the probabilities reveal.** An error that the
-    model has learnt looks like the truth. Check 200 random labels and pass them as `gold`.
+    **Until someone checks some labels, it finds only the errors that the probabilities reveal.** An error
+    that the model has learnt looks like the truth. Check 200 random labels and pass them as `gold`.
 
     Parameters
     ----------
@@ -37,7 +38,8 @@ class LabelDenoiser(Denoiser):
         The chance that each given label is wrong. It is NaN where the label is unknown, and 0 or 1 where
         there is gold.
     false_positive_rate_, false_negative_rate_ : ndarray of shape (n_labels,)
-        One entry per tag; one for two classes; or one per class, against the rest.
+        How often a label is wrongly given, and wrongly left out. There is one entry per tag, or one per class
+        against all the others. Two classes have a single entry.
     transition_matrix_ : ndarray of shape (n_classes, n_classes) or None
         For a vector of classes, P(given class | true class), with a row for each true class.
 
@@ -49,7 +51,7 @@ class LabelDenoiser(Denoiser):
     References
     ----------
     Northcutt, Jiang and Chuang (2021). Confident learning: estimating uncertainty in dataset labels. JAIR 70.
-    It has the same inputs, and counts where this fits a likelihood.
+    That method has the same inputs. It counts confident disagreements, where this one fits a likelihood.
 
     Examples
     --------

@@ -29,9 +29,9 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
-        What is fitted.
+        The classifier to fit.
     noise : NoisyLabelTransformer
-        What corrupts y in `fit`. Scores use y as it is given.
+        The transformer that corrupts y in `fit`. `score` uses y as it is given.
 
     Attributes
     ----------
