@@ -177,10 +177,13 @@ def stranger_doubts(votes: Any, advice: str, role: str = "annotator", is_guess: 
     first = votes._label[column == is_odd.argmax()][:20]
     examples = votes.classes[pd.unique(first) if votes.ndim == 1 else votes._tags[first].any(axis=0)][:3]
     name, others = listing(names[is_odd][:1]), names[is_odd][1:]
+    other_cause = "its own names for the classes, rename them"
+    if votes.scale == "interval":
+        other_cause = "another unit, convert its numbers"
     return [
         f"The {role} {name} shares almost no answers with the others: its answers include "
         f"{listing(examples)}.{f' The same goes for {listing(others)}.' if len(others) else ''} If that is a "
-        f"column of ids, texts or other data, {advice}. If it has its own names for the classes, rename them."
+        f"column of ids, texts or other data, {advice}. If it has {other_cause}."
     ]
 
 

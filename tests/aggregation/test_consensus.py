@@ -164,6 +164,7 @@ def test_the_iteration_limit_warns_and_verbose_shows_progress(capsys):
         (np.arange(6000).reshape(2000, 3), None, "free text"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*shares almost no answers")
 def test_bad_input_is_named(votes, gold, message):
     with pytest.raises(ValueError, match=message):
         DawidSkene().fit(votes, gold=gold)

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,12 +101,18 @@ def test_a_slip_in_the_gold_stays_with_its_item(n_gold):
     assert wrong < 1.02 * right
 
 
-@pytest.mark.parametrize("slips", [np.s_[::50, 0], np.s_[:, 0]], ids=["some votes", "one rater"])
-def test_ratings_in_the_wrong_unit_hurt_hardly_more_than_in_the_median(slips):
+@pytest.mark.parametrize(
+    ("slips", "expected"),
+    [(np.s_[::50, 0], nullcontext()), (np.s_[:, 0], pytest.warns(match="annotator 0 .* another unit"))],
+    ids=["some votes", "one rater"],
+)
+def test_ratings_in_the_wrong_unit_hurt_hardly_more_than_in_the_median(slips, expected):
     table = Y[:, None] + np.random.default_rng(1).normal(0, 5, (1500, 5))
     table[slips] *= 1000
     table[0, 1:] = np.nan  # a slip that nothing can outvote must not spoil the other items
-    estimate = Consensus().fit_predict(Votes(table, scale="interval"))
+    with expected:
+        votes = Votes(table, scale="interval")
+    estimate = Consensus().fit_predict(votes)
     assert rmse(estimate) < 1.05 * rmse(np.nanmedian(table, axis=1))
     assert np.abs(estimate - Y)[1:].max() < 15
 
