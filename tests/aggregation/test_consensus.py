@@ -161,10 +161,9 @@ def test_the_iteration_limit_warns_and_verbose_shows_progress(capsys):
         (Votes([[{"x"}, {"y"}]]), [[0, 2]], "0/1 matrix"),
         (Votes([[{"x"}, {"y"}]]), pd.DataFrame({"y": [1], "x": [0]}), "order of the tags"),
         (Votes([[None], [1]])[:1], None, "no votes"),
-        (np.arange(6000).reshape(2000, 3), None, "free text"),
+        (np.arange(6000).repeat(3).reshape(6000, 3), None, "free text"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*shares almost no answers")
 def test_bad_input_is_named(votes, gold, message):
     with pytest.raises(ValueError, match=message):
         DawidSkene().fit(votes, gold=gold)
