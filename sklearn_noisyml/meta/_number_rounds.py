@@ -32,18 +32,18 @@ def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> Numb
 
     # Gross errors would spoil the first models, so these learn from numbers whose extremes are drawn in.
     size, smoothed = scale.size, scale.forward(target.clip(*scale.bulk))[:, None]
-    _, first = predict(size * np.arcsinh(target / size), smoothed, weight > 0, scale, "Round 1 of 2")
+    model, first = predict(size * np.arcsinh(target / size), smoothed, weight > 0, scale, "Round 1 of 2")
     first.value[:, 0] = size * np.sinh((first.value[:, 0] / size).clip(-300, 300))
     trust = ((observed >= scale.bulk[0]) & (observed <= scale.bulk[1])) | (observed == scale.point)
     belief, scale = fit_mixture(observed, first, scale, weight, trust * 1.0)
 
     trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, first.value[:, 0], scale)
     smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
-    model, second = predict(target, smoothed, trust | is_checked, scale, "Round 2 of 2")
+    _, second = predict(target, smoothed, trust | is_checked, scale, "Round 2 of 2")
     both = second._replace(value=np.hstack([second.value, first.value[:, :1]]))
     belief, _ = fit_mixture(observed, both, scale, weight, trust * 1.0)
 
-    features = model.features(fitter.X)
+    features = model.features(fitter.X)  # the second round may know no feature that only its errors have
     belief = _without_patterns(belief, features, weight, folding)
     if not is_checked.any():
         return belief

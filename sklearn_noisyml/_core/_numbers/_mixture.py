@@ -10,7 +10,7 @@ from ..._rows import distinct_rows
 from .. import _priors as priors
 from .._regression import Term, minimise
 from ._density import Density, Points
-from ._scale import Scale, discount_ties, quantile
+from ._scale import Scale, quantile, tie_discount
 
 _MAX_ROWS = 10_000  # a fit of a few slopes needs no more
 _FIRST_ODDS = 0.003  # of each error at the start of a fit; lower ones have too faint a gradient to rise
@@ -81,7 +81,7 @@ def fit_mixture(
     predictions = Predictions(*(rounded(part) for part in predictions))
     trust = rounded(trust)
     rows, counts = distinct_rows(np.column_stack([values, trust, *predictions]), weight=weight)
-    rows, counts = rows[:_MAX_ROWS], discount_ties(values[rows], counts, scale.point)[:_MAX_ROWS]
+    rows, counts = rows[:_MAX_ROWS], (counts * tie_discount(values[rows], counts, scale.point))[:_MAX_ROWS]
     sample, seen, trusted = values[rows], predictions.take(rows), counts * trust[rows]
     scale = scale.refit(sample, seen.value, trusted)
 
@@ -95,6 +95,8 @@ def fit_mixture(
     joint = np.hstack(
         [density.log_at(candidates)[0] - _log_stretch(values), _unrelated(values, scale, anyone)]
     )
+    # The fit counted a placeholder once, but each of its copies is wild.
+    joint[:, -1] -= np.log(tie_discount(values, weight, scale.point))
     proba = np.exp(log_softmax(joint + model.log_odds, axis=1))
     proba = np.column_stack([proba[:, :-2], proba[:, -2:].sum(axis=1)])
     is_zero = values == 0  # which no slip changes

@@ -33,6 +33,8 @@ class Scale:
 
     def refit(self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray) -> "Scale":
         """The bend under which a line through the `predictions` is likeliest, as for Box and Cox."""
+        on_grid = _is_multiple(values, self.step)
+        off_grid = min(1, (weight @ ~on_grid + 1) / (weight @ on_grid + 1))
         weight = weight * (values != self.point) + 1e-300
         scales = [self._with_bend(bend * self.size, values, weight) for bend in _BENDS]
         costs = [
@@ -40,7 +42,7 @@ class Scale:
             - np.average(np.log(scale.slope(values)), weights=weight)
             for scale in scales
         ]
-        return scales[np.argmin(np.round(costs, 6))]
+        return replace(scales[np.argmin(np.round(costs, 6))], off_grid=float(off_grid))
 
     def line(
         self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray
@@ -79,28 +81,26 @@ def first_scale(values: np.ndarray, weight: np.ndarray) -> Scale:
     tied = mass * ((distinct == 0) | (distinct == quantile(distinct, mass, 0.5)))
     is_point = tied.max() >= priors.NUMBER_POINT_MASS * mass.sum() + 1
     point = distinct[tied.argmax()] if is_point else np.nan
-    mass = discount_ties(distinct, mass, point)
+    mass = mass * tie_discount(distinct, mass, point)
     others, tail = mass * (distinct != point) + 1e-300, priors.RATING_WINSORISED
     size = quantile(np.abs(distinct), others * (distinct != 0), 0.5) or 1.0
     is_common = mass + 1e-300 >= others.max() / 10  # a stray 1.1 among counts must not set the step
     gaps = np.concatenate([[size], np.diff(distinct[is_common]), [size]])
     step = quantile(np.minimum(gaps[:-1], gaps[1:]), others[is_common], 0.5)
     bulk = quantile(distinct, others, tail), quantile(distinct, others, 1 - tail)
-    on_grid = _is_multiple(distinct, step)
-    off_grid = min(1, (others @ ~on_grid + 1) / (others @ on_grid + 1))
-    scale = Scale(size, step, point, bulk, bend=size, off_grid=off_grid)
+    scale = Scale(size, step, point, bulk, bend=size)
     return scale.refit(distinct.clip(*bulk), np.empty((len(distinct), 0)), mass)
 
 
-def discount_ties(values: np.ndarray, weight: np.ndarray, point: float) -> np.ndarray:
-    """The weights, lowered so that no number but the `point` counts for more than the usual item's number.
+def tie_discount(values: np.ndarray, weight: np.ndarray, point: float) -> np.ndarray:
+    """Factors on the weights, under which no number but the `point` counts for more than the usual one.
 
     A placeholder such as -999 is one mistake, however often it is repeated, and must not vouch for itself.
     """
     distinct, position = np.unique(values, return_inverse=True)
     mass, is_other = np.bincount(position, weight) + 1e-300, distinct != point
     usual = quantile(mass, mass * is_other + 1e-300, 0.5)
-    return weight * np.where(is_other, np.minimum(1, usual / mass), 1)[position]
+    return np.where(is_other, np.minimum(1, usual / mass), 1)[position]
 
 
 def _is_multiple(values: np.ndarray, step: float) -> np.ndarray:
