@@ -51,9 +51,13 @@ def fit_regressors(
     rows: np.ndarray,
     seed: int,
 ) -> Regressors:
-    """Fit the regressor to `target`, and a smoother to each of `smoothed`, whose rows may be NaN."""
+    """Fit the regressor to `target`, and a smoother to each of `smoothed`, whose rows may be NaN.
+
+    Before those comes a linear model of the first smoothed column, since kernels extrapolate poorly.
+    """
     rows = rows[is_kept[rows]] if is_kept[rows].any() else rows
     model = fitter.fit_copy(rows, target[rows], fitter.weight[rows], np.random.default_rng(seed))
+    smoothed = [smoothed[0][:, :1], *smoothed]
     n_smoothed = sum(part.shape[1] for part in smoothed)
     if tags_of(fitter.estimator).input_tags.pairwise:
         return Regressors(model, rows, None, [], n_smoothed)
@@ -64,8 +68,9 @@ def fit_regressors(
         return Regressors(model, None, None, [], n_smoothed)
     weight, scaling = fitter.weight[rows], fit_scaling(X, fitter.weight[rows])
     X, smoothers = scaling.transform(X), []
-    for part in smoothed:
+    for position, part in enumerate(smoothed):
         is_known = ~np.isnan(part[rows, 0])
         known = np.flatnonzero(is_known if is_known.any() else ~is_known)
-        smoothers.append(fit_smoother(X, np.nan_to_num(part[rows]), weight, known, seed, quick=True))
+        Y = np.nan_to_num(part[rows])
+        smoothers.append(fit_smoother(X, Y, weight, known, seed, quick=True, linear=position == 0))
     return Regressors(model, None, scaling, smoothers, n_smoothed)

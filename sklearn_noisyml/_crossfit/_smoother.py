@@ -47,11 +47,19 @@ class Smoother:
 
 @single_blas_thread()
 def fit_smoother(
-    X: Any, Y: np.ndarray, weight: np.ndarray, rows: np.ndarray, seed: int, *, quick: bool = False
+    X: Any,
+    Y: np.ndarray,
+    weight: np.ndarray,
+    rows: np.ndarray,
+    seed: int,
+    *,
+    quick: bool = False,
+    linear: bool = False,
 ) -> Smoother:
     """Fit it on `rows`, in time linear in their number.
 
-    A `quick` fit has fewer landmarks, and for wide features does not search for its penalty.
+    A `quick` fit has fewer landmarks, and for wide features does not search for its penalty. A `linear` one
+    has no kernel.
     """
     rows, weight = distinct_rows(X, Y, weight=weight * np.bincount(rows, minlength=len(weight)))
     order = make_rng(seed).permutation(len(rows))  # each fold gets other landmarks
@@ -59,8 +67,9 @@ def fit_smoother(
     mean, labels = centred_labels(Y[rows], weight)
     landmarks = X[rows[: _FEW_LANDMARKS if quick else _LANDMARKS]]
     variance = _total_variance(landmarks)
-    if min(len(rows), X.shape[1]) > _LANDMARKS and (sparse.issparse(X) or not quick):
-        # The landmarks would span only part of the features, and lose the few that mark a rare label.
+    # Landmarks would span only part of wide features, and lose the few that mark a rare label.
+    is_wide = min(len(rows), X.shape[1]) > _LANDMARKS and (sparse.issparse(X) or not quick)
+    if linear or is_wide:
         ridge = _linear_ridge(X[rows].astype(np.float64), labels, weight, variance, quick)
         return Smoother(None, variance, ridge.coef_.reshape(len(mean), -1).T, mean + ridge.intercept_)
 

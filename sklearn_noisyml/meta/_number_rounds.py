@@ -66,7 +66,7 @@ def _predict(
     models, scores = folding.run(partial(fit_regressors, fitter, target, parts, is_kept), fitter.X, name)
     if np.isnan(scores).any():  # X holds no numbers to smooth over
         return models[0], Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
-    own, number, distance, point = np.split(scores, [1, 2, 1 + smoothed.shape[1]], axis=1)
+    own, number, distance, point = np.split(scores, [1, 3, 2 + smoothed.shape[1]], axis=1)
     return models[0], Predictions(np.hstack([own, scale.backward(number)]), distance, 4 * point - 2)
 
 

@@ -154,7 +154,11 @@ def test_a_fraction_among_counts_is_a_slip():
 
 def test_slips_are_found_among_numbers_of_all_sizes():
     truth = np.exp(5 + 2 * SIGNAL + 0.1 * SCATTER).round(3)
-    assert_array_equal(fit(truth * np.where(np.arange(N) < 15, 10, 1)).labels_, truth)
+    y = truth * np.where(np.arange(N) < 15, 10, 1)
+    on_logs = TransformedTargetRegressor(Ridge(), func=np.arcsinh, inverse_func=np.sinh)
+    assert_allclose(fit(y, on_logs).labels_, truth, rtol=1e-12)
+    is_inner = np.abs(SIGNAL) < 2  # a straight line cannot follow the numbers to their ends
+    assert_allclose(fit(y).labels_[is_inner], truth[is_inner], rtol=1e-12)
 
 
 def test_a_rare_kind_of_item_that_the_regressor_misses_is_no_error():

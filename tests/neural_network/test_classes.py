@@ -76,7 +76,7 @@ def test_a_torch_loss_equals_the_named_one(name, module, labels):
     [
         ({"transition_matrix": np.eye(2)}, "3 classes"),
         ({"transition_matrix": np.full((3, 3), 1 / 3)}, "singular"),
-        ({"transition_matrix": TRANSITIONS, "noise_rate": 0.1}, "without the other rates"),
+        ({"transition_matrix": TRANSITIONS, "noise_rate": 0.1}, "cannot be combined with other rates"),
         ({"false_negative_rate": 0.1}, "exactly two classes"),
     ],
 )

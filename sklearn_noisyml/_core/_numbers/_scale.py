@@ -33,9 +33,8 @@ class Scale:
 
     def refit(self, values: np.ndarray, predictions: np.ndarray, weight: np.ndarray) -> "Scale":
         """The bend under which a line through the `predictions` is likeliest, as for Box and Cox."""
-        on_grid = _is_multiple(values, self.step)
+        weight, on_grid = weight * (values != self.point) + 1e-300, _is_multiple(values, self.step)
         off_grid = min(1, (weight @ ~on_grid + 1) / (weight @ on_grid + 1))
-        weight = weight * (values != self.point) + 1e-300
         scales = [self._with_bend(bend * self.size, values, weight) for bend in _BENDS]
         costs = [
             np.log(scale.line(values, predictions, weight)[1])
