@@ -30,6 +30,7 @@ _NUMBERS = {
 PROSE, PATH = "prose", "path"  # the formats of the columns that go to an Embedder
 _THOUSANDS = "#.###"
 _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
+_SHORT_YEAR = re.compile(r"^(\d\d?[-/. ]\w+[-/. ])(\d\d)(?=$|,? )")
 _LONGEST_VALUE = 40  # characters of a number or date
 _N_DATES = 20  # from which formats are guessed
 _MOSTLY = (
@@ -227,9 +228,16 @@ def _formats(cells: Cells) -> list[str]:
     n_read = {mark: np.count_nonzero(~np.isnan(_numbers(cells, mark))) for mark in _NUMBERS}
     if max(n_read.values()) < needed:
         short = [text for text in cells.texts[:_N_DATES] if len(text) <= _LONGEST_VALUE]
-        with warnings.catch_warnings(action="ignore"):  # that the day came first after all
-            guesses = [
-                guess_datetime_format(text, dayfirst=first) for first in (False, True) for text in short
-            ]
+        guesses = [_date_format(text, day_first) for day_first in (False, True) for text in short]
+        if any(guesses):
+            guesses.append("ISO8601")  # whose cells may differ in their precision
         n_read |= {one: _dates(cells, one).notna().sum() for one in dict.fromkeys(filter(None, guesses))}
     return [one for one, count in n_read.items() if needed <= count == max(n_read.values())]
+
+
+def _date_format(text: str, day_first: bool) -> str | None:
+    """pandas guesses formats only from years of four digits and from mornings, so it is shown such a date."""
+    longer, has_short_year = _SHORT_YEAR.subn(r"\g<1>20\2", re.sub(r"(?i)pm\b", "AM", text))
+    with warnings.catch_warnings(action="ignore"):  # that the day came first after all
+        guess = guess_datetime_format(longer, dayfirst=day_first)
+    return guess.replace("%Y", "%y") if guess and has_short_year else guess

@@ -19,7 +19,7 @@ from ._labels import (
     stratified_order,
 )
 from ._numbers import Numbers, read_numbers
-from ._proba import read_proba, warn_if_memorised
+from ._proba import read_proba, warn_if_memorised, warn_if_misordered
 from ._sparse import count_unknown, tidy_csr
 from ._weights import read_weight
 
@@ -53,4 +53,5 @@ __all__ = [
     "tidy_csr",
     "votes_for_rows",
     "warn_if_memorised",
+    "warn_if_misordered",
 ]

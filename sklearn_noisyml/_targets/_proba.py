@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 from ..votes._encode import listing
 
@@ -80,5 +81,21 @@ def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) ->
             f"proba agrees with {rows.mean():.1%} of the labels, as if the model had predicted its own "
             "training rows. If so, it cannot reveal wrong labels: pass held-out probabilities, such as those "
             "of cross_val_predict(model, X, y, method='predict_proba').",
+            stacklevel=4,
+        )
+
+
+def warn_if_misordered(proba: np.ndarray, given: np.ndarray, classes: np.ndarray) -> None:
+    """Warn if the classes `given`, which are -1 where unknown, fit another order of columns far better."""
+    known = given >= 0
+    counts = np.zeros((len(classes), len(classes)))
+    np.add.at(counts, (proba.argmax(axis=1)[known], given[known]), 1)
+    columns, order = linear_sum_assignment(counts, maximize=True)
+    best, now, n_known = counts[columns, order].sum(), counts.trace(), known.sum()
+    if best > max(n_known / 2, now + 3 * np.sqrt(n_known)):
+        warnings.warn(
+            f"The columns of proba are read as the classes {listing(classes)}, and then agree with "
+            f"{now / n_known:.0%} of the labels. In the order {listing(classes[order])} they would agree "
+            f"with {best / n_known:.0%}. Pass a DataFrame whose columns are named as their classes.",
             stacklevel=4,
         )

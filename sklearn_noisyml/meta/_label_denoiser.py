@@ -7,7 +7,7 @@ from sklearn.utils import Tags
 
 from .._crossfit import logit_of
 from .._fit import fit_context
-from .._targets import Labels, check_same_order, read_proba, warn_if_memorised
+from .._targets import Labels, check_same_order, read_proba, warn_if_memorised, warn_if_misordered
 from ._denoiser import Denoiser, denoise
 
 
@@ -79,7 +79,8 @@ class LabelDenoiser(Denoiser):
             A vector of classes, or a 0/1 matrix with NaN for unknown.
         proba : array-like of shape (n_samples, n_classes) or (n_samples, n_labels)
             Held-out probabilities: an array in the order of the sorted classes, or a frame whose columns are
-            named as the classes or tags are. For two classes, a vector is the second one's.
+            named as the classes or tags are. A frame may name classes that no label has. For two classes, a
+            vector is the second one's.
         gold : array-like of the shape of y, default=None
             The labels that someone has checked, whether they were right or wrong; None or NaN elsewhere.
 
@@ -88,11 +89,13 @@ class LabelDenoiser(Denoiser):
         self : object
         """
         check_same_order(y=y, proba=proba, gold=gold)
-        labels, noise = self._read_labels(y, gold, proba)
+        labels, noise = self._read_labels(y, gold, proba, getattr(proba, "columns", ()))
         target = labels.overwritten
         weight = target.usable_weight(np.ones(len(target.matrix)))
         proba = _read_proba(proba, labels)
         warn_if_memorised(proba, labels.given.answers, is_tags=target.kind == "multilabel")
+        if target.kind != "multilabel":
+            warn_if_misordered(proba, labels.given.answers[:, 0], labels.names)
         proba = proba[:, 1:] if target.kind == "binary" else proba
         scores = logit_of(proba.astype(np.float32, copy=False), target.kind == "multiclass")
         self._store_estimate(denoise(scores[None], labels.given, None, labels, weight, noise), labels, weight)

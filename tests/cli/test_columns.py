@@ -59,6 +59,19 @@ def test_dates_are_read_as_dates(spelling):
     np.testing.assert_allclose(X, usual, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    ["%m/%d/%y %H:%M", "%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%m/%d/%Y %I:%M:%S %p", "%d/%m/%y %I:%M %p", None],
+)
+def test_short_years_afternoons_and_mixed_precision_are_dates(spelling):
+    times = pd.date_range("2021-01-05 13:05", periods=30, freq="97h", tz="UTC")
+    mixed = [f"{time:%Y-%m-%d %H:%M}" + ":00.000" * (row % 2) for row, time in enumerate(times)]
+    parsed = TableParser().fit_transform(
+        pd.DataFrame({"when": times.strftime(spelling) if spelling else mixed})
+    )
+    assert parsed["when"].tolist() == times.tolist()
+
+
 def leaks(table, labels):
     votes = Votes(pd.DataFrame({"given": labels}))
     return leaking_columns(TableParser().fit_transform(table), votes)

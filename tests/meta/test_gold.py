@@ -158,6 +158,19 @@ def test_bad_probabilities_are_named(proba, message):
         LabelDenoiser().fit(FLIPPED, proba)
 
 
+def test_columns_in_another_order_are_named():
+    with pytest.warns(UserWarning) as caught:
+        LabelDenoiser().fit(FLIPPED, PROBA[:, [2, 0, 1]])
+    assert "In the order 'c', 'a', 'b' they would agree" in str(caught[0].message)
+
+
+def test_a_frame_may_name_a_class_that_nobody_gave():
+    kept = (FLIPPED != "a") & (PROBA.argmax(axis=1) != 0)
+    model = LabelDenoiser().fit(FLIPPED[kept], pd.DataFrame(PROBA[kept], columns=list("abc")))
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert np.mean(model.labels_ == model.classes_[PROBA[kept].argmax(axis=1)]) > 0.9
+
+
 def test_doubtful_probabilities_get_a_warning():
     with pytest.warns(UserWarning, match="training rows"):
         LabelDenoiser().fit(FLIPPED, 0.6 * np.equal.outer(FLIPPED, ["a", "b", "c"]) + 0.4 * PROBA)
