@@ -106,7 +106,7 @@ def describe_cleaning(review: Review, findings: Findings, name: str = "cleaned.c
                 "run the command again with --apply."
             )
     if n_dropped := int((~is_kept).sum()):
-        lines[0] += f" The dropped items ({n_dropped:,}) are left out."
+        lines[0] += f" It leaves out {n_dropped:,} dropped item{'s' * (n_dropped > 1)}."
     return lines
 
 

@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from .._optional import require
 from ..datasets._tables import listed
 from ..votes import Votes
+from ..votes._encode import listing
 from ._classifier import MIN_ROWS
 from ._duplicates import find_duplicates
 from ._embedded import Part, embed_pictures, embed_texts, is_off
@@ -109,7 +110,7 @@ def fit_features(
 
     They may be classes, tags or, on an interval scale, numbers, and some items may have none.
     """
-    progress.step(f"Turning the columns of {len(votes):,} rows into features")
+    progress.step(f"Making features for {len(votes):,} rows from {listing(columns, 12)}")
     pictures = [name for name in columns if name in items.pictures and not is_off(encoders.image)]
     table = items.columns[[name for name in columns if name not in pictures]]
     parser = TableParser().fit(table)

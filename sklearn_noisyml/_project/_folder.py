@@ -77,8 +77,8 @@ def _free_path(usual: Path, content: bytes, inputs: set[Path]) -> Path:
         or (path.resolve() not in inputs and _may_replace(path, usual.name, content))
     )
     if path != usual and usual.resolve() not in inputs:
-        unused = " It counts only if you pass it to --checked." * (usual.name == REVIEW)
-        note(f"{usual} is left as it is, since someone may have worked on it.{unused} The new one is {path}.")
+        unused = " Any answers in it count once you pass it to --checked." * (usual.name == REVIEW)
+        note(f"{usual} is left as it is, in case someone is working on it.{unused} The new one is {path}.")
     return path
 
 

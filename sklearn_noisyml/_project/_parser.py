@@ -14,7 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..datasets._tables import Cells, find_column, listed, plain
+from ..datasets._tables import Cells, find_column, listed, name_key, plain
 from ._pictures import picture_path
 
 # What pandas.read_csv takes for missing, and what people type.
@@ -106,6 +106,8 @@ class TableParser(TransformerMixin, BaseEstimator):
         ]
         columns = {}
         for name, spelling in self.formats_.items():
+            if name_key(name) not in map(name_key, names):
+                raise ValueError(f"The model needs the column {name!r}, but X has only {listed(names)}.")
             column = X.iloc[:, find_column(names, name, "feature")]
             columns[name] = _read(column, spelling)
             _warn_if_unread(column, columns[name].isna().to_numpy())

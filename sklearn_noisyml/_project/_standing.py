@@ -20,6 +20,9 @@ N_RECENT = 50
 N_LEAST = 100  # answers before we advise stopping, so that the sample says something
 TELLING = 10  # items in the sample, below which one figure would mislead
 _FEW_ERRORS = 2  # among the recent checks
+_TO_SAMPLE = (
+    " The command draws that sample itself. It grows as you answer the page, or a sheet from the top."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,12 +63,12 @@ class Standing:
                 f"Between {percent(low, math.floor)} and {percent(high, math.ceil)} {of_all}, with 95% "
                 "confidence." + f" The best estimate is {percent(estimate)}." * (self.n_sample >= TELLING),
                 f"That rests on a random sample of {self.n_sample:,} among your answers"
-                f"{allowing * bool(self.n_sample_open)}.",
+                f"{allowing * bool(self.n_sample_open)}." + _TO_SAMPLE * (self.n_sample < TELLING),
             ]
         if n_least := int(low * self.n_items + 1e-6):
-            found = f"At least {n_least:,} {of_all} ({low:.1%})."
+            found = f"At least {n_least:,} {of_all} ({n_least / self.n_items:.1%})."
         elif self.n_doubted:
-            found = f"The model suspects that {self.n_doubted:,} {of_all}, which is too few to be sure of."
+            found = f"The model suspects that {self.n_doubted:,} {of_all}, but cannot be sure of any."
         elif self.n_checked:
             found = f"Your checks and {self.evidence} reveal no wrong labels. There may still be some."
         else:
@@ -76,8 +79,8 @@ class Standing:
         if self.n_checked:
             return [
                 found,
-                f"With the help of your {self.n_checked:,} checks, the model estimates {estimate:.0%}. To "
-                "get an upper limit too, answer the items in the order of asking, and skip none.",
+                f"With the help of your {self.n_checked:,} checks, the model estimates {estimate:.0%}. An "
+                f"upper limit takes a random sample.{_TO_SAMPLE}",
             ]
         return [
             found,

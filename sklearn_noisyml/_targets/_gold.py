@@ -59,6 +59,17 @@ def gold_entries(gold: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
         known &= ~np.ma.getmaskarray(gold)
     if not is_numeric:
         known[known] = [not (isinstance(entry, str) and not entry.strip()) for entry in entries[known]]
+    is_series = isinstance(gold, pd.Series | pd.DataFrame)
+    if (
+        is_series
+        and not known.any()
+        and any(isinstance(id_, str) and id_.isdigit() for id_ in gold.index[:1])
+    ):
+        warnings.warn(
+            f"gold holds no checked label. Its ids are text, such as {gold.index[0]!r}, and reindex does "
+            "not match text with numbers. If your ids were numbers, call gold.rename(index=str) first.",
+            stacklevel=5,
+        )
     return entries, known
 
 

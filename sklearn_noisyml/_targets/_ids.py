@@ -35,9 +35,12 @@ def check_same_order(**arguments: Any) -> None:
             if not isinstance(arguments[other_name], Votes):
                 name, other_name = other_name, name
             ids = "votes.items" if isinstance(arguments[other_name], Votes) else f"{other_name}.index"
+            kinds = {one.inferred_type == "string" for one in (index, other)}
+            as_text = " The ids must first be text on both sides: use .rename(index=str)." * (len(kinds) > 1)
             warnings.warn(
                 f"The index of {name} holds the ids of {ids} in another order, but rows are matched by "
-                f"position. Pass {name}.loc[{ids}], or {name}.to_numpy() if the positions are right.",
+                f"position. Pass {name}.loc[{ids}], or {name}.to_numpy() if the positions are right."
+                f"{as_text}",
                 UserWarning,
                 stacklevel=4,
             )

@@ -118,7 +118,7 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     parser.add_argument(
         "--apply",
         action="store_true",
-        help="put the model's corrections into cleaned.csv, and not only yours",
+        help="put the model's corrections into cleaned.csv too, as votes always does",
     )
     parser.add_argument("--id", metavar="COLUMN", help=f"the ids in {table}")
     parser.add_argument("--ignore", default=[], metavar="COLUMN", help="not to be learnt from", **_SEVERAL)

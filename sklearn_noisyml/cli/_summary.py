@@ -33,8 +33,8 @@ def findings(summary: Summary, review: Review) -> list[str]:
         lines += _weakest(annotators.set_index("annotator"))
     else:
         is_changed, is_blank = outcomes(review, summary.findings)["changed_by"] != "", run.given == ""
-        n_changed = (is_changed & ~is_blank).sum()
-        lines.append(f"In labels.csv, the new labels differ from the given ones in {n_changed:,} rows.")
+        n_changed = int((is_changed & ~is_blank).sum())
+        lines.append(f"labels.csv gives {n_changed:,} row{'s' * (n_changed != 1)} another label.")
         if n_filled := (is_changed & is_blank).sum():
             lines[-1] += f" The rows without a label ({n_filled:,}) got one from their columns."
     if n_groups := len(conflicts := summary.conflicts()):
@@ -80,7 +80,8 @@ def next_steps(
         lines += [
             f"Next: check labels in your browser with {to_review}",
             f"Or fill in the column 'checked' of {paths['review.csv'].name} or {paths['review.xlsx'].name} "
-            f"from the top, also where the given label is right, and run this again with --checked {sheet}",
+            "from the top, also where the given label is right. Then run this again with the file that you "
+            f"filled in, as in --checked {sheet}",
         ]
     if "next_votes.csv" in paths:
         votes = summary.run.votes

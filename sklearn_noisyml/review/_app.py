@@ -59,6 +59,7 @@ def make_app(desk: Desk, key: str) -> Flask:
 
     @app.get("/api/status")
     def status() -> dict[str, Any]:
+        desk.keep_reserved(request.args.get("tab", ""))
         return desk.status()
 
     @app.post("/api/export")

@@ -19,7 +19,7 @@ from ._item_view import item_view, picture_of
 from ._report import report
 
 _PAUSE = 1  # seconds between looks for new answers
-_RESERVED = 120  # seconds for which an item that one tab shows is kept from the others
+_RESERVED = 10  # seconds after a tab's last sign of life, for which its item is kept from the others
 _N_LISTED = 200
 
 
@@ -27,7 +27,7 @@ class Desk:
     def __init__(self, folder: Path) -> None:
         self.folder, self._lock, self._closed = folder, RLock(), Event()
         self._stamp: tuple[int, ...] | None = None
-        self._shown: dict[str, tuple[str, float]] = {}  # by tab: the item's key, and since when
+        self._shown: dict[str, tuple[str, float]] = {}  # by tab: the item's key, and when it last called
         self._fitted_to: dict[int, str] | None = None
         self._trouble = ""
         self.refresh()
@@ -109,6 +109,11 @@ class Desk:
                     return None
             self._shown[tab] = self.summary.run.identity.keys[row], now
             return item_view(self.summary, self.review, row)
+
+    def keep_reserved(self, tab: str) -> None:
+        with self._lock:
+            if tab in self._shown:
+                self._shown[tab] = self._shown[tab][0], time.monotonic()
 
     def item(self, key: str) -> dict[str, Any]:
         with self._lock:

@@ -169,6 +169,14 @@ def test_bad_input_is_named(votes, gold, message):
         DawidSkene().fit(votes, gold=gold)
 
 
+def test_gold_that_is_lost_between_numbers_and_text_as_ids_is_named():
+    votes = Votes(pd.DataFrame({"a": [0, 1, 1], "b": [0, 1, 0]}, index=["7", "8", "9"]))
+    with pytest.warns(UserWarning, match=r"no checked label.*rename\(index=str\)"):
+        DawidSkene().fit(votes, gold=pd.Series({9: 1}).reindex(votes.items))
+    with pytest.warns(UserWarning, match=r"another order.*rename\(index=str\)"):
+        DawidSkene().fit(votes, gold=pd.Series({9: 1, 7: 0, 8: 1}))
+
+
 @pytest.mark.parametrize(("name", "floor"), [("duck", 0.885), ("dog", 0.83)])
 def test_real_crowds(data_dir, name, floor):
     truth = pd.read_csv(data_dir / "crowd" / name / "truth.csv", index_col="question")["truth"]

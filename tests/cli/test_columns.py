@@ -47,7 +47,7 @@ def test_the_types_that_pandas_guesses_change_nothing():
         "flag": [1, 0],
         "note": ["", ""],
     }
-    with pytest.raises(ValueError, match="'flag' is not a column"):
+    with pytest.raises(ValueError, match="needs the column 'flag'"):
         parser.transform(typed.drop(columns="flag"))
     assert b"_parser" not in pickle.dumps(parser)
 

@@ -80,6 +80,15 @@ def test_two_tabs_get_different_items_and_a_reload_keeps_its_own(desk):
     assert desk.next_item("one") == first
 
 
+def test_a_closed_tab_soon_gives_up_its_item_and_an_open_one_does_not(desk, client, monkeypatch):
+    first, now = desk.next_item("open")["key"], time.monotonic()
+    monkeypatch.setattr("sklearn_noisyml.review._desk.time.monotonic", lambda: now + 60)
+    client.get("/api/status?tab=open")
+    assert desk.next_item("other")["key"] != first
+    monkeypatch.setattr("sklearn_noisyml.review._desk.time.monotonic", lambda: now + 75)
+    assert desk.next_item("new")["key"] == first
+
+
 def test_the_page_follows_a_new_run_of_the_command(desk, run):
     shown = desk.next_item("")
     lines = Path("items.csv").read_text().splitlines()
@@ -144,7 +153,7 @@ def test_ctrl_c_writes_the_results(desk, serve, sheet):
     process.send_signal(signal.SIGINT)
     out, err = process.communicate(timeout=60)
     assert (process.returncode, err) == (0, "")
-    assert "The dropped items (1) are left out" in out
+    assert "It leaves out 1 dropped item." in out
     assert len(sheet("out/cleaned.csv")) == 79
 
 

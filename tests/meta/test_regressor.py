@@ -134,11 +134,12 @@ def test_the_unit_changes_nothing(unit):
     assert_allclose(fit(SWAPPED * unit).label_error_proba_, fit(SWAPPED).label_error_proba_, atol=0.01)
 
 
-@pytest.mark.parametrize(("placeholder", "n"), [(999_999_999_999, 9), (9_999_999, 90), (-999, 30)])
+@pytest.mark.parametrize(("placeholder", "n"), [(999_999_999_999, 9), (9_999_999, 90), (-999, 30), (1, 5)])
 def test_a_placeholder_is_replaced_by_the_prediction(placeholder, n):
     model = fit(np.where(np.arange(N) < n, placeholder, PRICES))
     assert_allclose(model.labels_[:n], PRICES[:n], rtol=0.2)
     assert_array_equal(model.labels_[n:], PRICES[n:])
+    assert (label_error_report(model)["slip"].head(n) == "").all()
 
 
 @pytest.mark.parametrize("factor", [1000, 0.001])

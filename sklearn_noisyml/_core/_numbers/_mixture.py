@@ -19,6 +19,8 @@ _SLIPS = {
     **{f"{10**power:,} times too large": 10.0**power for power in (1, 2, 3, 6)},
     **{f"{10**power:,} times too small": 10.0**-power for power in (1, 2, 3, 6)},
 }
+# People type 1, -1 or 9999 for a number that they lack, far more often than a slip comes out as one of those.
+_PLACEHOLDERS = [1, *(10**digits - 1 for digits in range(2, 16))]
 # What may have become of a number. The first stands for no error, and the last for any but a slip.
 ERRORS = np.array(["", *_SLIPS, ""])
 FACTORS = np.array([1.0, *_SLIPS.values()])
@@ -101,6 +103,8 @@ def fit_mixture(
     proba = np.column_stack([proba[:, :-2], proba[:, -2:].sum(axis=1)])
     is_zero = values == 0  # which no slip changes
     proba[is_zero, 0], proba[is_zero, 1:-1] = proba[is_zero, :-1].sum(axis=1), 0
+    is_typed = np.isin(np.abs(values), _PLACEHOLDERS)
+    proba[is_typed, -1], proba[is_typed, 1:-1] = proba[is_typed, 1:].sum(axis=1), 0
     proba[~is_given] = np.eye(len(ERRORS))[-1]
     likely = values[(weight > 0) & (proba[:, 0] >= min(0.5, proba[weight > 0, 0].max()))]
     limits = np.array([likely.min(), likely.max()])

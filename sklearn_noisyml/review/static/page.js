@@ -52,7 +52,7 @@ async function act(action) {
 async function refreshStatus() {
   const turn = ++nAsked;
   try {
-    const status = await call("/api/status");
+    const status = await call(`/api/status?tab=${tab}`);
     if (turn === nAsked) showStatus(status);
     if (byId("error").textContent === UNREACHABLE) showError("");
     return status;
