@@ -5,7 +5,6 @@ The first run downloads the default models and fills the user's cache of vectors
 
 import contextlib
 import io
-import os
 import subprocess
 import sys
 import tempfile
@@ -193,7 +192,7 @@ def duplicates() -> None:
             **_grouped("ours", X),
             "Datalab: copies": np.mean([original in found for original, found in enumerate(sets)]),
             "Datalab: others": theirs["is_near_duplicate_issue"][N_COPIES:n_items].sum(),
-            **(_grouped("spelling", _spelling(pd.Series([*items, *copies]))) if kind == "text" else {}),
+            **(_grouped("spelling", _spelling(pd.DataFrame([*items, *copies]))) if kind == "text" else {}),
         }
     show("Near-duplicates", pd.DataFrame.from_dict(rows, orient="index"))
 
@@ -242,11 +241,10 @@ def speed() -> None:
 
 
 def _in_a_process(code: str) -> dict[str, float]:
-    with subprocess.Popen([sys.executable, "-c", code]) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed:\n{code}")
-    return {"seconds": usage.ru_utime + usage.ru_stime, "GB": usage.ru_maxrss * 1024e-9}
+    """The peak is read from Linux's /proc, as that of getrusage starts from the parent's."""
+    code += "\nimport time; print(time.process_time(), open('/proc/self/status').read())"
+    words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    return {"seconds": float(words[0]), "GB": int(words[words.index("VmHWM:") + 1]) * 1024e-9}
 
 
 def memory() -> None:

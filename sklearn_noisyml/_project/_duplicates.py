@@ -1,6 +1,6 @@
 """The rows of a table that are copies of one another, and would confirm each other's wrong labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _N_BLOCK_ROWS = 2000
 def find_duplicates(
     table: pd.DataFrame,
     X: np.ndarray,
-    texts: Sequence[str],
+    texts: list[str],
     pictures: Mapping[str, np.ndarray],
     usable: np.ndarray,
     votes: Votes,
@@ -34,7 +34,7 @@ def find_duplicates(
     content, threshold = table[[*texts, *pictures]], THRESHOLD
     if _share_distinct(content.dropna(how="all")) > _VARIED or content.shape == table.shape:
         # The same text or picture is a duplicate whatever else its row says, such as the day of its upload.
-        table, X = content, np.hstack([*(_spelling(table[name]) for name in texts), *pictures.values()])
+        table, X = content, np.hstack([*([_spelling(table[texts])] if texts else []), *pictures.values()])
     elif _share_distinct(_shuffled(table)) < _NEARLY_ALL:
         # Rows would be equal by chance too, as in a survey, and then their labels may rightly differ.
         return copied_rows(table, votes), duplicate_report(X[:1])
@@ -50,13 +50,13 @@ def find_duplicates(
     return groups if MIN_ROWS <= len(np.unique(groups)) < len(groups) else None, report
 
 
-def _spelling(texts: pd.Series) -> np.ndarray:
-    """Hashed counts of every three letters in a row.
+def _spelling(texts: pd.DataFrame) -> np.ndarray:
+    """Hashed counts of every three letters in a row, over all the columns.
 
     The features would not do, as an encoder and the SVD both drop the rare words that tell two texts apart.
     """
     hasher = HashingVectorizer(analyzer="char", ngram_range=(3, 3), n_features=_N_HASHES, dtype=np.float32)
-    padded = " " + texts.fillna("") + " "
+    padded = " " + texts.iloc[:, 0].str.cat(texts.iloc[:, 1:], sep=" ", na_rep="") + " "
     starts = range(0, len(texts), _N_BLOCK_ROWS)
     return np.vstack(
         [hasher.transform(padded.iloc[start : start + _N_BLOCK_ROWS]).toarray() for start in starts]
