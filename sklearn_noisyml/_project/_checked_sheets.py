@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from ..datasets._tables import name_key, read_table
 from ..datasets.votes._ids import check_ids, match_ids
 from ._answers import DROP, UNSURE, Answers
-from ._identity import sheet_key, sheet_keys
+from ._identity import rows_of_sheet_keys, sheet_key
 from ._items import Items, cells_and_rows, typed_ids
 from ._notes import about, note
 from ._review import Review
@@ -103,10 +102,7 @@ def _rows(sheet: pd.DataFrame, items: Items) -> np.ndarray:
     rows = np.full(len(sheet), -1)
     rows[~has_key] = match_ids(typed_ids(items.ids), ids[~has_key].tolist())
     if has_key.any():
-        # The sheets of earlier releases told equal rows apart by their order alone.
-        typed = keys[has_key].str.lower().map(sheet_key)
-        new, old = (sheet_keys(one).get_indexer(typed) for one in (items, replace(items, labels=None)))
-        rows[has_key] = np.where(new < 0, old, new)
+        rows[has_key] = rows_of_sheet_keys(items, keys[has_key].str.lower().map(sheet_key).tolist())
     if (rows < 0).any():
         way_out = "Pass the table and the --id that the sheet was made from, or remove these rows."
         if items.is_numbered and has_key[rows < 0].all():

@@ -6,9 +6,11 @@ is another item, since its id may have been given to something else.
 """
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +67,13 @@ class Identity:
 
 def _matches(now: np.ndarray, then: np.ndarray) -> np.ndarray:
     """Where each earlier hash stands now; -1 also where equal ones cannot be told apart."""
-    rows = np.flatnonzero(~pd.Index(now).duplicated(keep=False))
-    found = np.append(rows, -1)[pd.Index(now[rows]).get_indexer(then)]
-    return np.where(pd.Index(then).duplicated(keep=False), -1, found)
+    return np.where(pd.Index(then).duplicated(keep=False), -1, _positions(pd.Index(now), then))
+
+
+def _positions(known: pd.Index, wanted: Any) -> np.ndarray:
+    """Where each wanted value stands; -1 unless it stands there exactly once."""
+    rows = np.flatnonzero(~known.duplicated(keep=False))
+    return np.append(rows, -1)[known[rows].get_indexer(wanted)]
 
 
 def identity_of(items: Items, question: Sequence[str]) -> Identity:
@@ -89,13 +95,39 @@ def sheet_keys(items: Items) -> pd.Index:
 
     Rows with equal cells are told apart by their labels, and if those are equal too, by their order.
     """
-    texts = items.ids.astype(str).to_series()
+    if not items.is_numbered:
+        return _as_keys(items.ids.astype(str))
+    texts = _row_texts(items)
+    n_equal, labels = Counter(texts), [""] * len(texts) if items.labels is None else items.labels
+    texts = [
+        f"{text}\0{label}\0" if n_equal[text] > 1 else text for text, label in zip(texts, labels, strict=True)
+    ]
+    return _as_keys(_numbered(texts, texts))
+
+
+def rows_of_sheet_keys(items: Items, keys: Sequence[str]) -> np.ndarray:
+    """The row that each of a sheet's keys names, or -1. The sheet may be of an earlier release."""
+    spellings = [sheet_keys(items)]
     if items.is_numbered:
-        cells = items.columns[sorted(items.columns.columns)].to_numpy().tolist()
-        texts = pd.Series(["\0".join(row) for row in cells], dtype=object)
-        if items.labels is not None:
-            texts = texts.mask(texts.duplicated(keep=False), texts + "\0" + items.labels)
-        texts = texts + "\0" + texts.groupby(texts.to_numpy()).cumcount().astype(str).astype(object)
+        # Earlier releases numbered the equal rows, or under pandas 2 the rows with an equal first cell.
+        texts = _row_texts(items)
+        firsts = [text.partition("\0")[0] for text in texts]
+        spellings += [_as_keys(_numbered(texts, kinds)) for kinds in (texts, firsts)]
+    found = sorted((_positions(known, keys) for known in spellings), key=lambda rows: np.sum(rows < 0))
+    return reduce(lambda rows, others: np.where(rows < 0, others, rows), found)
+
+
+def _row_texts(items: Items) -> list[str]:
+    return ["\0".join(row) for row in items.columns[sorted(items.columns.columns)].to_numpy().tolist()]
+
+
+def _numbered(texts: Sequence[str], kinds: Sequence[str]) -> list[str]:
+    """Each text, followed by the number of earlier ones of its kind."""
+    counters = defaultdict[str, Iterator[int]](count)
+    return [f"{text}{next(counters[kind])}" for text, kind in zip(texts, kinds, strict=True)]
+
+
+def _as_keys(texts: Iterable[str]) -> pd.Index:
     digests = (hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest() for text in texts)
     return pd.Index(["k" + digest[:16] for digest in digests], dtype=object)
 

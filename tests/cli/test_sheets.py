@@ -1,7 +1,9 @@
 import io
 import os
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from sklearn_noisyml import Votes
 from sklearn_noisyml._project import _folder
 from sklearn_noisyml._project._answers import answers_for
 from sklearn_noisyml._project._checked_sheets import read_sheets
-from sklearn_noisyml._project._identity import sheet_keys
+from sklearn_noisyml._project._identity import rows_of_sheet_keys, sheet_keys
 from sklearn_noisyml._project._items import Items
 from sklearn_noisyml._project._sheets import to_csv
 
@@ -212,3 +214,23 @@ def test_a_checked_half_star_may_have_a_decimal_comma(tmp_path):
         "3.5",
         "4",
     ]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["k12a264cda905f43a", "k783eb168628c1c6c", "kf7fe6b078869bc1a", "kd7021e070e08818c"],
+        ["k12a264cda905f43a", "kc326356d944ebcc6", "k41ac4b139c64ad15", "kea72790065af6312"],
+    ],
+    ids=["pandas 2", "pandas 3"],
+)
+def test_the_keys_that_an_earlier_release_wrote_find_their_rows(keys):
+    columns = {"a": [str(i % 3) for i in range(24)], "b": [str(i % 4) for i in range(24)]}
+    items = items_of(range(24), is_numbered=True, **columns)
+    assert rows_of_sheet_keys(items, keys).tolist() == [0, 7, 19, 23]
+
+
+@pytest.mark.parametrize("labels", [None, np.array(["0"] * 13, dtype=object)])
+def test_a_cell_does_not_run_into_the_label_or_the_count_of_equal_rows(labels):
+    items = replace(items_of(range(13), is_numbered=True, a=["1"] * 11 + ["10", "11"]), labels=labels)
+    assert rows_of_sheet_keys(items, sheet_keys(items)).tolist() == list(range(13))

@@ -77,7 +77,7 @@ def test_a_search_around_folds_embeds_each_text_once(text_model, embedded):
 
 
 def test_columns_are_named_in_a_column_transformer(text_model):
-    steps = make_column_transformer((Embedder("text", model=text_model), "text")).set_output(
+    steps = make_column_transformer((Embedder("text", model=text_model), ["text"])).set_output(
         transform="pandas"
     )
     found = steps.fit_transform(pd.DataFrame({"text": TEXTS}, index=list("wxyz")))
