@@ -6,8 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, check_cv
+import pandas as pd
+from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from .._progress import progress
 from .._rows import row_hashes
@@ -21,16 +23,17 @@ Folds = list[tuple[np.ndarray, np.ndarray]]
 def make_folds(cv: Any, X: Any, y: Any, weight: np.ndarray, order: np.ndarray, **params: Any) -> Folds:
     """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on.
 
-    An integer `cv` deals the rows out in `order`, which stratifies them if it sorts them by label.
-    `params` go to the splitter.
+    An integer `cv` deals the rows or their groups out in `order`, which stratifies them if it sorts them by
+    label. `params` go to the splitter.
     """
     rows, cv = np.arange(len(weight)), 5 if cv is None else cv
-    if isinstance(cv, Integral) and not params:
-        n_folds, fold = min(int(cv), len(rows)), np.empty_like(rows)
-        fold[order[np.argsort(weight[order] == 0, kind="stable")]] = rows % n_folds
+    if isinstance(cv, Integral):
+        order, fold = order[np.argsort(weight[order] == 0, kind="stable")], np.empty_like(rows)
+        n_folds = int(cv) if params else min(int(cv), len(rows))
+        fold[order] = _deal_groups(params["groups"], order, n_folds) if params else rows % n_folds
         splits = [(fold != k, fold == k) for k in range(n_folds)]
     else:
-        splits = (GroupKFold(cv) if isinstance(cv, Integral) else check_cv(cv)).split(X, y, **params)
+        splits = check_cv(cv).split(X, y, **params)
     folds = [(rows[train][weight[train] > 0], rows[test]) for train, test in splits]
     if any(len(train) == 0 or len(test) == 0 or np.isin(test, train).any() for train, test in folds):
         raise ValueError(
@@ -42,6 +45,21 @@ def make_folds(cv: Any, X: Any, y: Any, weight: np.ndarray, order: np.ndarray, *
             f"cv never holds out {left} of the rows. Use an integer, or a splitter such as KFold."
         )
     return folds
+
+
+def _deal_groups(groups: Any, order: np.ndarray, n_folds: int) -> np.ndarray:
+    """The fold of each row in `order`. The largest group left, or the first such, joins the smallest fold."""
+    check_consistent_length(order, groups)
+    codes = pd.factorize(column_or_1d(np.asarray(groups, dtype=object))[order])[0]
+    if (codes < 0).any():
+        raise ValueError("groups has missing values. Give each such row a group of its own.")
+    if len(sizes := np.bincount(codes)) < n_folds:
+        raise ValueError(f"cv={n_folds} needs as many groups, but there are only {len(sizes)}. Lower cv.")
+    fold, filled = np.empty_like(sizes), [0] * n_folds
+    for group in np.argsort(-sizes, kind="stable"):
+        fold[group] = filled.index(min(filled))
+        filled[fold[group]] += sizes[group]
+    return fold[codes]
 
 
 def hashed_order(X: Any, labels: np.ndarray) -> np.ndarray:

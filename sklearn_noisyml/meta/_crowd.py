@@ -82,7 +82,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         Groups of annotators who may share errors, as in :class:`~sklearn_noisyml.Consensus`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out every item. An int gives folds that are stratified by the
-        consensus, or :class:`~sklearn.model_selection.GroupKFold` if :meth:`fit` gets ``groups``.
+        consensus, and that keep each group whole if :meth:`fit` gets ``groups``.
     max_iter : int, default=10
         The maximum number of rounds. Each round fits the classifier once per fold. Reaching it gives a
         ``ConvergenceWarning``.

@@ -72,8 +72,8 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         recalibrated, and no other model is consulted. None is a blend of :class:`RobustMultiLabelNet` with
         the corrected loss and a few simple models, on features that it scales itself.
     cv : int, splitter, iterable or None, default=5
-        An integer gives shuffled, stratified folds, or with `groups` whole groups. Every row must be held
-        out at least once.
+        An integer gives shuffled, stratified folds, which keep each of the `groups` whole. Every row must be
+        held out at least once.
     noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
         What to assume about the errors. With "symmetric", a tag is as often added as left out, and a wrong
         class is equally likely to be any other. With "missing", tags are only left out. "auto" and
