@@ -17,7 +17,7 @@ from .pipeline import Pipeline, make_pipeline
 from .svm import MultiLabelerOvASVC
 from .votes import Votes
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Consensus",

@@ -12,7 +12,7 @@ ROOT = Path(sklearn_noisyml.__file__).parent
 # A module imports from its own layer and from those above it. Private top-level helpers come first.
 LAYERS = [
     {"votes"},
-    {"_targets", "_result", "_core"},
+    {"_target", "_result", "_core"},
     {"_crossfit", "noise", "losses"},
     {"aggregation"},
     {"svm", "neural_network", "embedding"},

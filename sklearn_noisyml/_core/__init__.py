@@ -1,4 +1,4 @@
-"""The one model behind every estimate of a true class or tag: evidence, caution and gold (doc/math.rst)."""
+"""The one model behind every estimate of a true class or tag: evidence, caution and gold (doc/math/)."""
 
 from ._fit import Fit, VoteModel, fit_core
 from ._guessing import NoiseForm

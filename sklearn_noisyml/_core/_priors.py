@@ -1,7 +1,7 @@
 """Every statistical constant of the models of labels, votes and ratings, with its source.
 
 *Fitted* values are chosen across the real sets by ``python -m benchmarks.priors``. *Set* values are those
-that the real sets hardly tell apart, and were set on simulations. doc/math.rst has the formulas. Read them as
+that the real sets hardly tell apart, and were set on simulations. doc/math/ has the formulas. Read them as
 ``priors.NAME`` at the moment of use, so that the refit can try other values.
 """
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from .._progress import progress
 from .._rows import row_hashes
 from .._sklearn import _safe_indexing
-from .._targets import Target
+from .._target import Target
 from ._features import numbers
 
 Folds = list[tuple[np.ndarray, np.ndarray]]

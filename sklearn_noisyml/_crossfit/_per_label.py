@@ -9,7 +9,7 @@ from sklearn.utils import indexable
 from sklearn.utils.metaestimators import available_if
 
 from .._stored import Stored, register_moved_classes
-from .._targets import read_target, read_weight
+from .._target import read_target, read_weight
 from ._scorer import Scorer
 from ._trainer import Trainer
 

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 
 from .._sklearn import _num_samples, _safe_indexing
 from .._stored import part
-from .._targets import Kind, decisions
+from .._target import Kind, decisions
 from ..votes._encode import listing
 from ._nesting import one_score_per_class, settings
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._random import make_rng
-from .._targets import Kind
+from .._target import Kind
 from ._fitter import Fitter
 from ._metadata import declares_weights
 from ._nesting import check_classifier, last_step, settings, tags_of

@@ -19,7 +19,7 @@ from .._core._vote_matrix import majority_belief
 from .._fit import fit_context
 from .._sklearn import Interval
 from .._stored import Stored
-from .._targets import as_votes, encode_gold
+from .._target import as_votes, encode_gold
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ._attributes import HoldsConsensus, labels_and_proba

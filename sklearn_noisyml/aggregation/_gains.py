@@ -1,4 +1,4 @@
-"""What one more vote on an item is expected to put right. doc/math.rst has the formula."""
+"""What one more vote on an item is expected to put right. doc/math/ has the formula."""
 
 from collections.abc import Callable
 from functools import partial

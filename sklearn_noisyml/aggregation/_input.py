@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._crossfit import logit_of
-from .._targets import by_answer, check_same_order, gold_entries, read_proba
+from .._target import by_answer, check_same_order, gold_entries, read_proba
 from ..votes import Votes
 from ..votes._encode import listing, positions_in
 

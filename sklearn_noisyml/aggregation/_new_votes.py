@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._core import VoteMatrix, make_vote_matrix
 from .._result import Result
-from .._targets import as_votes
+from .._target import as_votes
 from ..votes import Votes
 from ..votes._encode import listing, refuse_respelt
 

@@ -1,4 +1,4 @@
-"""The consensus of numbers: rating = truth + the annotator's bias + noise. doc/math.rst states the model."""
+"""The consensus of numbers: rating = truth + the annotator's bias + noise. doc/math/ states the model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

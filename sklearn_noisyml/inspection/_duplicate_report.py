@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._sklearn import Interval, _num_samples, validate_params
-from .._targets import check_same_order, item_ids
+from .._target import check_same_order, item_ids
 from ..votes import Votes
 from ._near_rows import THRESHOLD, near_rows
 

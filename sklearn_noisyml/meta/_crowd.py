@@ -38,7 +38,7 @@ from .._fit import fit_context
 from .._random import draw_seed, make_rng
 from .._sklearn import HasMethods, Interval
 from .._stored import Stored
-from .._targets import (
+from .._target import (
     Kind,
     by_answer,
     by_column,

@@ -32,7 +32,7 @@ from .._fit import fit_context
 from .._random import RandomState, draw_seed, make_rng
 from .._rows import as_counts
 from .._sklearn import HasMethods, Interval, StrOptions
-from .._targets import (
+from .._target import (
     Labels,
     Target,
     check_same_order,

@@ -28,7 +28,7 @@ from .._result import HoldsResult, Result
 from .._rows import as_counts
 from .._sklearn import HasMethods, Interval, _safe_indexing
 from .._stored import Stored
-from .._targets import Numbers, check_same_order, read_numbers, read_weight
+from .._target import Numbers, check_same_order, read_numbers, read_weight
 from ._number_rounds import estimate_numbers
 
 

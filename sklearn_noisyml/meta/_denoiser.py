@@ -11,7 +11,7 @@ from .._crossfit import Folding, fit_smoother, make_folds
 from .._result import HoldsResult, Result
 from .._sklearn import StrOptions, _safe_indexing
 from .._stored import Stored
-from .._targets import Labels, Target, read_labels
+from .._target import Labels, Target, read_labels
 from ..noise._estimate import Estimate, estimate_noise
 from ..noise._forms import Noise, known_noise
 from ..votes import Votes

@@ -28,7 +28,7 @@ from .._crossfit import (
     scaled_features,
     suits_discriminant,
 )
-from .._targets import Target
+from .._target import Target
 from ..neural_network import RobustMultiLabelNet
 from ..noise._estimate import Estimate
 

@@ -7,7 +7,7 @@ from sklearn.utils import Tags
 
 from .._crossfit import logit_of
 from .._fit import fit_context
-from .._targets import Labels, check_same_order, read_proba, warn_if_memorised, warn_if_misordered
+from .._target import Labels, check_same_order, read_proba, warn_if_memorised, warn_if_misordered
 from ._denoiser import Denoiser, denoise
 
 

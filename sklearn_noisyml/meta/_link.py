@@ -8,7 +8,7 @@ from .._core._regression import Term, fit_softmax, sample_rows
 from .._core._scores import ScoreTerms
 from .._core._vote_matrix import class_shares, total
 from .._stored import part
-from .._targets import Kind, by_answer
+from .._target import Kind, by_answer
 
 _FLAT = 10.0  # the spread of a prior that only keeps the slopes finite where no row is misclassified
 

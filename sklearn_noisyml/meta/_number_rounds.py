@@ -15,7 +15,7 @@ from .._core._numbers import (
     fit_mixture,
 )
 from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_tree
-from .._targets import Numbers
+from .._target import Numbers
 from ._denoiser import gold_alone
 
 _FEWEST = 2  # apparent errors of one kind, that can form a pattern

@@ -15,7 +15,7 @@ import numpy as np
 from .._crossfit import Folding, Scaling, Scorer, Trainer, mean_scores, scorable_labels
 from .._sklearn import _safe_indexing
 from .._stored import part
-from .._targets import Target
+from .._target import Target
 from ..noise._estimate import Estimate
 from ._held_out import HeldOutScores, bounded, simple_sources
 from ._link import fit_link

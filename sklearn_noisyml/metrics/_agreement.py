@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._targets import as_votes
+from .._target import as_votes
 from ..votes import Votes
 from ._disagreement import Disagreement
 from ._pairs import count_pairs

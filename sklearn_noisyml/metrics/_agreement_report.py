@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from .._random import RandomState, make_rng
 from .._sklearn import validate_params
-from .._targets import as_votes
+from .._target import as_votes
 from ..votes import Votes
 from ._agreement import can_agree
 from ._audit import CONFIDENCE_LEVEL, AuditedScore

@@ -11,7 +11,7 @@ from scipy.special import bdtr, bdtrc
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import Interval, StrOptions, validate_params
-from .._targets import check_same_order, dense_labels, label_matrix, read_gold
+from .._target import check_same_order, dense_labels, label_matrix, read_gold
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, more_classes
 from ._columns import tag_names

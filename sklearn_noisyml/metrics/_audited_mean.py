@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import validate_params
-from .._targets import check_same_order, gold_entries
+from .._target import check_same_order, gold_entries
 from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import listing

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._sklearn import validate_params
-from .._targets import check_same_order, gold_entries, read_gold, read_proba
+from .._target import check_same_order, gold_entries, read_gold, read_proba
 from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, tags_in

@@ -12,7 +12,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from .._sklearn import StrOptions, _check_sample_weight, validate_params
-from .._targets import Kind, check_same_order, dense_labels, label_matrix
+from .._target import Kind, check_same_order, dense_labels, label_matrix
 from ..noise._forms import known_noise
 from ..noise._rates import RATE_NAMES
 from ._columns import tag_names

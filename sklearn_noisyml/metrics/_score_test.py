@@ -1,7 +1,7 @@
 """The confidence interval of every audit: the values that a score test does not reject.
 
 Wilson's interval is the case of one rate. Unlike a normal interval, it keeps a width when the sample happens
-to hold no wrong label. The formulas are in doc/math.rst.
+to hold no wrong label. The formulas are in doc/math/scores.rst.
 """
 
 import numpy as np

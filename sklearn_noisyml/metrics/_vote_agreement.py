@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._core import fit_core
-from .._targets import check_same_order, dense_labels, encode_gold, votes_for_rows
+from .._target import check_same_order, dense_labels, encode_gold, votes_for_rows
 from ..aggregation._confusions import confusion_matrices
 from ..aggregation._matrix import to_matrix
 from ..votes import Votes

@@ -9,7 +9,7 @@ import torch
 from skorch.dataset import Dataset
 from torch import Tensor
 
-from .._targets import count_unknown
+from .._target import count_unknown
 from ._data import Sample, dense_rows
 from ._device import batches_of, dense_bytes, room_for_data, upload
 from ._problem import Problem

@@ -19,7 +19,7 @@ from .._fit import fit_context
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
-from .._targets import check_same_order, decisions, known_accuracy, probabilities, read_target, read_weight
+from .._target import check_same_order, decisions, known_accuracy, probabilities, read_target, read_weight
 from ._data import Sample
 from ._diagnosis import N_ROWS, warn_if_collapsed, warn_if_unscaled
 from ._forward import perceptron_logits

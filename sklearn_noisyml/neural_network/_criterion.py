@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .. import losses
-from .._targets import Kind
+from .._target import Kind
 from ..losses._losses import LabelLoss
 from ..losses._softmax import CrossEntropy, SoftmaxLoss
 from ._problem import Correction, Problem

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._rows import distinct_rows
-from .._targets import stratified_order
+from .._target import stratified_order
 from ._input import as_tables
 
 _DENSE_ENTRIES = 1 << 19  # how much of an array is gathered at once, unless one batch is larger

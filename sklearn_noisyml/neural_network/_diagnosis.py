@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._sklearn import row_norms
-from .._targets import dense_labels
+from .._target import dense_labels
 
 N_ROWS = 2000  # enough to judge by
 _LARGE, _LOPSIDED = 100, 1000  # a column's root mean square, and that over the median column's

@@ -14,7 +14,7 @@ from skorch.utils import is_dataset, to_tensor
 from torch import Tensor
 
 from .._random import draw_seed
-from .._targets import decisions, known_accuracy, labelled_weight, read_weight
+from .._target import decisions, known_accuracy, labelled_weight, read_weight
 from ._averaging import Average
 from ._batches import Batch, Loader, Rows, Source
 from ._callbacks import watches_batches

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import column_or_1d
 
 from .._stored import part
-from .._targets import Kind, read_target
+from .._target import Kind, read_target
 from ..noise._rates import RATE_NAMES
 
 NOISE_ARGUMENTS = (*RATE_NAMES, "transition_matrix")

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._crossfit import Scorer, cross_fit, make_folds
 from .._rows import as_counts
-from .._targets import Target, stratified_order
+from .._target import Target, stratified_order
 from .._tensors import from_tensor
 from ..noise._estimate import estimate_noise
 from ..noise._forms import KnownRates, Noise, known_noise

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from .._progress import progress
 from .._random import draw_seed
-from .._targets import count_unknown
+from .._target import count_unknown
 from ._averaging import Average
 from ._batches import Rows, Source
 from ._building import batch_size, new_net, new_perceptron

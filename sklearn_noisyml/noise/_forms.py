@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core import NoiseForm
-from .._targets import Kind
+from .._target import Kind
 from ._rates import RATE_NAMES, check_transitions, even_transitions, invertible_rates
 
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._fit import fit_context
 from .._random import RandomState, make_rng
-from .._targets import tidy_csr
+from .._target import tidy_csr
 from .._tensors import from_tensor
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided

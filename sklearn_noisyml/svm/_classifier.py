@@ -17,7 +17,7 @@ from .._result import HoldsResult
 from .._rows import distinct_rows
 from .._sklearn import Interval, StrOptions
 from .._stored import Stored
-from .._targets import encode_gold, require_two_classes, votes_for_rows
+from .._target import encode_gold, require_two_classes, votes_for_rows
 from .._tensors import from_tensor
 from ..aggregation._attributes import remember_votes
 from ..aggregation._matrix import to_matrix

@@ -16,7 +16,7 @@ from sklearn_noisyml._core._likelihood import Likelihood, Sample
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
 from sklearn_noisyml._core._vote_matrix import median_logits
-from sklearn_noisyml._targets import encode_gold
+from sklearn_noisyml._target import encode_gold
 from sklearn_noisyml.aggregation._matrix import to_matrix
 from sklearn_noisyml.datasets import make_votes
 
@@ -102,6 +102,6 @@ def test_a_class_that_nobody_names_does_not_take_the_disputed_items():
 
 
 def test_the_manual_lists_every_prior_with_its_value():
-    page = (Path(__file__).parents[2] / "doc" / "math.rst").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "doc" / "math" / "priors.rst").read_text(encoding="utf-8")
     listed = {name: float(value) for name, value in re.findall(r"^``([A-Z_]+)``\s+(\S+)", page, re.MULTILINE)}
     assert listed == {name: value for name, value in vars(_priors).items() if name.isupper()}

@@ -1,4 +1,4 @@
-"""The core's three steps for one number per item (doc/math.rst)."""
+"""The core's three steps for one number per item (doc/math/)."""
 
 from ._correction import correct_by_gold, slips
 from ._mixture import ERRORS, NumberBelief, Predictions, fit_mixture
