@@ -5,10 +5,10 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from . import _format_1, _format_2
+from . import _format_1, _format_2, _format_3
 from ._parts import pack, unpack
 
-FORMAT = 3
+FORMAT = 4
 
 
 def publish(module: str) -> None:
@@ -39,6 +39,8 @@ class Stored(BaseEstimator):
             _format_1.upgrade(type(self), state)
         if stored_as <= 2:
             _format_2.upgrade(state)
+        if stored_as <= 3:
+            _format_3.upgrade(type(self), state)
         super().__setstate__(
             {name: unpack(value) if name[0] == "_" else value for name, value in state.items()}
         )

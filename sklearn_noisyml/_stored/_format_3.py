@@ -1,0 +1,39 @@
+"""Open what release 0.3.0 stored, by rewriting each estimator's state in today's format.
+
+The state of an earlier format has been brought to format 3 before it comes here. Its private attributes are
+plain data, in which a dict with the key ``"__part__"`` stands for one of our dataclasses.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+State = dict[str, Any]
+
+
+def upgrade(cls: type, state: State) -> None:
+    """Rewrite `state` in place. A user's subclass is upgraded as its base is."""
+    for name, value in state.items():
+        if name.startswith("_"):
+            _upgrade_parts(value)
+    for base in cls.__mro__:
+        if base.__name__ in _ESTIMATORS:
+            _ESTIMATORS[base.__name__](state)
+
+
+def _upgrade_parts(value: Any) -> None:
+    """Rewrite every part that `value` holds, the inner ones first."""
+    if type(value) is list:
+        for entry in value:
+            _upgrade_parts(entry)
+    elif type(value) is dict and "__part__" in value:
+        for entry in value.values():
+            _upgrade_parts(entry)
+        if value["__part__"] in _PARTS:
+            _PARTS[value["__part__"]](value)
+
+
+# The migrations of a part's fields, by the name under which it is stored.
+_PARTS: dict[str, Callable[[State], None]] = {}
+
+# The migrations of an estimator's attributes, by the name of its class. The estimator may be unfitted.
+_ESTIMATORS: dict[str, Callable[[State], None]] = {}
