@@ -7,41 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._stored import part
 from . import _priors as priors
-from ._caution import cautious_parts, discount_related, group_numbers, overlap_with_others
+from ._caution import discount_related, group_numbers, overlap_with_others
 from ._evidence import Evidence, fit_evidence, fixed_evidence
-from ._gold import Correction, fit_correction
+from ._gold_step import learn_from_gold
 from ._guessing import Guessing, NoiseForm, fit_guessing
-from ._scores import standardized
-from ._selection import selection_trust
-from ._tables import Tables
-from ._vote_matrix import VoteMatrix, impose_gold, softmax
-
-
-@part("vote model")
-@dataclass(frozen=True)
-class VoteModel:
-    """All it takes to aggregate new votes. Arrays by annotator end in one more, for an unknown annotator."""
-
-    tables: Tables
-    skill: np.ndarray | None  # None if the evidence is taken at its word
-    group: np.ndarray  # 0, or the number of the annotator's group of related ones
-    correlation: np.ndarray  # within that group
-    correction: Correction | None = None
-
-    def parts(self, votes: VoteMatrix, scores: np.ndarray | None) -> list[np.ndarray]:
-        evidence = self.tables.evidence(votes)
-        if self.skill is not None:
-            return cautious_parts(votes, self.skill, self.tables.shares, evidence, scores)
-        return [evidence] if scores is None else [evidence, scores]
-
-    def belief(self, votes: VoteMatrix) -> np.ndarray:
-        """The belief from any votes alone, whose annotators are numbered as in the fit."""
-        votes = discount_related(votes, self.group, self.correlation)
-        parts = self.parts(votes, None)
-        logits = _add(parts) if self.correction is None else self.correction.logits(votes, parts, [])
-        return impose_gold(softmax(logits), votes.gold)
+from ._vote_matrix import VoteMatrix, softmax
+from ._vote_model import VoteModel
 
 
 @dataclass(frozen=True)
@@ -96,27 +68,8 @@ def fit_core(
     plain = VoteModel(evidence.tables, None, group, correlation)
     models = [replace(plain, skill=evidence.skill), plain] if is_cautious else [plain]
 
-    beliefs = [softmax(_add(model.parts(votes, guessing.scores))) for model in models]
-    problem = suspicion = None
-    if (votes.gold[votes.weight > 0] >= 0).any():
-        trust, problem = selection_trust(votes, beliefs[0])
-        right = votes.shares.multiply(beliefs[0].reshape(votes.shares.shape)).sum(axis=1)
-        suspicion = ((votes.n_votes > 0) - right.reshape(votes.gold.shape)).sum(axis=1)
-        weight = votes.weight[:, None] * np.ones(votes.gold.shape)
-        scores, opinions = standardized(scores, weight), standardized(opinions, weight)
-        for position, model in enumerate(models):
-            parts = model.parts(votes, guessing.scores)
-            # Evidence that is not discounted grows with the votes, and so must what corrects it.
-            power = priors.GOLD_VOTE_POWER * (1 if model.skill is None else -1)
-            correction = fit_correction(votes, parts, scores, opinions, trust=trust, power=power)
-            models[position] = replace(model, correction=correction)
-            beliefs[position] = softmax(correction.logits(votes, parts, [*scores, *opinions]))
-    beliefs = [impose_gold(belief, votes.gold) for belief in beliefs]
-    return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence, problem, suspicion)
-
-
-def _add(parts: list[np.ndarray]) -> np.ndarray:
-    """Their sum, in place of the first."""
-    for other in parts[1:]:
-        parts[0] += other
-    return parts[0]
+    beliefs = [softmax(model.logits(votes, guessing.scores)) for model in models]
+    gold = learn_from_gold(votes, models, beliefs, guessing.scores, scores, opinions)
+    return Fit(
+        gold.models[0], gold.beliefs[0], gold.beliefs[-1], guessing, evidence, gold.problem, gold.suspicion
+    )
