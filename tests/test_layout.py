@@ -18,7 +18,7 @@ LAYERS = [
     {"svm", "neural_network", "embedding"},
     {"meta", "pipeline"},
     {"datasets", "metrics", "model_selection", "inspection", "labeling"},
-    {"_project"},
+    {"_project", "project"},
     {"review"},
     {"cli"},
     {"__init__", "__main__"},

@@ -1,0 +1,1 @@
+"""The whole job, from a raw table to labels that are proven good."""

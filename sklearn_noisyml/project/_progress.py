@@ -1,0 +1,20 @@
+"""How long work tells the user what it is doing."""
+
+import sys
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Silent by default. `steps` names each step on stderr, and `bars` is for the estimators' `verbose`."""
+
+    steps: bool = False
+    bars: bool = False
+
+    def step(self, text: str) -> None:
+        """Say what is about to be done. Do so only once all input is read, so that an error stands alone."""
+        if self.steps:
+            print(f"{text} ...", file=sys.stderr, flush=True)
+
+
+SILENT = Progress()
