@@ -11,11 +11,14 @@ from ._parts import pack, unpack
 FORMAT = 4
 
 
-def publish(module: str) -> None:
-    """Let the classes that `module` exports be stored under its name, not that of the file they stand in."""
+def publish(module: str, under: str | None = None) -> None:
+    """Let the classes that `module` exports be stored under its name, not that of the file they stand in.
+
+    `under` names another module that exports them, to store them under that one.
+    """
     for value in map(vars(sys.modules[module]).get, sys.modules[module].__all__):
         if isinstance(value, type) and "._" in value.__module__:
-            value.__module__ = module
+            value.__module__ = under or module
 
 
 class Stored(BaseEstimator):
