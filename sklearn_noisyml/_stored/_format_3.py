@@ -32,8 +32,16 @@ def _upgrade_parts(value: Any) -> None:
             _PARTS[value["__part__"]](value)
 
 
+def _embedder(state: State) -> None:
+    """No prompt was added, and the steps after it have learnt from such vectors."""
+    if "revision_" in state:
+        state["prompt_"] = None
+
+
 # The migrations of a part's fields, by the name under which it is stored.
 _PARTS: dict[str, Callable[[State], None]] = {}
 
 # The migrations of an estimator's attributes, by the name of its class. The estimator may be unfitted.
-_ESTIMATORS: dict[str, Callable[[State], None]] = {}
+_ESTIMATORS: dict[str, Callable[[State], None]] = {
+    "Embedder": _embedder,
+}

@@ -45,7 +45,7 @@ def embed(
             cache.put(vectors)
             found.update(vectors)
 
-    # A batch of texts costs as much as its longest, so texts of a length go together.
+    # The encoder batches texts of one length, so it gets those together.
     order = sorted(new, key=lambda key: -len(new[key])) if kind == "text" else list(new)
     size = batch_size * _N_BATCHES[kind]
     with progress(verbose=verbose and bool(new), description=f"Embedding {kind}s", total=len(new)) as bar:

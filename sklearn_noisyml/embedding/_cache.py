@@ -1,10 +1,12 @@
 """Vectors on disk: one SQLite file for each model and revision, which holds only digests and floats."""
 
+import hashlib
 import os
 import re
 import sqlite3
 import uuid
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,22 +17,30 @@ import numpy as np
 from .._optional import require
 
 VARIABLE = "SKLEARN_NOISYML_CACHE"
-_VERSION = 1  # raise it when the same model and item would give another vector
+_VERSION = 2  # raise it when the same model and item would give another vector
 _PATIENCE = 120  # seconds to wait for another process, which may have been suspended
 _TABLES = """
-    CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL, checksum INTEGER);
     CREATE TABLE IF NOT EXISTS claims (digest BLOB PRIMARY KEY, owner BLOB NOT NULL);
 """
 
 
-def cache_file(memory: Any, kind: str, revision: str) -> Path | None:
+def cache_file(memory: Any, kind: str, revision: str, prompt: str | None = None) -> Path | None:
     """A revision is a digest of the model's files, so it names the model wherever that is kept."""
     if memory is False:
         return None
     if memory is None:
         platformdirs = require("platformdirs", extra="embed", purpose="Embedder")
         memory = os.environ.get(VARIABLE) or platformdirs.user_cache_dir("sklearn-noisyml", appauthor=False)
-    return Path(memory).expanduser() / f"{kind}-{re.sub(r'[^0-9a-f]', '', revision)}-{_VERSION}.sqlite"
+    model = re.sub(r"[^0-9a-f]", "", revision)
+    if prompt is not None:
+        model += "-" + hashlib.sha256(prompt.encode()).hexdigest()[:16]
+    return Path(memory).expanduser() / f"{kind}-{model}-{_VERSION}.sqlite"
+
+
+def _checksum(digest: bytes, vector: bytes) -> int:
+    """SQLite does not notice a changed byte within a value."""
+    return zlib.crc32(digest + vector)
 
 
 class Cache:
@@ -54,16 +64,30 @@ class Cache:
         self._database = None
 
     def width(self) -> int | None:
-        rows = self._run("SELECT length(vector) / 4 FROM vectors LIMIT 1", [()])
-        return rows[0][0] if rows else None
+        """The length of the vectors, if there are any."""
+        some = self.get(digest for (digest,) in self._run("SELECT digest FROM vectors LIMIT 1", [()]))
+        return next((len(vector) for vector in some.values()), None)
 
     def get(self, digests: Iterable[bytes]) -> dict[bytes, np.ndarray]:
-        rows = self._run("SELECT digest, vector FROM vectors WHERE digest = ?", zip(digests, strict=True))
-        return {digest: np.frombuffer(vector, "<f4") for digest, vector in rows}
+        """The vectors that are there and intact. Damaged ones are deleted, so that they are made again."""
+        rows = self._run(
+            "SELECT digest, CAST(vector AS BLOB), checksum FROM vectors WHERE digest = ?",
+            zip(digests, strict=True),
+        )
+        intact = {}
+        damaged = []
+        for digest, vector, checksum in rows:
+            if checksum == _checksum(digest, vector):
+                intact[digest] = np.frombuffer(vector, "<f4")
+            else:
+                damaged.append((digest,))
+        self._run("DELETE FROM vectors WHERE digest = ?", damaged)
+        return intact
 
     def put(self, vectors: Mapping[bytes, np.ndarray]) -> None:
-        rows = ((digest, vector.astype("<f4").tobytes()) for digest, vector in vectors.items())
-        self._run("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+        as_bytes = {digest: vector.astype("<f4").tobytes() for digest, vector in vectors.items()}
+        rows = ((digest, vector, _checksum(digest, vector)) for digest, vector in as_bytes.items())
+        self._run("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
 
     @contextmanager
     def claim(self, digests: Sequence[bytes]) -> Iterator[list[bytes]]:

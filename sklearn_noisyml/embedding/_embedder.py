@@ -17,7 +17,7 @@ from .._sklearn import Interval, Options, StrOptions
 from .._stored import Stored
 from ._batches import embed
 from ._cache import Cache, cache_file
-from ._hub import DEFAULT_MODELS, Model, find_model, fingerprint
+from ._hub import DEFAULT_MODELS, Model, declared_prompt, find_model, fingerprint
 from ._inputs import read_items
 
 _N_NAMED = 10
@@ -41,9 +41,10 @@ class Embedder(TransformerMixin, Stored):
         loaded by sentence-transformers and image models by transformers. The defaults are
         ``"ibm-granite/granite-embedding-107m-multilingual"`` and ``"facebook/dinov2-small"``.
     device : str, default=None
-        Where torch runs the model, such as ``"cpu"`` or ``"cuda:1"``. None takes a GPU if there is one.
+        Where torch runs the model, such as ``"cpu"`` or ``"cuda:1"``. None takes a GPU if there is one, and
+        moves to the CPU, with a warning, if that GPU cannot run the model.
     batch_size : int, default=32
-        How many items pass through the model at once.
+        The most items that pass through the model at once. A CPU takes fewer where that is faster.
     memory : str, path or False, default=None
         The folder of the cache, and False for no cache. None is the folder that the environment variable
         ``SKLEARN_NOISYML_CACHE`` names, or else the user's cache directory.
@@ -56,6 +57,8 @@ class Embedder(TransformerMixin, Stored):
         The model's name or folder.
     revision_ : str
         The model's commit on the hub, or a digest of the folder's files. :meth:`transform` uses no other.
+    prompt_ : str or None
+        The words that the model's files ask to have before each text, such as ``"query: "``.
 
     Examples
     --------
@@ -108,7 +111,10 @@ class Embedder(TransformerMixin, Stored):
         self._validate_params()
         name = DEFAULT_MODELS[self.kind] if self.model is None else os.fspath(self.model)
         model = self._find(name, None)
-        self.model_, self.revision_, self._fingerprint = name, model.revision, fingerprint(model)
+        self.model_ = name
+        self.revision_ = model.revision
+        self.prompt_ = declared_prompt(model) if self.kind == "text" else None
+        self._fingerprint = fingerprint(model)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -118,7 +124,7 @@ class Embedder(TransformerMixin, Stored):
         ----------
         X : list, Series or table of one column
             Texts, where a missing one counts as empty. Or images: paths, PIL images, or arrays of shape
-            (height, width) or (height, width, channels) with values from 0 to 255 or from 0 to 1.
+            (height, width) or (height, width, channels), on a usual scale such as 0 to 255 or 0 to 1.
 
         Returns
         -------
@@ -168,21 +174,21 @@ class Embedder(TransformerMixin, Stored):
             raise
 
     def _embed(self, items: list[Any]) -> tuple[np.ndarray, dict[int, str]]:
-        with closing(Cache(cache_file(self.memory, self.kind, self.revision_))) as cache:
+        with closing(Cache(cache_file(self.memory, self.kind, self.revision_, self.prompt_))) as cache:
             return embed(items, self.kind, functools.cache(self._load), cache, self.batch_size, self.verbose)
 
     def _load(self) -> Any:
-        from ._encoders import load_encoder
+        from ._loading import load_encoder
 
         # Since the fit, the parameter may have been set to a copy of the model, as on another machine.
         name = self.model_ if self.model is None else os.fspath(self.model)
         model = self._find(name, self.revision_ if name == self.model_ else None)
-        if model.revision != self.revision_ and fingerprint(model) != self._fingerprint:
+        if fingerprint(model) != self._fingerprint:
             raise OSError(
                 f"The model {name} is not the one that the Embedder was fitted with, {self.model_} at the "
                 f"revision {self.revision_}. Name an unchanged copy of that model's files, or fit again."
             )
-        return load_encoder(self.kind, name, model, self.device)
+        return load_encoder(self.kind, name, model, self.prompt_, self.device)
 
 
 def _name(item: Any, row: int) -> str:

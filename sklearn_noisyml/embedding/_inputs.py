@@ -10,6 +10,7 @@ import pandas as pd
 from .._tensors import from_tensor
 
 MAX_CHARACTERS = 20_000  # far beyond what an encoder reads. It spares the tokenizer a whole book.
+_LEAST_SIDE = 640  # pixels, which is more than encoders see. It spares decoding most of a large photo.
 
 
 def read_items(X: Any, kind: str) -> list[Any]:
@@ -59,20 +60,19 @@ def picture(source: Any) -> Any:
     """The upright RGB picture of an item, or a ValueError with the reason."""
     from PIL import Image
 
-    from ._images import open_image
+    from ._images import eight_bits, open_image
 
     if source is None:
         raise ValueError("the cell is empty")
-    return open_image(Image.fromarray(_as_bytes(source)) if isinstance(source, np.ndarray) else source)
-
-
-def _as_bytes(pixels: np.ndarray) -> np.ndarray:
-    white = 1 if pixels.dtype.kind in "bf" and pixels.max() <= 1 else 255
-    white = 65535 if pixels.dtype == np.uint16 else white
-    if not 0 <= pixels.min() <= pixels.max() <= white:
-        raise ValueError("its values are neither from 0 to 1 nor from 0 to 255")
-    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
-    return pixels if pixels.dtype == np.uint8 else np.rint(pixels * (255 / white)).astype(np.uint8)
+    if not isinstance(source, np.ndarray):
+        return open_image(source, _LEAST_SIDE)
+    if not source.size:
+        raise ValueError("it has no pixels")
+    pixels = source[..., 0] if source.shape[2:] == (1,) else source
+    # Whole numbers of any type mostly hold 8 bits. Those of 16 are read as their file would be.
+    is_whole = pixels.dtype.kind in "iu" and pixels.dtype != np.uint16
+    has_eight_bits = is_whole and pixels.min() >= 0 and pixels.max() <= 255
+    return open_image(Image.fromarray(pixels.astype(np.uint8) if has_eight_bits else eight_bits(pixels)))
 
 
 def digest(item: Any, kind: str) -> bytes:

@@ -1,4 +1,5 @@
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -83,3 +84,15 @@ def test_an_unusable_cache_costs_only_a_warning(text_model, tmp_path, spoilt):
     with pytest.warns(UserWarning, match="not cached"):
         found = embedder.set_params(memory=None if spoilt == "file" else file / "below").transform(TEXTS)
     assert_allclose(found, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("damage", ["zeroblob(128)", "substr(vector, 1, 7)", "'text'"])
+def test_a_damaged_vector_is_made_again(text_model, embedded, damage):
+    embedder = Embedder("text", model=text_model)
+    expected = embedder.fit_transform(["a", "b"])
+    with sqlite3.connect(cache_file(None, "text", embedder.revision_)) as database:
+        database.execute(f"UPDATE vectors SET vector = {damage} WHERE rowid = 1")
+    database.close()
+    for _ in range(2):
+        assert_allclose(embedder.transform(["a", "b"]), expected, atol=1e-6)
+    assert len(embedded) == 3

@@ -143,3 +143,38 @@ def test_pickled_weights_are_refused(text_model, tmp_path, part):
     (folder / "pytorch_model.bin").touch()
     with pytest.raises(OSError, match="safetensors"):
         Embedder("text", model=tmp_path / "model").fit(TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "expected"),
+    [
+        ({"query": "query: ", "passage": "passage: "}, "query: "),
+        ({"query": "search: ", "classification": "sort: "}, "sort: "),
+        ({"query": "", "document": ""}, ""),
+    ],
+)
+def test_the_prompt_that_a_model_declares_stands_before_each_text(text_model, tmp_path, prompts, expected):
+    folder = shutil.copytree(text_model, tmp_path / "model")
+    (folder / "config_sentence_transformers.json").write_text(json.dumps({"prompts": prompts}))
+    by_hand = Embedder("text", model=text_model).fit_transform([expected + text for text in TEXTS])
+    assert_allclose(Embedder("text", model=folder).fit_transform(TEXTS), by_hand, atol=1e-6)
+
+
+def test_one_that_was_stored_without_a_prompt_keeps_its_vectors(text_model, tmp_path):
+    folder = shutil.copytree(text_model, tmp_path / "model")
+    (folder / "config_sentence_transformers.json").write_text('{"prompts": {"query": "query: "}}')
+    prompted = Embedder("text", model=folder)
+    prompted.fit_transform(TEXTS)  # these must not be taken from the cache
+    state = prompted.__getstate__() | {"_format": 3}
+    del state["prompt_"]
+    stored = Embedder("text")
+    stored.__setstate__(state)
+    expected = Embedder("text", model=text_model).fit_transform(TEXTS)
+    assert_allclose(stored.transform(TEXTS), expected, atol=1e-6)
+
+
+def test_weights_that_are_cut_short_are_named(text_model, tmp_path):
+    weights = shutil.copytree(text_model, tmp_path / "model") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-50])
+    with pytest.raises(OSError, match="cannot be loaded"):
+        Embedder("text", model=weights.parent).fit_transform(TEXTS)

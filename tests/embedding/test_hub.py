@@ -23,7 +23,7 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.path.partition("?")[0]
         server.asked.append(path)
-        if server.is_silent:
+        if server.silent_on in path:
             server.ending.wait()
             return
         if "/tree/" in path:
@@ -33,8 +33,12 @@ class Hub(BaseHTTPRequestHandler):
             )
         else:
             body = json.dumps({"id": "some/model", "sha": COMMIT})
-        body = server.files[path.rpartition("/")[2]] if "/resolve/" in path else body.encode()
-        self.send_response(200 if "some/model" in path else 404)
+        body = server.files[path.split("/", 5)[5]] if "/resolve/" in path else body.encode()
+        if server.is_gated and "/resolve/" in path:
+            self.send_response(401)
+            self.send_header("X-Error-Code", "GatedRepo")
+        else:
+            self.send_response(server.status if "some/model" in path else 404)
         self.send_header("Content-Length", len(body))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("X-Repo-Commit", COMMIT)
@@ -55,7 +59,11 @@ def hub(text_model, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.files = {path.name: path.read_bytes() for path in Path(text_model).iterdir()}
         server.files |= {"own.py": b"", "pytorch_model.bin": b""}
-        server.asked, server.is_silent, server.ending = [], False, threading.Event()
+        server.asked = []
+        server.silent_on = "no such path"
+        server.ending = threading.Event()
+        server.status = 200
+        server.is_gated = False
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", address)
         files = address + "/{repo_id}/resolve/{revision}/{filename}"
@@ -104,16 +112,39 @@ def test_a_copy_in_a_folder_stands_in_for_the_hub_but_an_edited_one_does_not(hub
         embedder.transform(["a cat"])
 
 
-def test_a_model_that_cannot_be_had_is_an_error_with_the_cause(hub, monkeypatch):
+def test_a_model_that_cannot_be_had_is_an_error_with_the_cause(hub):
     with pytest.raises(OSError, match="no such model"):
         Embedder("text", model="other/name").fit([])
     del hub.files["model.safetensors"]
     with pytest.raises(OSError, match="safetensors"):
         Embedder("text", model="some/model").fit([])
-    hub.is_silent = True
-    monkeypatch.setattr(_hub, "_TIMEOUT", 0.1)
-    with pytest.raises(OSError, match="could not be reached"):
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "cause"),
+    [
+        ("silent_on", "/api/", "could not be reached"),
+        ("silent_on", "/tree/", "could not be reached"),
+        ("status", 429, "too many requests"),
+        ("is_gated", True, "gated.*log in"),
+    ],
+)
+def test_each_answer_of_the_hub_is_named(hub, monkeypatch, setting, value, cause):
+    setattr(hub, setting, value)
+    monkeypatch.setattr(_hub, "_TIMEOUT", 0.2 if setting == "silent_on" else 10)
+    with pytest.raises(OSError, match=cause):
         Embedder("text", model="some/model").fit([])
+
+
+def test_a_model_that_another_library_has_cached_in_part_is_completed(hub):
+    from huggingface_hub import hf_hub_download
+
+    for name in ("config.json", "model.safetensors", "tokenizer.json"):
+        hf_hub_download("some/model", name)
+    more = {"modules.json": b"[]", "1_Pooling/config.json": b"{}", "bpe.codes": b"0", "chat.jinja": b"0"}
+    hub.files |= more
+    folder = _hub.find_model("some/model").folder
+    assert {name: (folder / name).read_bytes() for name in more} == more
 
 
 REAL = """

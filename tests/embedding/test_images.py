@@ -10,6 +10,7 @@ from PIL import Image
 
 from sklearn_noisyml import Embedder
 from sklearn_noisyml.embedding._images import open_image
+from sklearn_noisyml.embedding._inputs import picture
 
 PIXELS = np.random.default_rng(0).integers(256, size=(20, 30, 3), dtype=np.uint8)
 GREY = PIXELS[..., 0]
@@ -38,6 +39,30 @@ def saved(image, path, **settings):
 def test_every_mode_becomes_the_rgb_that_a_person_sees(tmp_path, name, image, expected):
     assert_array_equal(open_image(saved(image, tmp_path / name)), expected)
     assert_array_equal(open_image(image), expected)
+
+
+@pytest.mark.parametrize(
+    ("white", "dtype", "odd"),
+    [(1, "f4", one) for one in (1.01, -0.01, 1e9, -9999, np.nan, np.inf)]
+    + [(4095, "u2", 4096), (4095, "u2", 65535), (255, "f4", 256)],
+)
+def test_one_odd_pixel_changes_no_other(white, dtype, odd):
+    pixels = (GREY / 255 * white).astype(dtype)
+    pixels[0, 0] = odd
+    for source in (pixels, Image.fromarray(pixels)):
+        assert_allclose(np.asarray(picture(source), dtype=int)[1:], GREY_AS_RGB[1:], atol=1)
+
+
+def test_a_slightly_brighter_picture_looks_alike_at_every_scale():
+    means = [np.mean(picture(GREY / 255 * white)) for white in np.geomspace(0.5, 100_000, 600)]
+    assert np.abs(np.diff(means)).max() < 10
+
+
+def test_a_jpeg_beyond_the_limit_is_decoded_at_a_fraction_of_its_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("sklearn_noisyml.embedding._images.MAX_PIXELS", 10_000)
+    image = open_image(saved(Image.new("L", (400, 320), 99), tmp_path / "a.jpg"), least_side=40)
+    assert image.size == (50, 40)
+    assert image.getpixel((0, 0)) == (99, 99, 99)
 
 
 def test_a_palettes_transparent_colour_is_white(tmp_path):
