@@ -114,7 +114,7 @@ def share_from_checks(
         return AuditedScore(*[float(doubt.mean())] * 3)
     n_found = doubt[is_checked].sum()
     if not in_sample.any():
-        n_sure = _errors_beyond_doubt(margin[~is_checked], confidence_level)
+        n_sure = errors_beyond_doubt(margin[~is_checked], confidence_level)
         return AuditedScore(float(doubt.mean()), float((n_found + n_sure) / len(doubt)), np.nan)
     is_wrong, is_open = (doubt > 0.5)[in_sample], ~is_checked[in_sample]
     low = _limits(is_wrong & ~is_open, confidence_level)[0]
@@ -147,7 +147,7 @@ def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -
     return sample.astype(bool)
 
 
-def _errors_beyond_doubt(margin: np.ndarray, confidence_level: float) -> float:
+def errors_beyond_doubt(margin: np.ndarray, confidence_level: float) -> float:
     """How many labels the model expects to put right, less what chance could explain.
 
     A few changed labels prove nothing, as every classifier is sure and wrong now and then.

@@ -1,0 +1,78 @@
+"""The random checks: the order in which they are drawn, and from which rows each one was drawn."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._checks import Checks
+
+
+def random_order(keys: Iterable[str], given: Iterable[Any], seed: int = 0) -> np.ndarray:
+    """All rows in a random order, which is the same for the same items and labels, however they are sorted.
+
+    Any change of the labels gives a new order. Earlier answers may have shaped the new labels, as they do in
+    a cleaned table. In the new order their rows are as rare as any others, so they cannot pass for a sample.
+    """
+    lines = [f"{key}\t{_text(label)}" for key, label in zip(keys, given, strict=True)]
+    by_key = np.array(sorted(range(len(lines)), key=lines.__getitem__), dtype=int)
+    digest = hashlib.sha256(ascii([seed, sorted(lines)]).encode()).digest()
+    return shuffled(by_key, int.from_bytes(digest[:4], "big"))
+
+
+def _text(label: Any) -> str:
+    """A spelling that does not depend on whether the table came from a file or a frame."""
+    if isinstance(label, frozenset):
+        return str(sorted(map(_text, label)))
+    return str(label).removesuffix(".0")
+
+
+def shuffled(rows: np.ndarray, seed: int) -> np.ndarray:
+    # A saved review needs the same order for ever, and numpy promises that only of its older generator.
+    return np.random.RandomState(seed).permutation(rows)
+
+
+def reach(gain: np.ndarray) -> int:
+    """How far an order has been followed, where `gain` is 1 for an answered row and -1 for an open one.
+
+    It goes as far as most rows are answered. So a skipped row does not end the sample, but stays in it, and a
+    stray answer far down the order does not prolong it.
+    """
+    return int(np.argmax(np.cumsum(np.append(0, gain))))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Random checks, each drawn uniformly from its *pool*: the rows not yet drawn or chosen at that time."""
+
+    rows: np.ndarray  # in the order of drawing; some may have been skipped
+    n_pools: np.ndarray  # for each row of the table, in how many of the pools it was
+
+    def in_pools(self, values: np.ndarray) -> np.ndarray:
+        """For each draw, the sum of `values` over its pool."""
+        leaving = np.bincount(self.n_pools, weights=values, minlength=len(self.rows) + 1)
+        return np.cumsum(leaving[::-1])[::-1][1:]
+
+
+def sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
+    """The draws from the rows of `order`, going by the answers to the rows where `counts` is true."""
+    is_random = counts & checks.is_random
+    is_chosen = counts & checks.is_chosen
+    gain = np.select([is_random, counts & checks.is_answered], [1, 0], default=-1)
+    passed = order[: reach(gain[order])]
+
+    # Tabs and sheets are not always answered in order. So the k-th draw takes the time of the k-th answer.
+    turns = np.sort(checks.turn[passed[is_random[passed]]])
+    drawn_at = turns[np.cumsum(is_random[passed]) - is_random[passed]]
+    # Only a chosen row leaves the pool early. Any other answered row is a draw when the order reaches it.
+    was_gone = is_chosen[passed] & (checks.turn[passed] < drawn_at)
+    rows = passed[~was_gone]
+
+    n_pools = np.zeros(len(counts), dtype=int)
+    n_pools[order] = len(rows)
+    chosen = order[is_chosen[order]]
+    n_pools[chosen] = np.searchsorted(drawn_at[~was_gone], checks.turn[chosen])
+    n_pools[rows] = np.arange(1, len(rows) + 1)
+    return Sample(rows, n_pools)
