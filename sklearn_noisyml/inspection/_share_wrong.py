@@ -1,5 +1,6 @@
 """How many labels are wrong."""
 
+import warnings
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -12,7 +13,13 @@ from .._result import Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._confusions import with_cautious_belief
 from ..meta._final_model import final_result
-from ..metrics._audit import AuditedScore, warn_unless_random
+from ..metrics._audit import FALSE_SUSPICION, AuditedScore, chance_if_random, warn_unless_random
+
+_SHAPED = (
+    "The labels seem to have been mended with this gold: they match all of it, and the model judges the "
+    "other items differently. Such gold is no evidence, so there is no upper limit. Pass the labels as they "
+    "were before, or check a new random sample and mark it in sample."
+)
 
 
 @validate_params(
@@ -30,6 +37,10 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     has learnt looks like the truth, so the true share is often several times the estimate, and nothing bounds
     it from above. With such a sample, the three figures come from the sample and do not depend on the model
     being right.
+
+    Gold that has been used to mend the labels is no such sample. Where the model can tell, by how differently
+    the checked labels fit their items, there is a warning and no upper limit. A ``Project``
+    keeps track of this for certain.
 
     Parameters
     ----------
@@ -85,9 +96,14 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
         raise ValueError("The fit had only gold and no given label, so there is no share of wrong ones.")
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
-    if in_sample.any() and not is_checked[is_labelled].all():
-        warn_unless_random(_groups(result, given, is_labelled), np.flatnonzero(in_sample))
     doubt, margin = (values[is_labelled] for values in doubts_and_margins(result))
+    if in_sample.any() and not is_checked[is_labelled].all():
+        rows = np.flatnonzero(in_sample)
+        if not doubt[rows].any() and _is_judged_differently(result, is_labelled, rows):
+            warnings.warn(_SHAPED, stacklevel=3)
+            in_sample[:] = False
+        else:
+            warn_unless_random(_groups(result, given, is_labelled), rows)
     return share_from_checks(doubt, margin, is_checked[is_labelled], in_sample, confidence_level)
 
 
@@ -153,6 +169,18 @@ def errors_beyond_doubt(margin: np.ndarray, confidence_level: float) -> float:
     A few changed labels prove nothing, as every classifier is sure and wrong now and then.
     """
     return max(margin.sum() - ndtri(0.5 + confidence_level / 2) * np.sqrt(np.count_nonzero(margin)), 0)
+
+
+def _is_judged_differently(result: Result, kept: np.ndarray, sample: np.ndarray) -> bool:
+    """Whether the sample has too few of the most doubtful labels, or too many.
+
+    It has too few if only its own errors were mended, and too many if a model has overwritten the others.
+    """
+    if result.suspicion is None:
+        return False
+    suspicion = result.suspicion[kept]
+    bars = np.quantile(suspicion, [0.8, 0.93, 0.98])
+    return min(chance_if_random(suspicion > bar, sample) for bar in bars) < FALSE_SUSPICION / len(bars)
 
 
 def _groups(result: Result, given: np.ndarray, kept: np.ndarray) -> dict[str, np.ndarray]:

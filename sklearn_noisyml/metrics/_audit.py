@@ -1,6 +1,7 @@
 """The score on the true labels, from noisy labels on all items and gold on a random sample."""
 
 import warnings
+from collections.abc import Iterable
 from itertools import combinations
 from numbers import Real
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
+from scipy.stats import hypergeom
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import Interval, StrOptions, validate_params
@@ -22,6 +24,8 @@ from ._stratified import Entries, estimate_with_interval
 _RECALL_SHARE = {"precision": 0.0, "recall": 1.0, "f1": 0.5}
 _METRICS = {"accuracy"} | {name + average for name in _RECALL_SHARE for average in ("", "_micro", "_macro")}
 _FALSE_ALARM = 1e-5  # the chance that a random sample gets the warning
+FALSE_SUSPICION = 0.01  # the chance that flawless labels are taken for copies of the gold
+_NEEDLESS_CAUTION = 0.2  # the same, where that only widens the interval
 _MIN_GOLD_PER_CLASS = 5
 CONFIDENCE_LEVEL = {"confidence_level": [Interval(Real, 0, 1, closed="neither")]}
 
@@ -49,6 +53,11 @@ def audited_score(
     **The gold must be a uniformly random sample, on which the model was not trained.** There is a warning if
     it favours some given or predicted labels, or the items where they differ. Other ways of choosing, such as
     checking the labels that another model doubts, cannot be detected, and bias the result.
+
+    Gold is no evidence for labels that it has shaped. That shows if they match all of it, and agree with the
+    other argument more or less often there than elsewhere. If `y_noisy` is such, the gold alone scores
+    `y_pred`. If `y_pred` is, the estimate is NaN, with a warning. Where both arguments are the same cleaned
+    labels, nothing shows it.
 
     Parameters
     ----------
@@ -97,7 +106,6 @@ def audited_score(
     """
     check_same_order(y_noisy=y_noisy, y_pred=y_pred, gold=gold)
     labels = _read(y_noisy, {"y_pred": y_pred}, gold)
-    warn_unless_random(_groups(labels), labels.sample)
     return _audit(labels, metric, confidence_level)
 
 
@@ -157,7 +165,6 @@ def audited_difference(
     """
     check_same_order(y_noisy=y_noisy, pred_a=pred_a, pred_b=pred_b, gold=gold)
     labels = _read(y_noisy, {"pred_a": pred_a, "pred_b": pred_b}, gold)
-    warn_unless_random(_groups(labels), labels.sample)
     return _audit(labels, metric, confidence_level)
 
 
@@ -172,6 +179,21 @@ class _Labels(NamedTuple):
 
 
 def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScore:
+    lowest = 1.0 - len(labels.predictions)
+    for argument, predicted in labels.predictions.items():
+        if _holds_gold(predicted, [labels.given], labels, FALSE_SUSPICION):
+            warnings.warn(
+                f"{argument} seems to have been made with the gold: it matches all of it, and differs from "
+                "y_noisy at another rate there than on the other items. Such gold is no evidence, so the "
+                "estimate is NaN. Check another random sample, or fit the model without this one.",
+                stacklevel=4,
+            )
+            return AuditedScore(np.nan, lowest, 1.0)
+    if _holds_gold(labels.given, labels.predictions.values(), labels, _NEEDLESS_CAUTION):
+        # Labels that the gold has mended say nothing about the others. The gold alone still scores the model.
+        labels = labels._replace(given=next(iter(labels.predictions.values())))
+    warn_unless_random(_groups(labels), labels.sample, stacklevel=5)
+
     name, _, average = metric.partition("_")
     if name == "accuracy" or (labels.classes is not None and average == "micro"):  # then they are equal
         return _accuracy(labels, confidence_level)
@@ -181,7 +203,6 @@ def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScor
     found = estimate_with_interval(
         entries, _RECALL_SHARE[name], confidence_level, is_macro=average == "macro"
     )
-    lowest = 1.0 - len(labels.predictions)
     if found is None:
         warnings.warn(
             f"{metric} is undefined, as there are no {'true' if name == 'recall' else 'predicted'} "
@@ -190,6 +211,20 @@ def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScor
             stacklevel=4,
         )
     return AuditedScore(*(found or (0.0, lowest, 1.0)))
+
+
+def _holds_gold(answers: np.ndarray, others: Iterable[np.ndarray], labels: _Labels, level: float) -> bool:
+    """Whether `answers` match all the gold, and differ from `others` at another rate where there is none."""
+    if not np.array_equal(answers[labels.sample], labels.truth):
+        return False
+    return any(chance_if_random((answers != other).any(axis=1), labels.sample) < level for other in others)
+
+
+def chance_if_random(is_member: np.ndarray, sample: np.ndarray) -> float:
+    """The chance that a random sample holds as few or as many members of a group as this one does."""
+    n_drawn = is_member[sample].sum()
+    draws = hypergeom(len(is_member), is_member.sum(), len(sample))
+    return float(2 * min(draws.cdf(n_drawn), draws.sf(n_drawn - 1)))
 
 
 def _accuracy(labels: _Labels, confidence_level: float) -> AuditedScore:
@@ -286,7 +321,7 @@ def sampled_rows(is_known: np.ndarray) -> np.ndarray:
     return np.flatnonzero(is_whole)
 
 
-def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray) -> None:
+def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray, stacklevel: int = 4) -> None:
     """Test each group of items for its share of the gold. It is a column of codes, or columns of masks."""
     for group, labels in groups.items():
         if labels.dtype == bool:
@@ -302,7 +337,7 @@ def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray) -> Non
                 f"{drawn[worst] / len(sample):.0%} of the checked items, but {shares[worst]:.0%} of all "
                 "items. The estimate and interval may be far off. Choose the items to check at random, not "
                 "from a list of labels that look wrong.",
-                stacklevel=4,
+                stacklevel=stacklevel,
             )
             return
 

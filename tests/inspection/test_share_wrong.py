@@ -108,3 +108,16 @@ def test_many_slight_doubts_about_tags_do_not_add_up_to_a_sure_error():
     tags = (np.random.default_rng(0).random((500, 25)) < 0.1).astype(int)
     votes = make_votes(tags, error_rates=[0.05] * 5, random_state=0)
     assert share_wrong(Consensus().fit(votes)).low <= (np.asarray(votes) != tags).any(axis=1).mean()
+
+
+def test_gold_that_has_mended_the_labels_does_not_clear_them():
+    cleaned = np.where(FIRST, TRUTH, NOISY)
+    model = LabelDenoiser().fit(cleaned, PROBA, gold=np.where(FIRST, TRUTH, np.nan))
+    with pytest.warns(UserWarning, match="mended with this gold"):
+        _, low, high = share_wrong(model)
+    assert low <= np.mean(cleaned != TRUTH) and np.isnan(high)
+
+
+def test_labels_that_are_really_clean_are_cleared():
+    model = LabelDenoiser().fit(TRUTH, PROBA, gold=np.where(FIRST, TRUTH, np.nan))
+    assert share_wrong(model).high == pytest.approx(binomtest(0, 200).proportion_ci(method="wilson").high)

@@ -181,3 +181,25 @@ def test_the_positive_of_an_ordinal_scale_is_its_higher_class():
 def test_gold_may_add_a_half_star():
     stars = Votes([1, 2, 2, 1], scale="ordinal")
     assert audited_score(stars, [1, 2, 2, 1], [1, 2, 2, 1.5]).estimate == 0.75
+
+
+@pytest.mark.parametrize("kind", ["binary", "classes", "tags"])
+def test_gold_that_was_put_into_the_predictions_gives_no_estimate(kind):
+    noisy, _, truth = simulate(kind, np.random.default_rng(0))
+    gold = truth.astype(float)
+    gold[200:] = np.nan
+    cleaned = np.where(np.isnan(gold), noisy, truth)
+    with pytest.warns(UserWarning, match="y_pred seems to have been made with the gold"):
+        assert_allclose(audited_score(noisy, cleaned, gold), [np.nan, 0, 1])
+
+
+def test_gold_that_was_put_into_the_noisy_labels_scores_the_model_alone():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=2000)
+    predicted = truth ^ (rng.random(2000) < 0.1)
+    cleaned = truth ^ (rng.random(2000) < 0.3)
+    cleaned[:200] = truth[:200]
+    gold = np.where(np.arange(2000) < 200, truth, np.nan)
+    score = audited_score(cleaned, predicted, gold)
+    assert score.estimate == pytest.approx(np.mean(predicted[:200] == truth[:200]))
+    assert score.low < 0.9 < score.high
