@@ -65,18 +65,28 @@ class Standing:
 
     def headline(self) -> list[str]:
         """How many labels were wrong, how many are mended, how many are left, and what that rests on."""
-        if math.isnan(self.errors_left.estimate):
+        if self._is_ratings:
             return []
-        sentences = []
-        if self.n_given:
-            given = _amount(self.errors_given, self.n_given, self.what)
-            sentences.append(f"Wrong in the input: {given}.")
+        return [*self.so_far(), self.left(), *self._grounds()]
+
+    def so_far(self) -> list[str]:
+        """How many labels were wrong, and how many are mended."""
+        if self._is_ratings:
+            return []
+        if not self.n_given:
+            return [self._mended()]
+        return [f"Wrong in the input: {_amount(self.errors_given, self.n_given, self.what)}.", self._mended()]
+
+    def left(self) -> str:
+        """How many wrong labels the cleaned table has."""
+        if self._is_ratings:
+            return ""
         state = "Wrong or empty" if self.n_empty else "Still wrong"
-        sentences.append(self._mended())
-        sentences.append(
-            f"{state} in the cleaned table: {_amount(self.errors_left, self.n_items, 'labels')}."
-        )
-        return sentences + self._grounds()
+        return f"{state} in the cleaned table: {_amount(self.errors_left, self.n_items, 'labels')}."
+
+    @property
+    def _is_ratings(self) -> bool:
+        return math.isnan(self.errors_left.estimate)
 
     def _mended(self) -> str:
         sentence = f"The review has mended {_counted(self.n_mended, 'label')}"
@@ -109,7 +119,7 @@ class Standing:
             changes.append(f"change {_counted(self.n_proposed, 'unchecked label')}")
         if self.n_filled:
             changes.append(f"fill in {_counted(self.n_filled, 'empty label')}")
-        if not changes or math.isnan(self.errors_left.estimate):
+        if not changes or self._is_ratings:
             return []
         record = "No such proposal has been checked yet."
         if self.n_proposals_checked:
@@ -164,8 +174,9 @@ class Standing:
         if self.n_needed is not None:
             return f"Go on: the proof needs {self._answers_needed()}."
         if self.is_done:
-            is_ratings = math.isnan(self.errors_left.estimate)
-            reason = "the raters' bias is measured" if is_ratings else "more checks would remove few errors"
+            reason = (
+                "the raters' bias is measured" if self._is_ratings else "more checks would remove few errors"
+            )
             return f"You can stop here: {reason}."
         if self.n_checked < _N_LEAST:
             n_more = min(_N_LEAST - self.n_checked, self.n_open)
