@@ -41,5 +41,5 @@ class VoteModel:
         if self.correction is None:
             logits = self.logits(votes, None)
         else:
-            logits = self.correction.logits(votes, self.parts(votes, None), [])
+            logits = self.correction.logits(votes, self.parts(votes, None))
         return impose_gold(softmax(logits), votes.gold)

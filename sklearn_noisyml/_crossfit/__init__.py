@@ -18,6 +18,7 @@ from ._folds import (
     mean_scores,
     scorable_labels,
 )
+from ._likeness import fit_likeness
 from ._metadata import make_router, route_fit
 from ._neighbours import fit_neighbours
 from ._nesting import check_regressor, tags_of
@@ -46,6 +47,7 @@ __all__ = [
     "finite_range",
     "fit_discriminant",
     "fit_ensemble",
+    "fit_likeness",
     "fit_neighbours",
     "fit_regressors",
     "fit_scaling",

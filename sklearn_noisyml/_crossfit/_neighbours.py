@@ -40,7 +40,7 @@ class Neighbours:
 
     def _shares(self, X: Any) -> np.ndarray:
         similarity = safe_sparse_dot(
-            _directions(X, self.center, self.height), self.directions.T, dense_output=True
+            directions(X, self.center, self.height), self.directions.T, dense_output=True
         )
         # The weights reach zero at the last neighbour, so that ties and rounding change nothing.
         similarity -= np.partition(similarity, -self.n_nearest, axis=1)[:, [-self.n_nearest]]
@@ -56,14 +56,20 @@ def fit_neighbours(
     kept = slice(max(500, _MAX_PAIRS // max(n_scored, X.shape[0])))  # their order is that of their hashes
     X, Y, weight = X[rows[kept]].astype(np.float64), Y[rows[kept]], weight[kept]
     mean, labels = centred_labels(Y, weight)
-    center = None if sparse.issparse(X) else X.mean(axis=0)
-    height = float(np.sqrt(row_norms(X if center is None else X - center, squared=True).mean())) / 2 or 1.0
+    center, height = viewpoint(X)
     labels = weight[:, None] * labels
     n_nearest = min(_NEAREST, len(weight), 2 + len(weight) // 8)
-    return Neighbours(_directions(X, center, height), center, height, labels, weight, mean, n_nearest)
+    return Neighbours(directions(X, center, height), center, height, labels, weight, mean, n_nearest)
 
 
-def _directions(X: Any, center: np.ndarray | None, height: float) -> Any:
+def viewpoint(X: Any) -> tuple[np.ndarray | None, float]:
+    """The rows' centre, or None if they are sparse, and the height above it from which they are seen."""
+    center = None if sparse.issparse(X) else X.mean(axis=0)
+    spread = np.sqrt(row_norms(X if center is None else X - center, squared=True).mean())
+    return center, float(spread) / 2 or 1.0
+
+
+def directions(X: Any, center: np.ndarray | None, height: float) -> Any:
     """The rows as seen from a point above their centre.
 
     Angles suit many features, where distances favour a few central rows. The height keeps the distance from

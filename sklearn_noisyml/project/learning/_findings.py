@@ -1,0 +1,73 @@
+"""What the learner says about each item, and the order in which to ask about them."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What is believed after some answers. Every array but `classes` has an entry per item."""
+
+    classes: np.ndarray  # or tags, with those that answers added; empty for numbers and ratings
+    proba: np.ndarray  # (n_items, len(classes))
+    label: (
+        np.ndarray
+    )  # the answer, else the likeliest label, or the given one where the model may not correct
+    probability: np.ndarray  # that `label` is right
+    doubt: np.ndarray  # the chance that the given label is wrong; NaN without one, and for ratings
+    rival: np.ndarray  # the likeliest label other than the given one
+    margin: np.ndarray  # by how much the likeliest label is likelier than the given one
+    std: np.ndarray | None  # the error of a number or rating
+    urgency: np.ndarray  # higher where `label` is more in need of a check
+    is_answered: np.ndarray
+    is_proposed: np.ndarray  # where `label` is the model's correction of a given label
+    is_open: np.ndarray  # where an answer can still be asked for
+
+    def risk(self, apply: bool) -> np.ndarray:
+        """The chance that each open row is wrong in the output, with the model's corrections or without."""
+        risk = 1 - self.probability
+        if not apply:
+            risk = np.where(np.isnan(self.doubt), risk, self.doubt)
+        return np.where(self.is_open, risk, 0.0)
+
+    def order(self, apply: bool) -> np.ndarray:
+        """The open rows, the best to ask first.
+
+        Without the corrections an answer helps where the given label is wrong. With them, a label that is
+        plainly wrong is mended already, and an answer helps where the model is torn.
+        """
+        risk = self.risk(apply)
+        key = self.urgency if apply else np.where(np.isnan(risk), self.urgency, risk)
+        rows = np.flatnonzero(self.is_open)
+        # Votes leave many items equally doubtful. Those should not all come from the top of the table.
+        rows = rows[np.argsort(np.random.default_rng(0).random(len(key))[rows])]
+        return rows[np.argsort(-key[rows].round(10), kind="stable")]
+
+    def likely(self, row: int, n: int = 5) -> list[Any]:
+        """The likeliest classes or tags of one item."""
+        return self.classes[np.argsort(-self.proba[row], kind="stable")[:n]].tolist()
+
+    @classmethod
+    def join(cls, pieces: list[Self], order: np.ndarray) -> Self:
+        """The rows of all `pieces`, one piece after the other, and then taken in this `order`."""
+        joined = {"classes": pieces[0].classes}
+        for field in fields(cls):
+            arrays = [getattr(piece, field.name) for piece in pieces]
+            if field.name != "classes":
+                joined[field.name] = None if arrays[0] is None else np.concatenate(arrays)[order]
+        return cls(**joined)
+
+
+@dataclass(frozen=True)
+class BatchScores:
+    """What the features alone say of new items and, held out, of the project's own."""
+
+    classes: np.ndarray
+    proba: np.ndarray  # (n_new, len(classes)): the probability of each true class or tag
+    known: np.ndarray  # (n_items, len(classes))
+    # For numbers: the new items' predictions with their error, and the held-out predictions.
+    value: np.ndarray | None = None
+    std: np.ndarray | None = None
+    known_value: np.ndarray | None = None
