@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 _INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\u2060\ufeff")
+_JSON_TYPES = (type(None), int, float, list, tuple, dict)
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,14 @@ class Cells:
     @classmethod
     def of(cls, column: pd.Series) -> Self:
         """A column's tidied texts, in the order in which they first appear."""
-        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            column = column.map(spelled, na_action="ignore")
-        codes, distinct = pd.factorize(column)
-        texts = np.asarray(distinct, dtype=object).tolist()
+        if column.dtype == object and pd.api.types.infer_dtype(column) in ("string", "empty"):
+            codes, distinct = pd.factorize(column.to_numpy())
+            texts = distinct.tolist()
+        elif _may_be_nested(column):
+            return cls.of(pd.Series([spelled(cell) for cell in column.tolist()], dtype=object))
+        else:
+            codes, distinct = pd.factorize(column)
+            texts = [spelled(cell) for cell in _values(distinct)]
         tidied = list(map(str.strip if "".join(texts).isascii() else tidy, texts))
         return cls(codes, texts) if tidied == texts and all(texts) else cls(codes, texts).renamed(tidied)
 
@@ -76,10 +82,38 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 
+def _may_be_nested(column: pd.Series) -> bool:
+    """Whether cells may be lists or mappings, which pandas cannot compare."""
+    return column.dtype == object or column.dtype.type in (list, dict)
+
+
+def _values(distinct: pd.Index) -> list[object]:
+    if distinct.dtype == np.float32:  # as a double, its 0.1 would be 0.10000000149011612
+        return distinct.to_numpy().astype(str).astype(float).tolist()
+    return distinct.tolist()
+
+
 def spelled(value: object, verbatim: bool = False) -> str:
-    """A JSON value as a CSV export spells it."""
+    """A value from JSON, Parquet or a frame, as a CSV export spells it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, np.generic) or not isinstance(value, _JSON_TYPES):
+        return spelled(_simplified(value), verbatim)
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer() and not verbatim:
         return str(int(value))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=_simplified)
+
+
+def _simplified(value: object) -> object:
+    """The nearest thing that JSON has."""
+    if value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes, CRC {zlib.crc32(value):08x}>"
+    return str(value)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from .._limits import check_table_size
@@ -40,12 +41,24 @@ def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.
             raise _too_many_cells(header + int(filled.argmax()), separator)
     if separator == "\t" and len(cells) <= n_lines + (text[-1] != "\n"):
         _warn_of_swallowed_rows(cells)
-    if verbatim:
-        # A quote after a space opens a quoted cell only if spaces are skipped. Such cells stay as they are.
-        with suppress(pd.errors.ParserError):
-            exact = _parse(written, separator, width, skipinitialspace=False).reindex_like(cells).fillna("")
-            cells = exact.where(exact.map(with_line_feeds).map(str.strip) == cells.map(str.strip), cells)
+    if verbatim and (" " in written or "\r" in written):
+        cells = _with_spaces_and_line_ends(cells, written, separator)
     return cells.iloc[:, : len(rows[header])], header
+
+
+def _with_spaces_and_line_ends(cells: pd.DataFrame, written: str, separator: str) -> pd.DataFrame:
+    """The cells with their leading spaces and their own line ends put back."""
+    try:
+        exact = _parse(written, separator, cells.shape[1], skipinitialspace=False)
+    except pd.errors.ParserError:
+        return cells
+    exact_texts = exact.reindex_like(cells).to_numpy(dtype=object, na_value="")
+    texts = cells.to_numpy(dtype=object, copy=True)
+    for row, column in np.argwhere(exact_texts != texts).tolist():
+        # A quote after a space opens a quoted cell only if spaces are skipped. Such cells stay as they are.
+        if with_line_feeds(exact_texts[row, column]).strip() == texts[row, column].strip():
+            texts[row, column] = exact_texts[row, column]
+    return pd.DataFrame(texts, dtype=object)
 
 
 def _layout(head: str, find_header: FindHeader) -> tuple[str, int, Rows]:

@@ -33,7 +33,7 @@ def read_files(path: Any, layout: str, request: Request) -> Entries:
         path = sorted(file for file in folder.iterdir() if file.is_file() and file.name[0] not in ".~")
     find_header = partial(header_with, partial(n_roles_in, request), 3)
     read = partial(open_table, find_header=find_header if layout == "long" else partial(wide_header, request))
-    if isinstance(path, str | os.PathLike) or hasattr(path, "read"):
+    if isinstance(path, str | os.PathLike | pd.DataFrame) or hasattr(path, "read"):
         table = read(path)
         return _joined([_entries(table, layout, _prodigy.with_item([table], request))], request)
     names, tables, parts = [], [], []

@@ -77,7 +77,7 @@ def match_ids(index: pd.Index, ids: list[str]) -> np.ndarray:
             numbers = pd.Index(np.array(ids, dtype=object).astype(np.int64))
             if numbers.is_unique:
                 return index.get_indexer(numbers)
-    texts = list(map(_as_text, index.tolist()))
+    texts = list(map(id_as_text, index.tolist()))
     spelled = pd.Index(texts, dtype=object)
     if not spelled.is_unique:
         raise ValueError(
@@ -107,9 +107,9 @@ def joined_id(parts: Iterable[str]) -> str:
     return "|".join(part.replace("|", r"\|") for part in parts)
 
 
-def _as_text(one: object) -> str:
+def id_as_text(one: object) -> str:
     if isinstance(one, tuple):
-        return joined_id(map(_as_text, one))
+        return joined_id(map(id_as_text, one))
     text = str(int(one)) if isinstance(one, float) and one.is_integer() else str(one)
     return text.strip() if text.isascii() else tidy(text)
 

@@ -40,7 +40,7 @@ _OTHER_WAY = "Pass layout='survey' if each row is an annotator, and layout='wide
     prefer_skip_nested_validation=True,
 )
 def load_votes(
-    path: Source | Iterable[Source],
+    path: Source | Iterable[Source] | pd.DataFrame,
     *,
     item: str | Sequence[str] | None = None,
     annotator: str | Sequence[str] | None = None,
@@ -53,7 +53,7 @@ def load_votes(
     classes: ArrayLike | None = None,
     missing_label: str | float | Iterable[str | float] | None = None,
 ) -> Votes:
-    """Load votes from CSV, Excel or JSON files, such as the exports of labelling tools and forms.
+    """Load votes from CSV, Excel, JSON or Parquet files, such as the exports of labelling tools and forms.
 
     The format, encoding, separator and header row are found from the content. Ids are read as text, and
     labels that are all whole numbers as integers. :ref:`files` gives the usual names of the columns, the
@@ -61,10 +61,11 @@ def load_votes(
 
     Parameters
     ----------
-    path : str, path-like, open file or list of those
+    path : str, path-like, open file, list of those or DataFrame
         A local file, which may be compressed; or a folder or list of files, whose votes are joined. A file
         among several that has no column of annotators is one annotator, named as the file. Hidden files
-        and subfolders are skipped. Excel workbooks need the extra ``excel``.
+        and subfolders are skipped. Excel workbooks need the extra ``excel``, and Parquet needs pyarrow. A
+        DataFrame is read as its file would be.
 
     item : str or list of str, default=None
         The column of item ids. By default the one with a usual name, such as ``item`` or ``task``; in a wide

@@ -11,6 +11,7 @@ from ...votes._encode import as_markers
 from ...votes._lists import spread_lists
 from .._tables import JSON_KEY, Cells, name_key, place, repeated_headers
 from ._columns import as_list, candidates, check_ids_present, choose, find_columns, with_one_item_column
+from ._pairs import stacked_pairs
 from ._request import NO_CHOICE, Entries, Request
 from ._spellings import spelling_key
 from ._wide import wide_entries
@@ -25,6 +26,9 @@ def plain_entries(table: pd.DataFrame, request: Request) -> Entries:
     if JSON_KEY in table and request.label is None and not candidates("label", table.columns):
         return wide_entries(table, request)  # {item: {annotator: answer}}
     table, request = with_one_item_column(table, request)
+    stacked = stacked_pairs(table, request)
+    if stacked is not None:
+        return long_entries(*stacked, lists_open_items=True)
     if request.annotator is None and f"{request.label}.users" in table:  # Argilla has a pair per question
         request = replace(request, annotator=f"{request.label}.users")
     positions = _positions(table, request, needs_annotator=False)

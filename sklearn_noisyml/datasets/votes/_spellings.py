@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from ...votes._spelling import NUMBER, plain, spelling_key, undecorated
+import numpy as np
+
+from ...votes._spelling import plain, spelling_key, undecorated
+from .._tables import MARKS, number_parts, parse_numbers
 
 _CODE = re.compile(r"^0\d|^\d+[eE][1-9]")  # as 007 and 2E1 are more often than numbers
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# A second spelling is no slip if it is used this many times, and this often beside the first.
+_OFTEN = 10
+_COMMON = 1 / 3
 
 
 def match_labels(texts: Iterable[str], classes: Iterable[Any]) -> dict[str, Any]:
@@ -30,29 +35,64 @@ def merge_spellings(counts: Counter[str], notes: list[str]) -> dict[str, str | i
                 "codes with classes=."
             )
         return {text: int(key) for text, key in keys.items()}
+
+    def preference(text: str) -> tuple[Any, ...]:
+        return len(text) == len(undecorated(text)), counts[text], text.isascii(), -len(text), text
+
     spellings: dict[str | Decimal, list[str]] = {}
-    rank = {
-        one: (len(one) == len(undecorated(one)), n, one.isascii(), -len(one)) for one, n in counts.items()
-    }
-    for text in sorted(counts, key=lambda text: (rank[text], text), reverse=True):
+    for text in sorted(counts, key=preference, reverse=True):
         spellings.setdefault(keys[text], []).append(text)
-    if merged := [
-        f"{' and '.join(map(repr, others))} as {kept!r}" for kept, *others in spellings.values() if others
-    ]:
+    apart = _classes_that_look_alike(list(spellings.values()), counts)
+    class_of: dict[str, str | int] = {
+        text: text if text in apart else spellings[key][0] for text, key in keys.items()
+    }
+
+    merged = []
+    for kept, *others in spellings.values():
+        respelled = [text for text in others if text not in apart]
+        if respelled:
+            merged.append(f"{' and '.join(map(repr, respelled))} as {kept!r}")
+    if merged:
         notes.append(
             "Labels that differ only in letter case or spelling are one class: read "
             f"{', '.join(merged[:10])}. To keep them apart, list all labels with classes=."
         )
-    return {text: spellings[key][0] for text, key in keys.items()}
+    return class_of
+
+
+def _classes_that_look_alike(spellings: list[list[str]], counts: Counter[str]) -> set[str]:
+    """The further spellings that are classes of their own, as M is beside m, and 1.10 beside 1.1.
+
+    A slip of the finger is rare, and someone's habit of writing shows in most classes. These are neither.
+    """
+    rivals = [
+        [
+            text
+            for text in others
+            if counts[text] >= max(_OFTEN, _COMMON * counts[usual]) and text == undecorated(text)
+        ]
+        for usual, *others in spellings
+    ]
+    is_habit = sum(map(bool, rivals)) > len(spellings) / 2
+    return set() if is_habit else {text for texts in rivals for text in texts}
 
 
 def as_numbers(texts: list[str]) -> dict[str, float]:
-    """The ratings among the texts, with a decimal point or comma."""
-    spelled = {text: undecorated(plain(text)).replace(",", ".") for text in texts}
-    numbers = {text: float(number) for text, number in spelled.items() if NUMBER.fullmatch(number)}
-    has_decimal_comma = any("," in text and not _THOUSANDS.fullmatch(text) for text in numbers)
-    for text in filter(_THOUSANDS.fullmatch, numbers):
-        if ("," in text) != has_decimal_comma:
+    """The ratings among the texts. Each annotator may use a decimal point or a decimal comma."""
+    bare = [undecorated(plain(text)) for text in texts]
+    readings = {mark: parse_numbers(bare, mark) for mark in MARKS}
+    usual_mark = "," if (np.isnan(readings["."]) & np.isfinite(readings[","])).any() else "."
+    numbers = {}
+    for text, spelled, with_point, with_comma in zip(texts, bare, *readings.values(), strict=True):
+        parts = number_parts(spelled)
+        values = {value for value in (with_point, with_comma) if np.isfinite(value)}
+        if not values or parts is None or parts.unit:
+            continue
+        if len(values) == 1:
+            numbers[text] = float(values.pop())
+        elif usual_mark in spelled:
+            numbers[text] = float(with_comma if usual_mark == "," else with_point)
+        else:
             raise ValueError(
                 f"The label {text} could be a fraction or a number of thousands. Save the numbers with a "
                 "decimal point and without a thousands separator."
