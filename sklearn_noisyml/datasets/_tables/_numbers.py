@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 MARKS = (".", ",")  # of decimals
 CURRENCIES = "$€£¥₹₩₽₺"
 
 _SWAP_MARKS = str.maketrans(".,", ",.")
+_PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII)
 _AROUND = rf"[-+−–()%\s{CURRENCIES}]{{0,6}}"
 _NUMBER = re.compile(
     rf"(?P<before>{_AROUND})(?P<digits>[.,]?\d([\d.,'’\s]{{0,40}}[\d.,])?([eE][+-]?\d{{1,3}})?)(?P<after>{_AROUND})"
@@ -53,9 +53,11 @@ def parse_numbers(texts: Sequence[str], mark: str) -> np.ndarray:
     """The number that each text shows if `mark` is the decimal one, or NaN. Units are passed over."""
     if mark == ",":
         texts = [text.translate(_SWAP_MARKS) for text in texts]
-    # pandas reads plain numbers many times faster than Babel, which gets the rest.
-    numbers = pd.to_numeric(np.array(texts, dtype=object), errors="coerce").astype(float)
-    for position in np.flatnonzero(np.isnan(numbers)).tolist():
+    # NumPy reads plain numbers many times faster than Babel, which gets the rest.
+    is_plain = np.array([_PLAIN.fullmatch(text) is not None for text in texts], dtype=bool)
+    numbers = np.empty(len(texts))
+    numbers[is_plain] = np.array(texts, dtype=object)[is_plain].astype(float)
+    for position in np.flatnonzero(~is_plain).tolist():
         numbers[position] = _formatted_number(texts[position])
     return numbers
 

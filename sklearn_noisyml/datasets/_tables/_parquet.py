@@ -28,6 +28,12 @@ def read_parquet(source: bytes | Path) -> Any:
 
 def as_pandas(arrow: Any) -> pd.DataFrame:
     """Whole numbers beside empty cells stay whole, as floats would round long ids."""
+    import pyarrow as pa
+
+    for position, field in enumerate(arrow.schema):
+        if pa.types.is_dictionary(field.type):  # pyarrow 16 cannot convert the unsigned codes of polars
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            arrow = arrow.set_column(position, field.name, arrow.column(position).cast(signed))
     return arrow.to_pandas(integer_object_nulls=True)
 
 
