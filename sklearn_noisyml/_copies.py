@@ -5,6 +5,7 @@ Rows that are equal by coincidence, as in a survey of a few questions, were each
 are the best evidence there is on one another.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import joblib
@@ -13,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from ._rows import row_hashes
+from ._tensors import from_tensor
 
 _ROWS_OF_A_CATEGORY = 10  # with this many rows for each distinct one, the features look like categories
 _MANY_KINDS = 50
@@ -64,6 +66,9 @@ def _label_counts(kind: np.ndarray, labels: Any) -> pd.DataFrame:
 
 def _halves(X: Any) -> list[Any]:
     """The first and the second half of the columns. A sequence of texts or other objects stays whole."""
+    if isinstance(X, Mapping):  # several inputs of a network, as in skorch's SliceDict
+        inputs = [from_tensor(values) for values in X.values()]
+        X = np.hstack([np.reshape(values, (len(values), -1)) for values in inputs])
     if isinstance(X, pd.DataFrame):
         middle = X.shape[1] // 2
         return [X.iloc[:, :middle], X.iloc[:, middle:]]

@@ -1,4 +1,4 @@
-"""A pipeline in which a step can corrupt the training labels."""
+"""A pipeline that keeps the ids of the rows, and in which a step can corrupt the training labels."""
 
 from collections.abc import Iterator
 from typing import Any, Self
@@ -9,9 +9,12 @@ from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.metaestimators import available_if
 
+from ._target import match_ids
 from .noise import NoisyLabelTransformer
 
 __all__ = ["Pipeline", "make_pipeline"]
+
+_BY_ROW = ("gold", "sample_weight", "groups")  # the parameters of a fit that have an entry for each row
 
 
 def _is_noise(step: Any) -> bool:
@@ -25,6 +28,9 @@ class Pipeline(pipeline.Pipeline):
     original ones. Methods that do not fit, such as `predict` and `score`, skip the noise step. So a grid
     search trains on corrupted labels and scores on the original ones. Like scikit-learn's pipeline, this one
     fits its steps in place.
+
+    It also matches votes, gold, weights and groups to the rows of X by their ids, before a step such as a
+    scaler drops the index of X. See :ref:`matching`.
 
     Parameters
     ----------
@@ -73,6 +79,12 @@ class Pipeline(pipeline.Pipeline):
         """Fit as :meth:`fit` does, and return the last step's `fit_predict`."""
         return self._fit_with_noise("fit_predict", X, y, params)
 
+    @available_if(lambda self: hasattr(self._plain(self.steps), "score"))
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
+        """Transform `X`, and return the last step's score."""
+        _, y, sample_weight = match_ids(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight=sample_weight, **params)
+
     @property
     def n_features_in_(self) -> int:
         """The number of features seen by the first step that is not a noise step."""
@@ -97,6 +109,7 @@ class Pipeline(pipeline.Pipeline):
         return (step for step in super()._iter(with_final, filter_passthrough) if not _is_noise(step[2]))
 
     def _fit_with_noise(self, method: str, X: Any, y: Any, params: dict[str, Any]) -> Any:
+        y, params = _matched(X, y, params)
         cuts = [index for index, (_, step) in enumerate(self.steps) if _is_noise(step)]
         if not cuts:
             return getattr(super(), method)(X, y, **params)
@@ -141,6 +154,13 @@ class Pipeline(pipeline.Pipeline):
 
     def __sklearn_tags__(self) -> Tags:
         return self._plain(self.steps).__sklearn_tags__()
+
+
+def _matched(X: Any, y: Any, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """y and the parameters in the order of X's rows, whose ids the first step may drop."""
+    by_row = {key: value for key, value in params.items() if key.rpartition("__")[2] in _BY_ROW}
+    _, y, *values = match_ids(X=X, y=y, **by_row)
+    return y, params | dict(zip(by_row, values, strict=True))
 
 
 def _used_by(part: pipeline.Pipeline, method: str, params: dict[str, Any]) -> dict[str, Any]:

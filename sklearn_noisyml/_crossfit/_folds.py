@@ -14,37 +14,88 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from .._progress import progress
 from .._rows import row_hashes
 from .._sklearn import _safe_indexing
-from .._target import Target
+from .._target import Kind
 from ._features import numbers
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
+_N_FOLDS = 5  # for cv=None, as in scikit-learn
 
 
-def make_folds(cv: Any, X: Any, y: Any, weight: np.ndarray, order: np.ndarray, **params: Any) -> Folds:
+def make_folds(
+    cv: Any,
+    X: Any,
+    y: Any,
+    weight: np.ndarray,
+    order: np.ndarray,
+    *,
+    copies: np.ndarray | None = None,
+    **params: Any,
+) -> Folds:
     """Pairs of training and held-out rows. Rows of weight zero are held out, but never trained on.
 
     An integer `cv` deals the rows or their groups out in `order`, which stratifies them if it sorts them by
-    label. `params` go to the splitter.
+    label. Rows with the same number in `copies` are never on both sides, unless `cv` lists the splits row by
+    row. `params` go to the splitter.
     """
-    rows, cv = np.arange(len(weight)), 5 if cv is None else cv
-    if isinstance(cv, Integral):
-        order, fold = order[np.argsort(weight[order] == 0, kind="stable")], np.empty_like(rows)
-        n_folds = int(cv) if params else min(int(cv), len(rows))
-        fold[order] = _deal_groups(params["groups"], order, n_folds) if params else rows % n_folds
-        splits = [(fold != k, fold == k) for k in range(n_folds)]
+    if not (isinstance(cv, Integral | None) or hasattr(cv, "split")):
+        copies = None
+    rows = np.arange(len(weight))
+    groups = params.get("groups")
+    if isinstance(cv, Integral | None):
+        order = order[np.argsort(weight[order] == 0, kind="stable")]
+        fold = _deal(order, int(cv or _N_FOLDS), groups, copies)
+        splits = [(rows[fold != k], rows[fold == k]) for k in np.unique(fold)]
     else:
-        splits = check_cv(cv).split(X, y, **params)
-    folds = [(rows[train][weight[train] > 0], rows[test]) for train, test in splits]
+        splits = [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, **params)]
+        if copies is not None and groups is None:
+            splits = _move_copies_together(splits, copies)
+    if copies is not None and groups is not None:
+        # To move a copy would split its group, so it is only kept from training.
+        splits = [(train[~np.isin(copies[train], copies[test])], test) for train, test in splits]
+        if any(len(train) == 0 for train, _ in splits):
+            raise ValueError(
+                "In one split, every training row is a copy of a held-out row of another group. Drop the "
+                "copies, or give the copies of a row the same group."
+            )
+    folds = [(train[weight[train] > 0], test) for train, test in splits]
     if any(len(train) == 0 or len(test) == 0 or np.isin(test, train).any() for train, test in folds):
         raise ValueError(
             "Each split of cv needs labelled training rows, and other rows to hold out; "
             f"n_samples={np.count_nonzero(weight)}."
         )
-    if left := np.setdiff1d(rows, np.concatenate([rows[:0], *(test for _, test in folds)])).size:
+    n_left = np.setdiff1d(rows, np.concatenate([rows[:0], *(test for _, test in folds)])).size
+    if n_left:
         raise ValueError(
-            f"cv never holds out {left} of the rows. Use an integer, or a splitter such as KFold."
+            f"cv never holds out {n_left} of the rows. Use an integer, or a splitter such as KFold."
         )
     return folds
+
+
+def _deal(order: np.ndarray, n_folds: int, groups: Any, copies: np.ndarray | None) -> np.ndarray:
+    """Each row's fold."""
+    fold = np.empty_like(order)
+    if groups is not None:
+        fold[order] = _deal_groups(groups, order, n_folds)
+    elif copies is not None:
+        fold[order] = _deal_groups(copies, order, min(n_folds, len(np.unique(copies))))
+    else:
+        fold[order] = np.arange(len(order)) % n_folds
+    return fold
+
+
+def _move_copies_together(splits: Folds, copies: np.ndarray) -> Folds:
+    """Let the copies of a row go where the caller's splits put one of them."""
+    # The first copy would not do: if a table was pasted twice, its second half would never be held out.
+    shuffled = np.random.default_rng(0).permutation(len(copies))
+    leader = np.empty_like(copies)
+    leader[copies[shuffled]] = shuffled
+    leader = leader[copies]
+    moved = []
+    for train, test in splits:
+        held_out = np.flatnonzero(np.isin(leader, test))
+        if len(held_out):
+            moved.append((np.flatnonzero(np.isin(leader, train)), held_out))
+    return moved
 
 
 def _deal_groups(groups: Any, order: np.ndarray, n_folds: int) -> np.ndarray:
@@ -53,9 +104,11 @@ def _deal_groups(groups: Any, order: np.ndarray, n_folds: int) -> np.ndarray:
     codes = pd.factorize(column_or_1d(np.asarray(groups, dtype=object))[order])[0]
     if (codes < 0).any():
         raise ValueError("groups has missing values. Give each such row a group of its own.")
-    if len(sizes := np.bincount(codes)) < n_folds:
+    sizes = np.bincount(codes)
+    if len(sizes) < n_folds:
         raise ValueError(f"cv={n_folds} needs as many groups, but there are only {len(sizes)}. Lower cv.")
-    fold, filled = np.empty_like(sizes), [0] * n_folds
+    fold = np.empty_like(sizes)
+    filled = [0] * n_folds
     for group in np.argsort(-sizes, kind="stable"):
         fold[group] = filled.index(min(filled))
         filled[fold[group]] += sizes[group]
@@ -68,16 +121,16 @@ def hashed_order(X: Any, labels: np.ndarray) -> np.ndarray:
     return np.lexsort([np.arange(len(labels)) if table is None else row_hashes(table), *labels.T])
 
 
-def scorable_labels(target: Target, folds: Folds) -> np.ndarray:
-    """The target's matrix, with NaN where a fold's model cannot score a label because it never saw its like.
+def scorable_labels(given: np.ndarray, kind: Kind, folds: Folds) -> np.ndarray:
+    """A target's matrix, with NaN where a fold's model cannot score a label, as it never saw its like.
 
     Such a model scores all the positives that it is shown lowest, which would pass for a signal.
     """
-    given = target.matrix
-    scorable, varies = given.copy(), (given == 1).any(axis=0) & (given == 0).any(axis=0)
+    scorable = given.copy()
+    varies = (given == 1).any(axis=0) & (given == 0).any(axis=0)
     for train, test in folds:
         blind = varies & ~((given[train] == 1).any(axis=0) & (given[train] == 0).any(axis=0))
-        if target.kind == "multiclass":
+        if kind == "multiclass":
             scorable[test[(given[test][:, blind] == 1).any(axis=1)]] = np.nan
         else:
             scorable[np.ix_(test, blind)] = np.nan

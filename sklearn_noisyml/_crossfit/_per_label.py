@@ -9,7 +9,7 @@ from sklearn.utils import indexable
 from sklearn.utils.metaestimators import available_if
 
 from .._stored import Stored, register_moved_classes
-from .._target import read_target, read_weight
+from .._target import read_labels
 from ._scorer import Scorer
 from ._trainer import Trainer
 
@@ -26,8 +26,8 @@ class PerLabelClassifier(ClassifierMixin, Stored):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit a copy on each label that varies."""
-        target = read_target(y)
-        weight = target.usable_weight(read_weight(sample_weight, len(target.matrix)))
+        target = read_labels(y, X=X, sample_weight=sample_weight)
+        weight = target.usable_weight()
         trainer = Trainer(self.estimator, indexable(X)[0], weight, kind=target.kind, classes=target.classes)
         return self._hold(trainer.fit(target.matrix, np.flatnonzero(weight), seed=0), target.classes)
 

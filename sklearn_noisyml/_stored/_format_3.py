@@ -20,6 +20,15 @@ def upgrade(cls: type, state: State) -> None:
             _ESTIMATORS[base.__name__](state)
 
 
+def upgrade_votes(state: State) -> State:
+    """The attributes of `Votes` of any release. They once had no scale, and did not say if they had ids."""
+    if "_has_row_numbers" in state:
+        return state
+    items = state["items"]
+    has_row_numbers = items.dtype.kind in "iu" and items.tolist() == list(range(len(items)))
+    return {"scale": "nominal", **state, "_has_row_numbers": has_row_numbers}
+
+
 def _upgrade_parts(value: Any) -> None:
     """Rewrite every part that `value` holds, the inner ones first."""
     if type(value) is list:
@@ -38,10 +47,17 @@ def _embedder(state: State) -> None:
         state["prompt_"] = None
 
 
+def _denoiser(state: State) -> None:
+    """The noise "asymmetric" was another name for "auto"."""
+    if state["noise"] == "asymmetric":
+        state["noise"] = "auto"
+
+
 # The migrations of a part's fields, by the name under which it is stored.
 _PARTS: dict[str, Callable[[State], None]] = {}
 
 # The migrations of an estimator's attributes, by the name of its class. The estimator may be unfitted.
 _ESTIMATORS: dict[str, Callable[[State], None]] = {
+    "Denoiser": _denoiser,
     "Embedder": _embedder,
 }

@@ -1,57 +1,70 @@
-"""Read y, gold and weights, once for all estimators."""
+"""Read y, votes, gold and weights, once for all estimators and metrics.
 
-from ._checked import Labels, read_labels
-from ._crowd import as_votes, encode_gold, require_two_classes, votes_for_rows
-from ._gold import gold_entries, read_gold
-from ._ids import check_same_order, item_ids
-from ._labels import (
-    Kind,
-    Target,
-    by_answer,
-    by_column,
-    decisions,
-    dense_labels,
-    known_accuracy,
-    label_matrix,
-    labelled_weight,
-    probabilities,
-    read_target,
-    stratified_order,
+A fit calls one of the ``read_`` functions, which matches the arguments by their ids and gives a target of
+classes, tags or numbers.
+"""
+
+from ._base import Target
+from ._gold import gold_entries, gold_labels, read_gold
+from ._ids import item_ids, match_ids
+from ._kinds import Kind, by_answer, by_column, decisions, probabilities
+from ._labels import ClassTarget, LabelTarget, TagTarget, target_of_matrix
+from ._matrices import dense_labels, label_matrix, labelled_weight, stratified_order
+from ._names import are_names, match_tags, name_positions, named_classes, order_by_name, tag_names
+from ._numbers import NumberTarget
+from ._proba import read_proba, read_proba_table, warn_if_memorised
+from ._read import (
+    as_votes,
+    check_vote_table,
+    read_labels,
+    read_numbers,
+    read_ratings,
+    read_votes,
+    read_weight,
 )
-from ._numbers import Numbers, read_numbers
-from ._proba import read_proba, warn_if_memorised, warn_if_misordered
+from ._score import known_accuracy
 from ._sparse import count_unknown, tidy_csr
-from ._weights import read_weight
+
+read_target = read_labels  # until neural_network/_problem.py says read_labels
 
 __all__ = [
+    "ClassTarget",
     "Kind",
-    "Labels",
-    "Numbers",
+    "LabelTarget",
+    "NumberTarget",
+    "TagTarget",
     "Target",
+    "are_names",
     "as_votes",
     "by_answer",
     "by_column",
-    "check_same_order",
+    "check_vote_table",
     "count_unknown",
     "decisions",
     "dense_labels",
-    "encode_gold",
     "gold_entries",
+    "gold_labels",
     "item_ids",
     "known_accuracy",
     "label_matrix",
     "labelled_weight",
+    "match_ids",
+    "match_tags",
+    "name_positions",
+    "named_classes",
+    "order_by_name",
     "probabilities",
     "read_gold",
     "read_labels",
     "read_numbers",
     "read_proba",
-    "read_target",
+    "read_proba_table",
+    "read_ratings",
+    "read_votes",
     "read_weight",
-    "require_two_classes",
     "stratified_order",
+    "tag_names",
+    "target_of_matrix",
     "tidy_csr",
-    "votes_for_rows",
     "warn_if_memorised",
-    "warn_if_misordered",
 ]

@@ -1,4 +1,4 @@
-"""Gold: the answers that someone has checked."""
+"""Gold: the answers that someone has checked. Its rows have already been matched to the items."""
 
 import warnings
 from typing import Any
@@ -8,6 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from ..votes._encode import encode_labels, listing, more_classes
+from ._names import match_tags
+
+_UNCHECKED = (
+    -1,
+    "-1",
+)  # scikit-learn's mark for a row without a label, and what NumPy makes of it among text
 
 
 def read_gold(
@@ -20,24 +26,29 @@ def read_gold(
     codes = np.full((n_items, len(classes) if is_tags else 1), -1, dtype=np.int8 if is_tags else np.intp)
     if gold is None:
         return classes, codes
-    entries, known = gold_entries(gold, n_items)
+    if is_tags:
+        gold = match_tags(gold, classes, "gold", may_lack=True)
+    entries, known = gold_labels(gold, classes, n_items)
     if not known.any():
         return classes, codes
     if is_tags:
-        codes[known] = _tags(classes, entries, known, getattr(gold, "columns", None))
+        codes[known] = _tags(classes, entries, known)
         return classes, codes
     if entries.shape[1:] not in ((), (1,)):
         raise ValueError(f"gold must be a vector of classes, but has shape {entries.shape}.")
-    if (
-        getattr(getattr(gold, "dtype", None), "kind", None) == "U"
-        and "nan" in entries
-        and "nan" not in classes
-    ):
+    is_text_array = getattr(getattr(gold, "dtype", None), "kind", None) == "U"
+    if is_text_array and "nan" in entries and "nan" not in classes:
         raise ValueError("gold holds the text 'nan'. Pass a list or object array with None where unknown.")
-    classes = _with_new_classes(classes, entries[known], scale)
-    position = {label: index for index, label in enumerate(classes.tolist())}
-    codes[known.ravel(), 0] = [position[label] for label in entries[known]]
+    classes, codes[known.ravel(), 0] = _positions(classes, entries[known].tolist(), scale)
     return classes, codes
+
+
+def gold_labels(gold: Any, classes: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `gold_entries`, but -1 marks an unchecked entry too, unless it is among the `classes`."""
+    entries, known = gold_entries(gold, n_items)
+    if not any(label in _UNCHECKED for label in classes):
+        known[known] = [not (np.isscalar(entry) and entry in _UNCHECKED) for entry in entries[known].tolist()]
+    return entries, known
 
 
 def gold_entries(gold: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
@@ -51,59 +62,73 @@ def gold_entries(gold: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
     if entries.shape[:1] != (n_items,):
         raise ValueError(
             f"gold must have one entry for each of the {n_items} items, None or NaN where the truth is "
-            f"unknown, but has shape {entries.shape}. For a Series, pass gold.reindex(y.index) or "
-            "gold.reindex(votes.items)."
+            f"unknown, but has shape {entries.shape}. A Series may hold only the checked items if both it "
+            "and X or y are indexed by id. If its index holds the numbers of the rows, pass "
+            f"gold.reindex(range({n_items}))."
         )
-    known = pd.notna(entries)
+    known = is_filled(entries)
     if np.ma.isMaskedArray(gold):
         known &= ~np.ma.getmaskarray(gold)
-    if not is_numeric:
-        known[known] = [not (isinstance(entry, str) and not entry.strip()) for entry in entries[known]]
-    is_series = isinstance(gold, pd.Series | pd.DataFrame)
-    if (
-        is_series
-        and not known.any()
-        and any(isinstance(id_, str) and id_.isdigit() for id_ in gold.index[:1])
-    ):
-        warnings.warn(
-            f"gold holds no checked label. Its ids are text, such as {gold.index[0]!r}, and reindex does "
-            "not match text with numbers. If your ids were numbers, call gold.rename(index=str) first.",
-            stacklevel=5,
-        )
+    if not known.any() and isinstance(gold, pd.Series | pd.DataFrame):
+        _warn_if_lost_by_reindex(gold.index)
     return entries, known
 
 
-def _with_new_classes(classes: np.ndarray, labels: np.ndarray, scale: str) -> np.ndarray:
+def is_filled(entries: np.ndarray) -> np.ndarray:
+    """The mask of the entries that are neither missing nor blank."""
+    if entries.dtype.kind == "U":
+        return np.char.strip(entries) != ""
+    filled = pd.notna(entries)
+    if entries.dtype == object:
+        filled[filled] = [not (isinstance(entry, str) and not entry.strip()) for entry in entries[filled]]
+    return filled
+
+
+def _warn_if_lost_by_reindex(index: pd.Index) -> None:
+    if len(index) and isinstance(index[0], str) and index[0].isdigit():
+        warnings.warn(
+            f"gold holds no checked label. Its ids are text, such as {index[0]!r}, and pandas' reindex does "
+            "not match text with numbers. If you called reindex, pass the gold without it.",
+            stacklevel=6,
+        )
+
+
+def _positions(classes: np.ndarray, labels: list[Any], scale: str) -> tuple[np.ndarray, list[int]]:
+    """The classes with those that only `labels` name, and each label's position among them."""
     try:
-        listed = set(classes.tolist())
-        new = [label for label in dict.fromkeys(labels.tolist()) if label not in listed]
-        if not new:
-            return classes
-        merged = more_classes(classes, new, scale)
+        meant = _meant_classes(classes.tolist(), list(dict.fromkeys(labels)))
+        new = set(meant.values()) - set(classes.tolist())
+        merged = more_classes(classes, list(new), scale) if new else classes
     except (TypeError, ValueError) as error:
         raise ValueError(f"gold must hold classes of the same kind as {listing(classes)}. {error}") from error
-    spellings = {_plain(label): label for label in classes.tolist()}
-    for label in new:
-        if label == -1 and scale == "nominal":
-            warnings.warn(
-                "gold holds -1, which is not among the labels, so it is treated as a new class. If it marks "
-                "unchecked items, write NaN or None instead.",
-                stacklevel=5,
-            )
-        elif (alike := spellings.setdefault(_plain(label), label)) != label:
-            warnings.warn(
-                f"gold holds {label!r}, which differs from the class {alike!r} only in case or spaces. It is "
-                "treated as another class. If they are the same class, spell them the same way.",
-                stacklevel=5,
-            )
-    return merged
+    position = {label: index for index, label in enumerate(merged.tolist())}
+    return merged, [position[meant[label]] for label in labels]
 
 
-def _plain(label: Any) -> str:
-    return "".join(str(label).split()).casefold()
+def _meant_classes(classes: list[Any], labels: list[Any]) -> dict[Any, Any]:
+    """The class that each label means. Text that differs from a class only in case or spaces means that."""
+    listed = set(classes)
+    by_spelling: dict[str, list[str]] = {}
+    for label in classes:
+        if isinstance(label, str):
+            by_spelling.setdefault(_plain(label), []).append(label)
+    meant = {}
+    for label in labels:
+        if label in listed or not isinstance(label, str):
+            meant[label] = label
+            continue
+        alike = by_spelling.setdefault(_plain(label), [label])
+        if len(alike) > 1:
+            raise ValueError(f"{label!r} could be any of {listing(alike)}. Spell it as the class is spelled.")
+        meant[label] = alike[0]
+    return meant
 
 
-def _tags(tags: np.ndarray, entries: np.ndarray, known: np.ndarray, columns: Any) -> np.ndarray:
+def _plain(label: str) -> str:
+    return "".join(label.split()).casefold()
+
+
+def _tags(tags: np.ndarray, entries: np.ndarray, known: np.ndarray) -> np.ndarray:
     if entries.ndim == 1:
         sets = [[entry] if np.isscalar(entry) else entry for entry in entries[known]]
         try:
@@ -111,10 +136,6 @@ def _tags(tags: np.ndarray, entries: np.ndarray, known: np.ndarray, columns: Any
         except ValueError as error:
             raise ValueError(f"gold must hold sets of the tags {listing(tags)}. {error}") from error
         return np.asarray(table)[rows]
-    if columns is not None and any(
-        name in set(tags) and name != tag for name, tag in zip(columns, tags, strict=False)
-    ):
-        raise ValueError(f"The columns of gold must stand in the order of the tags: {listing(tags)}.")
     if entries.shape[1:] != tags.shape or not all(np.isscalar(e) and e in (0, 1) for e in entries[known]):
         raise ValueError(
             "gold for tags must hold one set of tags per item, or be a 0/1 matrix of shape "

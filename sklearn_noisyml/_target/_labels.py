@@ -1,194 +1,212 @@
-"""One form for multi-label, multi-class and binary targets."""
+"""The targets of classes and of tags.
 
+Each item poses *questions*: one whose answers are the classes, or one yes-or-no question for each tag.
+"""
+
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
-from scipy.special import expit, softmax
-from sklearn.metrics import accuracy_score
-from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
-from .._sklearn import _check_sample_weight
-from .._tensors import from_tensor
 from ..votes import Votes
-from ._sparse import count_unknown, rarest_tags, tidy_csr
+from ..votes._encode import listing, positions_in
+from ._base import Target
+from ._kinds import Kind
+from ._matrices import labelled_weight
 
-Kind = Literal["multilabel", "multiclass", "binary"]
-_TAG_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
+@dataclass(frozen=True, kw_only=True)
+class LabelTarget(Target):
+    """A target whose labels are right or wrong: classes or tags."""
 
-@dataclass(frozen=True)
-class Target:
-    """A target as a 0/1 matrix: one column per label or class, or one column for two classes."""
-
-    matrix: np.ndarray  # float32, NaN where unknown
-    kind: Kind
-    classes: np.ndarray  # for a label matrix, the column numbers
-
-    @cached_property
-    def codes(self) -> np.ndarray:
-        """For a vector of classes, each row's position in `classes`; 0 for an item without votes."""
-        positive = self.matrix == 1
-        return positive.argmax(axis=1) if self.kind == "multiclass" else positive[:, 0].astype(int)
+    names: np.ndarray  # the classes, with any that only the gold names, or what the caller calls the tags
+    gold: np.ndarray | None = None  # in the form of `answers`; None if no label was checked
 
     @property
-    def answers(self) -> np.ndarray:
-        """The answer to each question, or -1: one column per tag, or one of positions in `classes`."""
-        if self.kind == "multiclass":
-            return np.where(np.isnan(self.matrix[:, 0]), -1, self.codes)[:, None]
-        return np.nan_to_num(self.matrix, nan=-1).astype(np.int8)
+    @abstractmethod
+    def kind(self) -> Kind:
+        """The layout of `matrix`, and of the scores that belong to it."""
 
-    def usable_weight(self, weight: np.ndarray) -> np.ndarray:
-        """Give rows without a known label no weight, and check that enough is left to learn from."""
-        weight = labelled_weight(self.matrix, weight)
-        if self.kind != "multilabel" and np.ptp(self.codes[weight > 0]) == 0:
-            left = self.classes[self.codes[weight > 0][:1]].tolist()
+    @property
+    @abstractmethod
+    def classes(self) -> np.ndarray:
+        """What a classifier's `classes_` holds: the classes, or the numbers of the tags' columns."""
+
+    @property
+    @abstractmethod
+    def answers(self) -> np.ndarray:
+        """The given answer, or the majority's, of shape (n_items, n_questions); -1 where there is none."""
+
+    @property
+    @abstractmethod
+    def matrix(self) -> Any:
+        """The answers as 0, 1 and NaN: a column for each tag or class, or a single one for two classes."""
+
+    @abstractmethod
+    def with_answers(self, answers: np.ndarray) -> Self:
+        """The same items with other given answers."""
+
+    @abstractmethod
+    def full_proba(self, belief: np.ndarray) -> np.ndarray:
+        """From a belief in the layout of `matrix` to one column for each of `names`."""
+
+    @abstractmethod
+    def likeliest(self, proba: np.ndarray) -> np.ndarray:
+        """The likeliest labels, in the form of y."""
+
+    @property
+    def is_tags(self) -> bool:
+        return self.kind == "multilabel"
+
+    @property
+    def has_gold(self) -> bool:
+        return self.gold is not None
+
+    @property
+    def gold_answers(self) -> np.ndarray:
+        """The true answers, which are -1 where unknown, and so everywhere if there is no gold."""
+        if self.gold is not None:
+            return self.gold
+        if self.is_tags:
+            return np.full((len(self), len(self.names)), -1, dtype=np.int8)
+        return np.full((len(self), 1), -1)
+
+    @cached_property
+    def gold_matrix(self) -> np.ndarray:
+        """The gold in the layout of `matrix`."""
+        return self.with_answers(self.gold_answers).matrix
+
+    @cached_property
+    def overwritten(self) -> Self:
+        """The given labels, with the gold in their place where there is any."""
+        if self.gold is None:
+            return self
+        return self.with_answers(np.where(self.gold >= 0, self.gold, self.answers))
+
+    def without(self, is_dropped: np.ndarray) -> Self:
+        """The given labels, less those that a mask in the layout of `matrix` marks."""
+        n_questions = self.answers.shape[1]
+        return self.with_answers(np.where(is_dropped[:, :n_questions], -1, self.answers))
+
+    def usable_weight(self) -> np.ndarray:
+        return labelled_weight(self.overwritten.matrix, self.weight)
+
+    def given_rows(self) -> np.ndarray:
+        return np.where(self.answers < 0, np.float32(np.nan), self.answers.astype(np.float32))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassTarget(LabelTarget):
+    """One class for each item. `given` holds its position among the classes, or -1."""
+
+    @property
+    def kind(self) -> Kind:
+        return "binary" if len(self.names) == 2 else "multiclass"
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.names
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        if not isinstance(self.given, Votes):
+            return self.given[:, None]
+        is_answered = self.given.answered
+        answers = np.full((len(self), 1), -1)
+        answers[is_answered, 0] = positions_in(self.names, np.asarray(self.given[is_answered]))
+        return answers
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        first_column = 1 if self.kind == "binary" else 0
+        matrix = (self.answers == np.arange(first_column, len(self.names))).astype(np.float32)
+        matrix[self.answers[:, 0] < 0] = np.nan
+        return matrix
+
+    def with_answers(self, answers: np.ndarray) -> Self:
+        return replace(self, given=answers[:, 0])
+
+    def full_proba(self, belief: np.ndarray) -> np.ndarray:
+        return np.hstack([1 - belief, belief]) if self.kind == "binary" else belief
+
+    def likeliest(self, proba: np.ndarray) -> np.ndarray:
+        return self.names[proba.argmax(axis=1)]
+
+    def usable_weight(self) -> np.ndarray:
+        weight = super().usable_weight()
+        left = np.unique(self.overwritten.answers[weight > 0])
+        if len(left) == 1:
             raise ValueError(
-                f"Only one class, {left}, is left once any gold has replaced the given labels and any rows "
-                "with a sample_weight of zero are dropped. Add labelled rows of another class."
+                f"Only one class, {self.names[left].tolist()}, is left once any gold has replaced the given "
+                "labels and any rows with a sample_weight of zero are dropped. Add labelled rows of another "
+                "class."
             )
         return weight
 
+    def require_two_voted_classes(self) -> None:
+        """A classifier needs votes or gold for two classes, on items that count."""
+        item, _, answer = self.votes.codes
+        counts = self.weight > 0
+        is_seen = np.zeros(len(self.names) + 1, dtype=bool)  # the last entry takes the unknown gold
+        is_seen[answer[counts[item]]] = True
+        is_seen[self.gold_answers[counts]] = True
+        seen = self.names[is_seen[:-1]]
+        if len(seen) < 2:
+            raise ValueError(
+                f"The votes name only one class, {listing(seen)}. A classifier needs at least two classes "
+                "among the items of non-zero weight."
+            )
 
-def labelled_weight(matrix: Any, weight: np.ndarray) -> np.ndarray:
-    """Give rows without a known label no weight, and check that some row is left."""
-    if not weight.any():
-        raise ValueError("Every sample_weight is zero. Give some rows a positive weight.")
-    weight = np.where(count_unknown(matrix, axis=1) == matrix.shape[1], 0.0, weight)
-    if not weight.any():
-        raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to learn from.")
-    return weight
-
-
-def read_target(y: Any, *, keep_sparse: bool = False) -> Target:
-    """Check `y`, which is a 0/1 matrix or a vector of classes. Kept sparse, the matrix is a CSR array."""
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if isinstance(y, Votes) and y.scale == "interval":
-        raise ValueError(
-            "y holds numbers on an interval scale, not classes. Use Consensus or a regressor for them."
-        )
-    if isinstance(y, Votes) and not y.answered.all():
-        answered = read_target(y[y.answered])
-        matrix = np.full((len(y), answered.matrix.shape[1]), np.nan, dtype=np.float32)
-        matrix[y.answered] = answered.matrix
-        return replace(answered, matrix=matrix)
-    if keep_sparse and sparse.issparse(y) and y.ndim == 2 and y.shape[1] > 1:
-        return Target(label_matrix(tidy_csr(y)), "multilabel", np.arange(y.shape[1]))
-    values = dense_labels(y)
-    if values.ndim == 2 and (values.shape[1] > 1 or pd.isna(values).any()):
-        matrix = label_matrix(values, names=getattr(y, "columns", None))
-        return Target(matrix, "multilabel", np.arange(matrix.shape[1]))
-    values = column_or_1d(values, warn=True)
-    if pd.isna(values).any():
-        raise ValueError(
-            "Input y contains NaN. Only a multi-label 0/1 matrix may hold unknown labels: drop those rows."
-        )
-    assert_all_finite(values, input_name="y")
-    check_classification_targets(values)
-    classes, codes = np.unique(values, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(f"y holds only one class, {classes.tolist()}; a classifier needs at least two.")
-    return one_hot(codes, classes)
+    def for_splitter(self) -> np.ndarray:
+        return self.names[self.overwritten.answers[:, 0].clip(0)]
 
 
-def one_hot(codes: np.ndarray, classes: np.ndarray) -> Target:
-    """The target of positions among `classes`, which are -1 where unknown."""
-    is_binary = len(classes) == 2
-    matrix = (codes[:, None] == np.arange(is_binary, len(classes))).astype(np.float32)
-    matrix[codes < 0] = np.nan
-    return Target(matrix, "binary" if is_binary else "multiclass", classes)
+@dataclass(frozen=True, kw_only=True)
+class TagTarget(LabelTarget):
+    """Any number of tags for each item. `given` is a float32 matrix of 0, 1 and NaN, or a CSR array."""
+
+    @property
+    def kind(self) -> Kind:
+        return "multilabel"
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.arange(len(self.names))
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        return np.nan_to_num(self.matrix, nan=-1).astype(np.int8)
+
+    @cached_property
+    def matrix(self) -> Any:
+        if not isinstance(self.given, Votes):
+            return self.given
+        is_answered = self.given.answered
+        matrix = np.full(self.given.shape, np.nan, dtype=np.float32)
+        matrix[is_answered] = np.asarray(self.given[is_answered])
+        return matrix
+
+    def with_answers(self, answers: np.ndarray) -> Self:
+        return replace(self, given=np.where(answers < 0, np.float32(np.nan), answers.astype(np.float32)))
+
+    def full_proba(self, belief: np.ndarray) -> np.ndarray:
+        return belief
+
+    def likeliest(self, proba: np.ndarray) -> np.ndarray:
+        return (proba > 0.5).astype(int)
+
+    def for_splitter(self) -> np.ndarray:
+        return np.nan_to_num(self.overwritten.matrix)
 
 
-def dense_labels(y: Any) -> np.ndarray:
-    if sparse.issparse(y := from_tensor(y)):
-        return y.toarray()
-    is_ragged = isinstance(y, list | tuple) and len({np.size(row) for row in y if isinstance(row, list)}) > 1
-    values = np.asarray(y, dtype=object if is_ragged else None)
-    if values.dtype.kind == "U" and pd.isna(entries := np.asarray(y, dtype=object)).any():
-        return entries  # among text, NumPy would write NaN as "nan"
-    if values.dtype == object and values.ndim == 1 and any(isinstance(row, _TAG_LISTS) for row in values):
-        raise ValueError(
-            "The labels are lists of tags, which scikit-learn calls a legacy multi-label representation. "
-            "Turn them into a 0/1 matrix with sklearn.preprocessing.MultiLabelBinarizer."
-        )
-    return values
-
-
-def label_matrix(values: Any, *, names: Any = None, name: str = "y") -> Any:
-    """Check that a 2-D array, or a tidy CSR array, holds 0, 1 and missing values. Return it as float32."""
-    is_sparse = sparse.issparse(values)
-    if values.dtype == object:
-        values = np.where(pd.isna(values), np.nan, values)
-    entries = values.data if is_sparse else values
-    bad = ~(pd.isna(entries) | (entries == 0) | (entries == 1))
-    if bad.any():
-        first = bad.argmax()
-        places = (
-            [axis[first] for axis in values.nonzero()] if is_sparse else np.unravel_index(first, bad.shape)
-        )
-        row, column = map(int, places)
-        raise ValueError(
-            f"{name} holds {entries[bad][:1].tolist()[0]!r} at row {row}, label "
-            f"{column if names is None else list(names)[column]!r}. A multi-label target holds 0, 1, or NaN "
-            "for unknown. For one column per annotator, pass Votes(y). For lists of tags, use "
-            "MultiLabelBinarizer."
-        )
-    return values.astype(np.float32) if is_sparse else values.astype(np.float32, order="C")
-
-
-def stratified_order(matrix: Any, rng: np.random.Generator) -> np.ndarray:
-    """Shuffle the rows, then sort them by their rarest label: every k-th row is a stratified sample."""
-    stratum = rarest_tags(matrix)
-    if matrix.shape[1] == 1 and np.mean(matrix == 1) > 0.5:
-        stratum = -stratum
-    return np.lexsort((rng.random(len(stratum)), stratum))
-
-
-def known_accuracy(y: Any, predicted: Any, sample_weight: Any) -> float:
-    """scikit-learn's accuracy, in which a row of a label matrix is right if all its *known* labels are."""
-    y, sample_weight = from_tensor(y), from_tensor(sample_weight)
-    if predicted.ndim == 1:
-        return accuracy_score(y, predicted, sample_weight=sample_weight)
-    n_rows, n_labels = predicted.shape
-    given = label_matrix(tidy_csr(y) if sparse.issparse(y) else dense_labels(y).reshape(n_rows, -1))
-    if given.shape != predicted.shape:
-        raise ValueError(f"y has shape {given.shape}, but the predictions have {predicted.shape}.")
-    unknown = count_unknown(given, axis=1)
-    weight = _check_sample_weight(sample_weight, given) * (unknown < n_labels)
-    if not weight.any():
-        raise ValueError("Every label in y is NaN or has weight zero, so there is nothing to score.")
-    differences = (sparse.csr_array(given) != sparse.csr_array(predicted)).sum(axis=1)  # NaN always differs
-    return float(np.average(differences == unknown, weights=weight))
-
-
-def probabilities(logits: np.ndarray, kind: Kind) -> np.ndarray:
-    """Turn the output of `decision_function` into that of `predict_proba`."""
-    if kind == "multiclass":
-        return softmax(logits, axis=1)
-    logits = np.clip(logits, -36, 36)  # beyond this, float64 rounds to exactly 1
-    return expit(np.column_stack([-logits, logits]) if kind == "binary" else logits)
-
-
-def decisions(scores: np.ndarray, kind: Kind, classes: np.ndarray) -> np.ndarray:
-    """Turn the output of `decision_function` into that of `predict`."""
-    if kind == "multiclass":
-        return classes[scores.argmax(axis=1)]
-    positive = (scores > 0).astype(int)
-    return classes[positive] if kind == "binary" else positive
-
-
-def by_answer(logits: np.ndarray, kind: Kind) -> np.ndarray:
-    """Split the last axis, the columns of a target's matrix, into questions and their answers."""
-    return (
-        logits[..., None, :] if kind == "multiclass" else np.stack([np.zeros_like(logits), logits], axis=-1)
-    )
-
-
-def by_column(belief: np.ndarray, kind: Kind) -> np.ndarray:
-    """From probabilities by question and answer to the columns of a target's matrix."""
-    return belief[:, 0] if kind == "multiclass" else np.ascontiguousarray(belief[..., 1])
+def target_of_matrix(matrix: np.ndarray, kind: Kind, classes: np.ndarray) -> LabelTarget:
+    """The target whose `matrix` this is."""
+    items = np.arange(len(matrix))
+    weight = np.ones(len(matrix))
+    if kind == "multilabel":
+        return TagTarget(given=matrix, names=classes, items=items, weight=weight)
+    codes = (matrix == 1).argmax(axis=1) if kind == "multiclass" else (matrix[:, 0] == 1).astype(int)
+    codes[np.isnan(matrix[:, 0])] = -1
+    return ClassTarget(given=codes, names=classes, items=items, weight=weight)

@@ -1,4 +1,4 @@
-"""One number per item, beside the gold and the ids."""
+"""The target of numbers."""
 
 from dataclasses import dataclass
 from numbers import Number
@@ -9,55 +9,59 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from ..votes import Votes
+from ._base import Target
 from ._gold import gold_entries
-from ._ids import item_ids
 
 _LARGEST = 1e100  # squares of slips of such numbers must not overflow
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """The given numbers and the checked ones, each NaN where unknown."""
+@dataclass(frozen=True, kw_only=True)
+class NumberTarget(Target):
+    """One number for each item. `given` and `gold` are vectors that hold NaN where it is unknown."""
 
-    given: np.ndarray
     gold: np.ndarray
-    items: np.ndarray
 
     @property
     def is_checked(self) -> np.ndarray:
         return ~np.isnan(self.gold)
 
-    def usable_weight(self, weight: np.ndarray) -> np.ndarray:
-        """The weights, with 0 for the items that have no number."""
-        if not weight.any():
+    def usable_weight(self) -> np.ndarray:
+        if not self.weight.any():
             raise ValueError("sample_weight is zero for all items. At least one weight must be above zero.")
-        weight = weight * (self.is_checked | ~np.isnan(self.given))
+        weight = self.weight * (self.is_checked | ~np.isnan(self.given))
         if not weight.any():
             raise ValueError("y holds no number to learn from: all are missing (NaN), or have the weight 0.")
         return weight
 
+    def given_rows(self) -> np.ndarray:
+        return self.given
 
-def read_numbers(y: Any, gold: Any = None, table: Any = None) -> Numbers:
-    """Check `y` and `gold`. The ids are y's, or else those of `table`."""
-    if y is None:
-        raise ValueError("A regressor requires y to be passed, but the target y is None.")
-    if isinstance(y, Votes):
-        raise ValueError("y holds votes. Pass one number per item, such as Consensus().fit(votes).labels_.")
+    def for_splitter(self) -> np.ndarray:
+        return np.nan_to_num(self.given)
+
+
+def given_numbers(y: Any) -> np.ndarray:
     if sparse.issparse(y):
         raise ValueError("y is a sparse matrix. Pass a dense vector with one number per item.")
     entries = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if entries.ndim == 0 or len(entries) == 0:
         raise ValueError(f"y must hold one number per item, but has shape {entries.shape}.")
-    given = _as_floats(y if np.ma.isMaskedArray(y) else entries, len(entries), "y")
-    checked = np.full(len(given), np.nan) if gold is None else _as_floats(gold, len(given), "gold")
+    return read_floats(y if np.ma.isMaskedArray(y) else entries, len(entries), "y")
+
+
+def checked_numbers(gold: Any, y: Any, given: np.ndarray) -> np.ndarray:
+    """The gold, which is exactly the `given` number of y where it confirms that."""
+    if gold is None:
+        return np.full(len(given), np.nan)
+    checked = read_floats(gold, len(given), "gold")
     # A number that only passed through single precision or a spreadsheet's 15 digits is the same number.
-    is_single = any(np.asarray(part).dtype == np.float32 for part in (entries, gold))
+    is_single = any(np.asarray(part).dtype == np.float32 for part in (y, gold))
     is_same = np.isclose(checked, given, rtol=2e-7 if is_single else 1e-14, atol=0)
-    return Numbers(given, np.where(is_same, given, checked), item_ids(len(given), y, table))
+    return np.where(is_same, given, checked)
 
 
-def _as_floats(values: Any, n_items: int, name: str) -> np.ndarray:
+def read_floats(values: Any, n_items: int, name: str) -> np.ndarray:
+    """One float for each item, which is NaN where the entry is missing or blank."""
     entries, known = gold_entries(values, n_items)
     if entries.shape[1:] not in ((), (1,)):
         raise ValueError(

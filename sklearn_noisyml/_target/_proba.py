@@ -7,17 +7,49 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from ..votes import Votes
 from ..votes._encode import listing
+from ._labels import LabelTarget
+from ._names import are_names, name_positions, order_by_name
 
 _ROUNDING = 0.005  # per entry: probabilities are often saved with two decimals
 
 
-def read_proba(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: bool) -> np.ndarray:
+def read_proba(proba: Any, target: LabelTarget) -> np.ndarray:
+    """`proba`, whose rows follow the items, with one column for each class or tag of the target.
+
+    It may lack the classes that nobody gave. The result may be the caller's own array.
+    """
+    if target.is_tags:
+        return read_proba_table(proba, target.names, len(target), is_tags=True)
+    is_held = _held_classes(proba, target)
+    values = read_proba_table(proba, target.names[is_held], len(target), is_tags=False)
+    if not is_held.all():
+        widened = np.zeros((len(target), len(is_held)))
+        widened[:, is_held] = values
+        values = widened
+    if not hasattr(proba, "columns"):
+        _refuse_misordered(values, target, is_held)
+    return values
+
+
+def _held_classes(proba: Any, target: LabelTarget) -> np.ndarray:
+    """The mask of the classes for which `proba` must have a column."""
+    given = target.votes.codes.answer if isinstance(target.given, Votes) else target.answers
+    is_given = np.isin(np.arange(len(target.names)), given)
+    if is_given.all():
+        return is_given
+    if hasattr(proba, "columns"):
+        return is_given | (name_positions(proba.columns, target.names) >= 0)
+    has_all = np.shape(proba)[1:] == is_given.shape or (np.ndim(proba) == 1 and len(is_given) == 2)
+    return is_given | has_all
+
+
+def read_proba_table(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: bool) -> np.ndarray:
     """Check `proba`, and give it one column for each of `classes`. It may be the caller's own array."""
     if is_tags and isinstance(proba, list) and all(np.ndim(part) == 2 for part in proba):
-        proba = np.column_stack(
-            [np.asarray(part)[:, -1] for part in proba]
-        )  # as multi-output classifiers give it
+        # Multi-output classifiers give one array for each tag.
+        proba = np.column_stack([np.asarray(part)[:, -1] for part in proba])
     try:
         values = proba.toarray() if sparse.issparse(proba) else np.asarray(proba)
         values = values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
@@ -27,7 +59,7 @@ def read_proba(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: bool) 
     if values.ndim == 1 and (is_second_class or len(classes) == 1):
         values = values[:, None]
     elif hasattr(proba, "columns"):
-        values = values[:, _column_order(list(proba.columns), classes, is_tags)]
+        values = _in_order(values, list(proba.columns), classes, is_tags)
     if values.shape != (n_items, 1 if is_second_class else len(classes)):
         raise ValueError(
             f"proba must have shape {(n_items, len(classes))}: one row per item, and one column for each of "
@@ -57,18 +89,36 @@ def read_proba(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: bool) 
     return values
 
 
-def _column_order(columns: list[Any], classes: np.ndarray, is_tags: bool) -> list[int] | slice:
-    """Where each class stands among a frame's columns, whose names a file may have turned into text."""
-    if is_tags and classes.tolist() == list(range(len(classes))) and set(columns) != set(classes.tolist()):
-        return slice(None)  # the tags have no names to compare
-    position = {name: index for index, column in enumerate(columns) for name in (str(column), column)}
-    order = [position.get(label, position.get(str(label), -1)) for label in classes.tolist()]
-    if sorted(order) != list(range(len(columns))):
-        raise ValueError(
-            f"The columns of proba, {listing(columns)}, do not match the {'tags' if is_tags else 'classes'} "
-            f"{listing(classes)}. Rename them, or pass an array whose columns stand in that order."
-        )
-    return order
+def _in_order(values: np.ndarray, columns: list[Any], classes: np.ndarray, is_tags: bool) -> np.ndarray:
+    """A frame's values, with the columns in the order of the classes."""
+    if is_tags and not are_names(classes) and set(columns) != set(classes.tolist()):
+        return values  # the tags have no names to compare
+    return values[:, order_by_name(columns, classes, "The columns of proba")]
+
+
+def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarray) -> None:
+    """Refuse columns without names if the labels say that they stand in another order than the classes."""
+    is_known = target.answers[:, 0] >= 0
+    classes = target.names[is_held]
+    proba = proba[np.ix_(is_known, is_held)]
+    given = (np.cumsum(is_held) - 1)[target.answers[is_known, 0]]
+
+    counts = np.zeros((len(classes), len(classes)))
+    np.add.at(counts, (proba.argmax(axis=1), given), 1)
+    columns, order = linear_sum_assignment(counts, maximize=True)
+    by_chance = counts.trace() + 3 * np.sqrt(len(given))
+    if counts[columns, order].sum() <= max(len(given) / 2, by_chance):
+        # scikit-learn sorts its columns, and an ordinal scale may not be sorted. That takes less evidence.
+        order = np.argsort(classes)
+        rows = np.arange(len(given))
+        if proba[rows, np.argsort(order)[given]].mean() <= proba[rows, given].mean():
+            return
+    raise ValueError(
+        f"The columns of proba have no names. Read as the classes {listing(classes)}, they agree with "
+        f"{counts.trace() / len(given):.0%} of the labels. In the order {listing(classes[order])} they would "
+        f"agree with {counts[columns, order].sum() / len(given):.0%}. Pass a DataFrame whose columns are "
+        "named after their classes."
+    )
 
 
 def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) -> None:
@@ -81,21 +131,5 @@ def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) ->
             f"proba agrees with {rows.mean():.1%} of the labels, as if the model had predicted its own "
             "training rows. If so, it cannot reveal wrong labels: pass held-out probabilities, such as those "
             "of cross_val_predict(model, X, y, method='predict_proba').",
-            stacklevel=4,
-        )
-
-
-def warn_if_misordered(proba: np.ndarray, given: np.ndarray, classes: np.ndarray) -> None:
-    """Warn if the classes `given`, which are -1 where unknown, fit another order of columns far better."""
-    known = given >= 0
-    counts = np.zeros((len(classes), len(classes)))
-    np.add.at(counts, (proba.argmax(axis=1)[known], given[known]), 1)
-    columns, order = linear_sum_assignment(counts, maximize=True)
-    best, now, n_known = counts[columns, order].sum(), counts.trace(), known.sum()
-    if best > max(n_known / 2, now + 3 * np.sqrt(n_known)):
-        warnings.warn(
-            f"The columns of proba are read as the classes {listing(classes)}, and then agree with "
-            f"{now / n_known:.0%} of the labels. In the order {listing(classes[order])} they would agree "
-            f"with {best / n_known:.0%}. Pass a DataFrame whose columns are named as their classes.",
             stacklevel=4,
         )

@@ -19,11 +19,11 @@ from .._core._vote_matrix import majority_belief
 from .._fit import fit_context
 from .._sklearn import Interval
 from .._stored import Stored
-from .._target import as_votes, encode_gold
+from .._target import as_votes, match_ids, read_ratings, read_votes
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ._attributes import HoldsConsensus, labels_and_proba
-from ._input import read_rating_gold, read_related, read_scores
+from ._input import read_related, read_scores
 from ._matrix import matrix_of, to_matrix
 from ._new_votes import annotator_positions, matrix_like, votes_like
 from ._ratings import RatingModel, fit_ratings, gold_numbers, plain_mean, to_ratings
@@ -46,6 +46,7 @@ class _FromVotes(HoldsConsensus, Stored):
         gold : array-like of shape (n_items,), default=None
             The labels that someone has checked, with None or NaN for the other items. They are taken as true.
             For multi-label votes, pass one set of tags per item, or a 0/1 matrix with NaN where unchecked.
+            A Series is matched by its ids, and may hold only the checked ones; see :ref:`matching`.
 
         Returns
         -------
@@ -122,7 +123,7 @@ class MajorityVote(_FromVotes):
 
     def _fit(self, votes: Votes, gold: ArrayLike | None) -> None:
         if votes.scale == "interval":
-            truth = read_rating_gold(gold, votes)
+            truth = read_ratings(votes, gold=gold).gold
             self._store_ratings(votes, truth, *plain_mean(to_ratings(votes), truth), is_posterior=False)
             return
         votes, matrix = _read(votes, gold)
@@ -308,10 +309,12 @@ class Consensus(_FromVotes):
         gold : array-like of shape (n_items,), default=None
             The labels that someone has checked, with None or NaN for the other items. They are taken as true.
             For multi-label votes, pass one set of tags per item, or a 0/1 matrix with NaN where unchecked.
+            A Series is matched by its ids, and may hold only the checked ones; see :ref:`matching`.
         proba : array-like of shape (n_items, n_classes) or (n_items, n_tags), default=None
             A classifier's probabilities, as further evidence. They must be held out: each row must come from
             a model that was not trained on that item. They need not be calibrated. Order the columns as in
-            ``votes.classes``, or pass a DataFrame whose columns are named after the classes. With one vote
+            ``votes.classes``, or pass a DataFrame whose columns are named after the classes. It may name
+            a class that nobody gave, and its rows are matched to the items by id. With one vote
             per item, the result is that of :class:`LabelDenoiser`.
 
         Returns
@@ -327,9 +330,12 @@ class Consensus(_FromVotes):
                     "proba is for classes and tags, but these votes are numbers. To use a model's "
                     "predictions, add them to the votes as one more annotator."
                 )
-            return self._fit_ratings(voted, read_rating_gold(gold, voted), related)
-        votes, matrix = _read(voted, gold)
-        scores = [] if proba is None else [read_scores(proba, voted, votes.classes)]
+            return self._fit_ratings(voted, read_ratings(voted, gold=gold).gold, related)
+        voted, proba, gold = match_ids(votes=voted, proba=proba, gold=gold)
+        target = read_votes(voted, gold=gold, classes=getattr(proba, "columns", ()))
+        votes = target.votes
+        matrix = to_matrix(votes, target.gold_answers, target.weight)
+        scores = [] if proba is None else [read_scores(proba, target)]
         fit = fit_core(matrix, scores, related=related)
         fit.warn_of_gold(stacklevel=3)
         self._model, self.n_iter_ = fit.model, fit.evidence.n_iter
@@ -429,5 +435,5 @@ class Consensus(_FromVotes):
 
 
 def _read(votes: Votes, gold: ArrayLike | None) -> tuple[Votes, VoteMatrix]:
-    votes, known = encode_gold(votes, gold)
-    return votes, to_matrix(votes, known, np.ones(len(votes)))
+    target = read_votes(votes, gold=gold)
+    return target.votes, to_matrix(target.votes, target.gold_answers, target.weight)

@@ -1,6 +1,5 @@
 """Match new votes and annotators to those of a fit."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def annotator_positions(known: np.ndarray, names: list[Any]) -> np.ndarray:
 
 
 def votes_like(table: Any, fitted: Votes) -> Votes:
-    """Read new votes on the scale of the `fitted` ones, and warn if their annotators cannot be told."""
+    """Read new votes on the scale of the `fitted` ones. It must be clear who gave them."""
     if isinstance(table, Votes):
         return as_votes(table)
     has_classes = fitted.scale == "ordinal" or fitted.ndim == 2
@@ -40,11 +39,10 @@ def votes_like(table: Any, fitted: Votes) -> Votes:
     else:
         is_doubtful = was_numbered and len(names) == len(known) and set(names).isdisjoint(known)
     if is_doubtful:
-        warnings.warn(
-            f"The columns {listing(names)} are read as the names of the annotators, but the model was fitted "
+        raise ValueError(
+            f"The columns {listing(names)} do not say who voted, for the model was fitted "
             f"on the annotators {listing(known)}. Pass a DataFrame whose columns are named as in "
-            "annotators_.",
-            stacklevel=3,
+            "annotators_."
         )
     return votes
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._sklearn import Interval, _num_samples, validate_params
-from .._target import check_same_order, item_ids
+from .._target import item_ids, match_ids
 from ..votes import Votes
 from ._near_rows import THRESHOLD, near_rows
 
@@ -72,7 +72,7 @@ def duplicate_report(X: Any, y: Any = None, *, threshold: float = THRESHOLD) -> 
     n_items = numbers.shape[0]
     if y is not None and _num_samples(y) != n_items:
         raise ValueError(f"X has {n_items} rows, but y has {_num_samples(y)}. Pass one label for each row.")
-    check_same_order(X=X, y=y)
+    X, y = match_ids(X=X, y=y)
     first, similarity = near_rows(numbers, threshold)
     rows = np.flatnonzero(np.bincount(first)[first] > 1)
     labels = _labels(y, rows)

@@ -111,7 +111,8 @@ class SoftmaxCorrectedLoss(SoftmaxLoss):
     Parameters
     ----------
     transition_matrix : array-like of shape (n_classes, n_classes)
-        Entry ``[i, j]`` is the chance that an item of true class i is labelled j.
+        Entry ``[i, j]`` is the chance that an item of true class i is labelled j. A frame is read
+        by its names, which stand for the columns of the logits in sorted order.
     reduction : {"mean", "sum", "none"}, default="mean"
         How the rows are combined.
     """
@@ -122,7 +123,8 @@ class SoftmaxCorrectedLoss(SoftmaxLoss):
         super().__init__(reduction=reduction)
         if isinstance(transition_matrix, Tensor):
             transition_matrix = transition_matrix.tolist()
-        matrix = check_transitions(transition_matrix, len(transition_matrix))
+        names = getattr(transition_matrix, "columns", range(len(transition_matrix)))
+        matrix = check_transitions(transition_matrix, sorted(names))
         # One row per given class. The floor keeps the loss finite on a label that the matrix rules out.
         chances = torch.tensor(matrix.T, dtype=torch.float32).clamp(min=1e-30).contiguous()
         self.register_buffer("_log_chances", chances.log())

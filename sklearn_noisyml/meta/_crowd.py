@@ -2,56 +2,51 @@
 
 import warnings
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from .._core import Fit, VoteMatrix, fit_core, most_likely
 from .._crossfit import (
+    Folding,
     Trainer,
     as_classifier,
-    check_features,
-    cross_fit,
     fill,
     finite_range,
     fit_ensemble,
     frozen_classes,
     frozen_scorer,
     hashed_order,
-    make_folds,
-    make_router,
-    route_fit,
     tags_of,
 )
 from .._fit import fit_context
 from .._random import draw_seed, make_rng
-from .._sklearn import HasMethods, Interval
-from .._stored import Stored
+from .._rows import as_counts
+from .._sklearn import Interval
 from .._target import (
+    ClassTarget,
     Kind,
+    LabelTarget,
     by_answer,
     by_column,
-    check_same_order,
-    encode_gold,
-    require_two_classes,
-    votes_for_rows,
+    check_vote_table,
+    known_accuracy,
+    read_votes,
 )
 from ..aggregation._attributes import HoldsConsensus
 from ..aggregation._input import read_related
 from ..aggregation._matrix import to_matrix
 from ..votes import Votes
-from ..votes._votes import with_classes
+from ._cross_validating import CrossValidating, FitInput
 from ._default_logistic import default_logistic, with_best_penalty
 from ._tag_names import TagNames
 
@@ -60,7 +55,7 @@ def _estimator_has(method: str) -> Callable[["CrowdClassifier"], bool]:
     return lambda self: self.estimator is None or hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
-class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Stored):
+class CrowdClassifier(ClassifierMixin, HoldsConsensus, CrossValidating):
     """Learn the true classes, the annotators' errors and a classifier together.
 
     This is the model of :class:`~sklearn_noisyml.Consensus`, with the classifier's prediction as each item's
@@ -82,7 +77,8 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         Groups of annotators who may share errors, as in :class:`~sklearn_noisyml.Consensus`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out every item. An int gives folds that are stratified by the
-        consensus, and that keep each group whole if :meth:`fit` gets ``groups``.
+        consensus, and that keep each group whole if :meth:`fit` gets ``groups``. Copies of a row are held
+        out together, unless you list the splits yourself.
     max_iter : int, default=10
         The maximum number of rounds. Each round fits the classifier once per fold. Reaching it gives a
         ``ConvergenceWarning``.
@@ -141,16 +137,11 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
     """
 
     _parameter_constraints: dict = {
-        "estimator": [HasMethods("fit"), None],
+        **CrossValidating._parameter_constraints,
         "related": ["array-like", None],
-        "cv": ["cv_object"],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "tol": [Interval(Real, 0, None, closed="left")],
-        "n_jobs": [Integral, None],
-        "verbose": ["verbose"],
-        "random_state": ["random_state"],
     }
-    __metadata_request__fit = {"gold": True, "groups": True}
 
     def __init__(
         self,
@@ -179,6 +170,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         X: Any,
         y: Votes | ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         gold: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         **params: Any,
@@ -190,12 +182,14 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         X : array-like or sparse matrix of shape (n_items, n_features)
             The features, or whatever the estimator takes, such as a list of texts.
         y : Votes or array-like of shape (n_items,)
-            The votes, in the order of the rows of X. A vector is one annotator.
+            The votes, which are matched to the rows of X by id if both have ids, and otherwise by position;
+            see :ref:`matching`. A vector is one annotator.
         sample_weight : array-like of shape (n_items,), default=None
             Whole numbers act as repeats of an item. Other weights are relative.
         gold : array-like of shape (n_items,), default=None
             The true class of each item, None or NaN where unknown. It is never overruled. For
-            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown.
+            multi-label votes, one set of tags per item, or a 0/1 matrix with NaN where unknown. A Series is
+            matched by its ids, and may hold only the checked ones.
         groups : array-like of shape (n_items,), default=None
             Items of one group stay in one fold.
         **params : dict
@@ -206,39 +200,26 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         self
             The fitted estimator.
         """
-        params, split_params = route_fit(self, groups, params)
-        check_same_order(X=X, gold=gold, groups=groups)
-        given, X = X, self._check_X(X, reset=True)
-        votes, weight = votes_for_rows(given, y, sample_weight, allow_table=False)
-        if votes.ndim == 1 and set(known_classes := frozen_classes(self.estimator)) & set(votes.classes):
-            votes = with_classes(votes, known_classes)
-        votes, known = encode_gold(votes, gold)
-        require_two_classes(votes, known, weight)
-        matrix = to_matrix(votes, known, weight)
-        weight = weight * matrix.informed.all(axis=1)
+        data = self._read_input(X, y, sample_weight, gold, groups, params)
+        votes = data.target.votes
+        matrix = to_matrix(votes, data.target.gold_answers, as_counts(data.target.weight))
+        weight = matrix.weight * matrix.informed.all(axis=1)
         kind: Kind = "multiclass" if votes.ndim == 1 else "multilabel"
         weigh = partial(fit_core, matrix, related=read_related(self.related, votes.annotators))
 
-        if isinstance(self.estimator, FrozenEstimator):
+        if self._is_frozen:
             self._scorer = frozen_scorer(self.estimator, votes.classes, kind)
-            self.estimator_, self.n_iter_ = self.estimator, 1
-            fit = weigh(scores=[_as_logits(self._scorer.scores(X), kind)])
+            self.estimator_ = self.estimator
+            self.n_iter_ = 1
+            fit = weigh(scores=[_as_logits(self._scorer.scores(data.X), kind)])
         else:
-            belief, seed = weigh().belief, draw_seed(make_rng(self.random_state))
+            belief = weigh().belief
             labels = most_likely(belief)
             strata = labels[:, 0] if kind == "multiclass" else labels
-            folds = make_folds(self.cv, X, strata, weight, hashed_order(X, labels), **split_params)
-            if self.estimator is None:
-                trainer = Trainer(
-                    default_logistic(X), X, weight, kind=kind, classes=votes.classes, soft=True, merge=True
-                )
-                trainer = with_best_penalty(trainer, by_column(belief, kind), folds)
-            else:
-                trainer = Trainer(
-                    self.estimator, X, weight, params, kind=kind, classes=votes.classes, soft=True
-                )
-            run = partial(cross_fit, X=X, folds=folds, seed=seed, n_jobs=self.n_jobs, verbose=self.verbose)
-            fit, self.n_iter_ = self._run_rounds(trainer, run, weigh, matrix, belief)
+            seed = draw_seed(make_rng(self.random_state))
+            folding = self._make_folding(data, weight, hashed_order(data.X, labels), seed, strata)
+            trainer = self._make_trainer(data, weight, kind, belief, folding)
+            fit, self.n_iter_ = self._run_rounds(trainer, folding, weigh, matrix, belief)
             self._scorer = trainer.fit(by_column(fit.belief, kind), np.flatnonzero(weight), seed)
             self.estimator_ = as_classifier(self._scorer, trainer.estimator, votes.classes)
         fit.warn_of_gold(stacklevel=3)
@@ -249,19 +230,42 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         self._name_tags()
         return self
 
-    def _check_X(self, X: Any, *, reset: bool) -> Any:
-        if not reset:
-            check_is_fitted(self, "estimator_")
-        return check_features(self, X, reset=reset, dtype=np.float64)
+    def _default_estimator(self) -> Any:
+        return LogisticRegression()
+
+    def _read_target(self, y: Any, **arguments: Any) -> LabelTarget:
+        check_vote_table(y, may_be_annotators=False)
+        is_tags = isinstance(y, Votes) and y.ndim == 2
+        target = read_votes(y, classes=() if is_tags else frozen_classes(self.estimator), **arguments)
+        if isinstance(target, ClassTarget):
+            target.require_two_voted_classes()
+        return target
+
+    def _make_trainer(
+        self,
+        data: FitInput[LabelTarget],
+        weight: np.ndarray,
+        kind: Kind,
+        belief: np.ndarray,
+        folding: Folding,
+    ) -> Trainer:
+        params = data.estimator_params
+        trainer = Trainer(
+            self.estimator, data.X, weight, params, kind=kind, classes=data.target.names, soft=True
+        )
+        if self.estimator is not None:
+            return trainer
+        trainer = replace(trainer, estimator=default_logistic(data.X), merge=True)
+        return with_best_penalty(trainer, by_column(belief, kind), folding.folds)
 
     def _run_rounds(
-        self, trainer: Trainer, run: Callable, weigh: Callable, matrix: VoteMatrix, start: np.ndarray
+        self, trainer: Trainer, folding: Folding, weigh: Callable, matrix: VoteMatrix, start: np.ndarray
     ) -> tuple[Fit, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
 
         def one_round(target: np.ndarray, number: int) -> Fit:
             fit_models = partial(fit_ensemble, trainer, by_column(target, trainer.kind), steady=True)
-            _, scores = run(fit_models, name=f"Round {number}")
+            _, scores = folding.run(fit_models, trainer.X, f"Round {number}")
             return weigh(scores=[_as_logits(source, trainer.kind) for source in scores.swapaxes(0, 1)])
 
         best = one_round(start, 1)
@@ -293,7 +297,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         ndarray of shape (n_samples,) or (n_samples, n_tags)
             The classes, or a 0/1 matrix after multi-label votes.
         """
-        X = self._check_X(X, reset=False)
+        X = self._read_new_rows(X)
         return self._scorer.predict(X, self._result.classes)
 
     @available_if(_estimator_has("predict_proba"))
@@ -310,7 +314,7 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         ndarray of shape (n_samples, n_classes)
             One column for each of ``classes_``.
         """
-        X = self._check_X(X, reset=False)
+        X = self._read_new_rows(X)
         return self._scorer.predict_proba(X)[:, self._columns]
 
     @available_if(_estimator_has("decision_function"))
@@ -327,9 +331,14 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
             One column for each of ``classes_``. For two classes, a positive value favours the second.
         """
-        X = self._check_X(X, reset=False)
+        X = self._read_new_rows(X)
         decision = self._scorer.decision_function(X)[:, self._columns]
         return np.diff(decision)[:, 0] if len(self.classes_) == 2 and not self._result.is_tags else decision
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on the known labels. Of votes, each item's majority is taken."""
+        predicted = self.predict(X)
+        return known_accuracy(y, predicted, sample_weight, X=X, tags=self._result.classes)
 
     def _name_tags(self) -> None:
         if hasattr(self, "_result") and self._result.is_tags:
@@ -343,14 +352,9 @@ class CrowdClassifier(MetaEstimatorMixin, ClassifierMixin, HoldsConsensus, Store
         super().__setstate__(state)
         self._name_tags()
 
-    def get_metadata_routing(self) -> MetadataRouter:
-        """Say that `fit` hands its metadata to the classifier and the splitter."""
-        return make_router(self)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inner = tags_of(LogisticRegression() if self.estimator is None else self.estimator)
-        tags.input_tags = inner.input_tags
+        inner = tags_of(self._estimator_or_default())
         if inner.classifier_tags is not None:
             tags.classifier_tags.poor_score = inner.classifier_tags.poor_score
         return tags

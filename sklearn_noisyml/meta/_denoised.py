@@ -8,49 +8,39 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 from scipy.special import logit
-from sklearn.base import ClassifierMixin, MetaEstimatorMixin
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.metadata_routing import MetadataRouter
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from .._crossfit import (
     Folding,
     Trainer,
     as_classifier,
-    check_features,
     frozen_classes,
-    make_folds,
-    make_router,
-    route_fit,
     scorable_labels,
-    tags_of,
 )
 from .._fit import fit_context
 from .._random import RandomState, draw_seed, make_rng
 from .._rows import as_counts
-from .._sklearn import HasMethods, Interval, StrOptions
+from .._sklearn import Interval, StrOptions
 from .._target import (
-    Labels,
-    Target,
-    check_same_order,
+    LabelTarget,
     decisions,
     known_accuracy,
     probabilities,
-    read_weight,
     stratified_order,
 )
 from ..noise._estimate import estimate_noise
 from ..noise._forms import Noise
+from ._cross_validating import CrossValidating, FitInput
 from ._denoiser import Denoiser, denoise
 from ._held_out import HeldOutScores, default_net, default_scores, estimator_scores, frozen_scores
 from ._predictor import Calibrated, calibrate_ensemble, calibrate_tags, calibrate_temperature, refit
 from ._thresholds import best_f1_threshold, best_f1_thresholds
 
 
-class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
+class DenoisedClassifierCV(ClassifierMixin, CrossValidating, Denoiser):
     """Find the wrong labels, say how noisy they are, and train a classifier on the corrected ones.
 
     It cross-validates the classifier, so that each label is judged by models that were not trained on its
@@ -73,11 +63,11 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         the corrected loss and a few simple models, on features that it scales itself.
     cv : int, splitter, iterable or None, default=5
         An integer gives shuffled, stratified folds, which keep each of the `groups` whole. Every row must be
-        held out at least once.
-    noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
+        held out at least once. Copies of a row are held out together, unless you list the splits yourself.
+    noise : {"auto", "symmetric", "missing"} or dict, default="auto"
         What to assume about the errors. With "symmetric", a tag is as often added as left out, and a wrong
-        class is equally likely to be any other. With "missing", tags are only left out. "auto" and
-        "asymmetric" assume neither, and estimate each rate. A dict gives known rates under the argument names
+        class is equally likely to be any other. With "missing", tags are only left out. "auto" assumes
+        neither, and estimates each rate. A dict gives known rates under the argument names
         of :class:`NoisyLabelTransformer`.
     threshold : float in (0, 1), "f1" or "macro_f1", default=0.5
         The probability above which a tag is predicted. "f1" maximises the expected clean micro-F1, and
@@ -144,17 +134,13 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
     (array([0.]), array([0.4]))
     """
 
+    _default_dtype = np.float32
     _parameter_constraints: dict = {
+        **CrossValidating._parameter_constraints,
         **Denoiser._parameter_constraints,
-        "estimator": [HasMethods("fit"), None],
-        "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__"), None],
         "threshold": [Interval(Real, 0, 1, closed="neither"), StrOptions({"f1", "macro_f1"})],
         "refit": ["boolean"],
-        "n_jobs": [Integral, None],
-        "verbose": ["verbose"],
-        "random_state": ["random_state"],
     }
-    __metadata_request__fit = {"gold": True, "groups": True}
 
     def __init__(
         self,
@@ -183,9 +169,9 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         X: Any,
         y: Any,
         sample_weight: Any = None,
-        groups: Any = None,
         *,
         gold: Any = None,
+        groups: Any = None,
         **params: Any,
     ) -> Self:
         """Score the labels out of fold, correct them, and train on them.
@@ -195,14 +181,16 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The features, or whatever `estimator` takes.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
-            A 0/1 matrix with NaN for unknown and at most 100 million entries, or a vector of classes.
+            A 0/1 matrix with NaN for unknown and at most 100 million entries, or a vector of classes with
+            None or NaN for unknown. Unknown labels are filled in from the features, in `labels_`.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row. Other weights are relative.
-        groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay in one fold.
         gold : array-like of the shape of y, default=None
             The labels that someone has checked, whether they were right or wrong; None or NaN elsewhere. They
-            are never overruled. They may be picked at random or from the reports.
+            are never overruled. They may be picked at random or from the reports. A Series is matched
+            by its ids, and may hold only the checked ones; see :ref:`matching`.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay in one fold.
         **params : dict
             Passed to the estimator's `fit`, or routed if metadata routing is on.
 
@@ -210,25 +198,26 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         -------
         self : object
         """
-        params, split_params = route_fit(self, groups, params)
-        check_same_order(X=X, y=y, gold=gold, sample_weight=sample_weight, groups=groups)
-        given_X, X = X, check_features(self, X, reset=True, dtype=np.float32)
-        labels, noise = self._read_labels(y, gold, given_X, frozen_classes(self.estimator))
-        target = labels.overwritten
-        check_consistent_length(X, target.matrix, groups)
-        weight = as_counts(target.usable_weight(read_weight(sample_weight, len(target.matrix))))
+        data = self._read_input(X, y, sample_weight, gold, groups, params)
+        target = data.target
+        noise = self._read_noise(target)
         self._check_threshold(target)
-        trainer = Trainer(self.estimator, X, weight, params, kind=target.kind, classes=target.classes)
-        folding = self._make_folding(X, target, weight, split_params)
-
-        held_out, scorable = self._score_held_out(trainer, labels, noise, folding)
-        features = held_out.features(trainer) if labels.has_gold else None
-        estimate = denoise(held_out.scores, scorable, features, labels, weight, noise)
-        self._store_estimate(estimate, labels, weight)
-        calibrated = self._refit(trainer, estimate.posterior, target.matrix, folding) or calibrate_ensemble(
-            held_out, trainer, estimate, folding, has_gold=labels.has_gold
+        weight = as_counts(target.usable_weight())
+        trainer = Trainer(
+            self.estimator, data.X, weight, data.estimator_params, kind=target.kind, classes=target.classes
         )
-        self._predictor, self._kind = calibrated.predictor, target.kind
+        folding = None if self._is_frozen else self._stratified_folding(data, weight)
+
+        held_out, scorable = self._score_held_out(trainer, target, noise, folding)
+        features = held_out.features(trainer) if target.has_gold else None
+        estimate = denoise(held_out.scores, scorable, features, target, weight, noise)
+        self._store_estimate(estimate, target, weight)
+
+        calibrated = self._refit(trainer, estimate.posterior, target.overwritten.matrix, folding)
+        if calibrated is None:
+            calibrated = calibrate_ensemble(held_out, trainer, estimate, folding, has_gold=target.has_gold)
+        self._predictor = calibrated.predictor
+        self._kind = target.kind
         self.threshold_ = self._threshold(calibrated, estimate.posterior, weight)
         return self
 
@@ -275,45 +264,44 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         return decisions(self.decision_function(X), self._kind, self.classes_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy. A row of a label matrix is right if all its known labels are."""
-        return known_accuracy(y, self.predict(X), sample_weight)
+        """Return the accuracy on the known labels. A row of tags is right if all its known ones are."""
+        predicted = self.predict(X)
+        return known_accuracy(y, predicted, sample_weight, X=X, tags=self._result.classes)
 
-    def _check_threshold(self, target: Target) -> None:
+    def _default_estimator(self) -> Any:
+        return default_net()
+
+    def _read_target(self, y: Any, **arguments: Any) -> LabelTarget:
+        return self._read_labels(y, classes=frozen_classes(self.estimator), **arguments)
+
+    def _check_threshold(self, target: LabelTarget) -> None:
         if target.kind == "multiclass" and self.threshold not in (0.5, "f1"):
             raise ValueError(
                 f"threshold={self.threshold!r} has no meaning for {len(target.classes)} classes, of which "
                 "the likeliest is predicted. Leave it at 0.5."
             )
 
-    def _make_folding(
-        self, X: Any, target: Target, weight: np.ndarray, params: dict[str, Any]
-    ) -> Folding | None:
-        """The folds. A frozen estimator needs none."""
-        if isinstance(self.estimator, FrozenEstimator):
-            return None
+    def _stratified_folding(self, data: FitInput[LabelTarget], weight: np.ndarray) -> Folding:
         rng = make_rng(self.random_state)
-        y = np.nan_to_num(target.matrix) if target.kind == "multilabel" else target.classes[target.codes]
         # With the caller's own splits, the seeds must not depend on the number of rows.
-        order = stratified_order(target.matrix, rng if isinstance(self.cv, Integral | None) else make_rng(0))
-        return Folding(
-            make_folds(self.cv, X, y, weight, order, **params), draw_seed(rng), self.n_jobs, self.verbose
-        )
+        shuffler = rng if isinstance(self.cv, Integral | None) else make_rng(0)
+        order = stratified_order(data.target.overwritten.matrix, shuffler)
+        return self._make_folding(data, weight, order, draw_seed(rng))
 
     def _score_held_out(
-        self, trainer: Trainer, labels: Labels, noise: Noise, folding: Folding | None
-    ) -> tuple[HeldOutScores, Target]:
-        """The held-out scores, and the given labels with NaN where those say nothing of them."""
+        self, trainer: Trainer, target: LabelTarget, noise: Noise, folding: Folding | None
+    ) -> tuple[HeldOutScores, LabelTarget]:
+        """The held-out scores, and the given labels without those of which the scores say nothing."""
         if folding is None:
-            return frozen_scores(trainer), labels.given
-        target = labels.overwritten
-        is_blind = np.isnan(scorable_labels(target, folding.folds))
-        scorable = replace(labels.given, matrix=np.where(is_blind, np.nan, labels.given.matrix))
+            return frozen_scores(trainer), target
+        labels = target.overwritten.matrix
+        scorable = target.without(np.isnan(scorable_labels(labels, target.kind, folding.folds)))
         if self.estimator is not None:
-            return estimator_scores(trainer, target, folding, alone=not self.refit), scorable
+            return estimator_scores(trainer, labels, folding, alone=not self.refit), scorable
         estimate_from = partial(
             estimate_noise, given=scorable, weight=trainer.weight, noise=noise, warn=False
         )
-        return default_scores(trainer, target, folding, estimate_from), scorable
+        return default_scores(trainer, labels, folding, estimate_from), scorable
 
     def _refit(
         self, trainer: Trainer, belief: np.ndarray, given: np.ndarray, folding: Folding | None
@@ -346,19 +334,11 @@ class DenoisedClassifierCV(MetaEstimatorMixin, ClassifierMixin, Denoiser):
         return best(calibrated.logits, belief[calibrated.rows], weight[calibrated.rows])
 
     def _logits(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        logits = self._predictor.logits(check_features(self, X, reset=False, dtype=np.float32))
+        X = self._read_new_rows(X)
+        logits = self._predictor.logits(X)
         return logits[:, 0] if self._kind == "binary" else logits
-
-    def get_metadata_routing(self) -> MetadataRouter:
-        """Say that `fit` hands its metadata to the classifier and the splitter."""
-        return make_router(self)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_predictor")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = tags_of(default_net() if self.estimator is None else self.estimator).input_tags
         tags.classifier_tags.multi_label = True
         return tags

@@ -1,38 +1,30 @@
 """Find the wrong numbers from held-out predictions, and train on the corrected ones."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import r2_score
-from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.metadata_routing import MetadataRouter
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from .._core._numbers import ERRORS, NumberBelief
 from .._crossfit import (
     Fitter,
-    Folding,
-    check_features,
     check_regressor,
-    make_folds,
-    make_router,
-    route_fit,
     tags_of,
 )
 from .._fit import fit_context
 from .._random import RandomState, draw_seed, make_rng
-from .._result import HoldsResult, Result
+from .._result import Result
 from .._rows import as_counts
-from .._sklearn import HasMethods, Interval, _safe_indexing
-from .._stored import Stored
-from .._target import Numbers, check_same_order, read_numbers, read_weight
+from .._sklearn import _safe_indexing
+from .._target import NumberTarget, read_numbers
+from ._cross_validating import CrossValidating
 from ._number_rounds import estimate_numbers
 
 
-class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Stored):
+class DenoisedRegressorCV(RegressorMixin, CrossValidating):
     """Find the wrong numbers in a target, and train a regressor on the corrected ones.
 
     It predicts each number by models that did not see its row, and asks what explains the given number best:
@@ -51,7 +43,7 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         :class:`~sklearn.ensemble.HistGradientBoostingRegressor`.
     cv : int, splitter, iterable or None, default=5
         An integer gives shuffled folds, or with `groups` whole groups. Every row must be held out at least
-        once.
+        once. Copies of a row are held out together, unless you list the splits yourself.
     n_jobs : int, default=None
         How many folds are fitted at once. It does not change the result.
     verbose : bool, default=False
@@ -95,15 +87,6 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
     [15100.    75.   141.] [151.  75. 141.]
     """
 
-    _parameter_constraints: dict = {
-        "estimator": [HasMethods("fit"), None],
-        "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), HasMethods("__iter__"), None],
-        "n_jobs": [Integral, None],
-        "verbose": ["verbose"],
-        "random_state": ["random_state"],
-    }
-    __metadata_request__fit = {"gold": True, "groups": True}
-
     def __init__(
         self,
         estimator: Any = None,
@@ -125,9 +108,9 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         X: Any,
         y: Any,
         sample_weight: Any = None,
-        groups: Any = None,
         *,
         gold: Any = None,
+        groups: Any = None,
         **params: Any,
     ) -> Self:
         """Predict the numbers out of fold, correct them, and train on them.
@@ -140,11 +123,12 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
             The numbers; NaN or None where there is none. Rows without a number or gold are not trained on.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row. Other weights are relative.
-        groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay in one fold.
         gold : array-like of shape (n_samples,), default=None
             The true numbers of the rows that someone has checked, whether y was right or wrong there; None or
-            NaN elsewhere. They are never overruled. They may be picked at random or from the reports.
+            NaN elsewhere. They are never overruled. They may be picked at random or from the reports. A
+            Series is matched by its ids, and may hold only the checked ones; see :ref:`matching`.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay in one fold.
         **params : dict
             Passed to the estimator's `fit`, or routed if metadata routing is on.
 
@@ -152,15 +136,15 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         -------
         self : object
         """
-        params, split_params = route_fit(self, groups, params)
-        check_same_order(X=X, y=y, gold=gold, sample_weight=sample_weight, groups=groups)
-        check_regressor(self._regressor())
-        given_X, X = X, check_features(self, X, reset=True, dtype=np.float64)
-        numbers = read_numbers(y, gold, given_X)
-        check_consistent_length(X, numbers.given, groups)
-        weight = as_counts(numbers.usable_weight(read_weight(sample_weight, len(numbers.given))))
-        fitter = Fitter(self._regressor(), X, weight, params, merge=self.estimator is None)
-        folding = self._make_folding(X, numbers, weight, split_params)
+        regressor = self._estimator_or_default()
+        check_regressor(regressor)
+        data = self._read_input(X, y, sample_weight, gold, groups, params)
+        numbers = data.target
+        weight = as_counts(numbers.usable_weight())
+        fitter = Fitter(regressor, data.X, weight, data.estimator_params, merge=self.estimator is None)
+        rng = make_rng(self.random_state)
+        seed = draw_seed(rng)
+        folding = self._make_folding(data, weight, rng.permutation(len(weight)), seed)
 
         belief = estimate_numbers(fitter, numbers, folding)
         self._store_belief(belief, numbers, weight)
@@ -181,30 +165,26 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         -------
         y : ndarray of shape (n_samples,)
         """
-        check_is_fitted(self)
-        X = check_features(self, X, reset=False, dtype=np.float64)
+        X = self._read_new_rows(X)
         if self._kernel_rows is not None:
             X = _safe_indexing(X, self._kernel_rows, axis=1)
         return np.ravel(self.estimator_.predict(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R² on the rows that have a number."""
-        numbers, predicted = read_numbers(y), self.predict(X)
-        check_consistent_length(numbers.given, predicted)
-        weight = numbers.usable_weight(read_weight(sample_weight, len(predicted)))
-        return float(r2_score(np.nan_to_num(numbers.given), predicted, sample_weight=weight))
+        predicted = self.predict(X)
+        numbers = read_numbers(y, X=X, sample_weight=sample_weight)
+        return float(r2_score(np.nan_to_num(numbers.given), predicted, sample_weight=numbers.usable_weight()))
 
-    def _regressor(self) -> Any:
-        return HistGradientBoostingRegressor() if self.estimator is None else self.estimator
+    def _default_estimator(self) -> Any:
+        return HistGradientBoostingRegressor()
 
-    def _make_folding(self, X: Any, numbers: Numbers, weight: np.ndarray, params: dict[str, Any]) -> Folding:
-        rng = make_rng(self.random_state)
-        seed, order = draw_seed(rng), rng.permutation(len(weight))
-        folds = make_folds(self.cv, X, np.nan_to_num(numbers.given), weight, order, **params)
-        return Folding(folds, seed, self.n_jobs, self.verbose)
+    def _read_target(self, y: Any, **arguments: Any) -> NumberTarget:
+        return read_numbers(y, **arguments)
 
-    def _store_belief(self, belief: NumberBelief, numbers: Numbers, weight: np.ndarray) -> None:
-        is_checked, suggested = numbers.is_checked, belief.alternative()
+    def _store_belief(self, belief: NumberBelief, numbers: NumberTarget, weight: np.ndarray) -> None:
+        is_checked = numbers.is_checked
+        suggested = belief.alternative()
         self.labels_ = np.where(belief.proba[:, 0] >= 0.5, numbers.given, suggested)
         self.labels_[is_checked] = numbers.gold[is_checked]
         self.label_std_ = np.where(is_checked, 0, belief.error_of(self.labels_))
@@ -225,17 +205,9 @@ class DenoisedRegressorCV(MetaEstimatorMixin, RegressorMixin, HoldsResult, Store
         )
         self.label_error_proba_ = self._result.doubt[:, 0]
 
-    def get_metadata_routing(self) -> MetadataRouter:
-        """Say that `fit` hands its metadata to the regressor and the splitter."""
-        return make_router(self)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "estimator_")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inner = tags_of(self._regressor())
-        tags.input_tags = inner.input_tags
+        inner = tags_of(self._estimator_or_default())
         tags.target_tags.positive_only = inner.target_tags.positive_only
         if inner.regressor_tags is not None:
             tags.regressor_tags.poor_score = inner.regressor_tags.poor_score

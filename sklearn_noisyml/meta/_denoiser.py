@@ -11,7 +11,7 @@ from .._crossfit import Folding, fit_smoother, make_folds
 from .._result import HoldsResult, Result
 from .._sklearn import StrOptions, _safe_indexing
 from .._stored import Stored
-from .._target import Labels, Target, read_labels
+from .._target import LabelTarget, read_labels
 from ..noise._estimate import Estimate, estimate_noise
 from ..noise._forms import Noise, known_noise
 from ..votes import Votes
@@ -25,70 +25,72 @@ class Denoiser(HoldsResult, Stored):
     """The base of the estimators that estimate the noise in one label per item."""
 
     noise: str | dict[str, Any]
-    _parameter_constraints: dict = {
-        "noise": [StrOptions({"auto", "symmetric", "asymmetric", "missing"}), dict]
-    }
+    _parameter_constraints: dict = {"noise": [StrOptions({"auto", "symmetric", "missing"}), dict]}
 
-    def _read_labels(self, y: Any, gold: Any, table: Any, classes: Any = ()) -> tuple[Labels, Noise]:
+    def _read_labels(self, y: Any, **arguments: Any) -> LabelTarget:
         if sparse.issparse(y) and np.prod(y.shape, dtype=float) > _MAX_ENTRIES:
             raise ValueError(
                 f"y has shape {y.shape}, and {type(self).__name__} holds a belief about every entry; the "
                 f"limit is {_MAX_ENTRIES:,} entries. Take fewer tags or rows at a time, or train "
                 "RobustMultiLabelNet, which keeps the tags sparse."
             )
-        labels = read_labels(y, gold, table, classes)
         if isinstance(y, Votes) and len(y.codes.item) > y.answered.sum():
             warnings.warn(
                 f"{type(self).__name__} uses only the majority of each item's votes. CrowdClassifier and "
                 "Consensus use them all.",
-                stacklevel=4,
+                stacklevel=6,
             )
-        kind, n_outputs = labels.given.kind, labels.given.matrix.shape[1]
-        if isinstance(self.noise, dict):
-            return labels, known_noise(self.noise, kind, n_outputs)
-        if self.noise == "missing" and kind == "multiclass":
-            raise ValueError(
-                f"noise='missing' is for tags or two classes, but y holds {n_outputs} classes. Use 'auto'."
-            )
-        return labels, self.noise
+        return read_labels(y, **arguments)
 
-    def _store_estimate(self, estimate: Estimate, labels: Labels, weight: np.ndarray) -> None:
-        kind, given, proba = labels.given.kind, labels.given.answers, estimate.posterior
-        self.classes_ = labels.given.classes
-        self.false_positive_rate_, self.false_negative_rate_ = estimate.fp, estimate.fn
+    def _read_noise(self, target: LabelTarget) -> Noise:
+        if isinstance(self.noise, dict):
+            return known_noise(self.noise, target.kind, target.names)
+        if self.noise == "missing" and target.kind == "multiclass":
+            raise ValueError(
+                f"noise='missing' is for tags or two classes, but y holds {len(target.classes)} classes. Use "
+                "'auto'."
+            )
+        return self.noise
+
+    def _store_estimate(self, estimate: Estimate, target: LabelTarget, weight: np.ndarray) -> None:
+        self.classes_ = target.classes
+        self.false_positive_rate_ = estimate.fp
+        self.false_negative_rate_ = estimate.fn
         self.transition_matrix_ = estimate.matrix
-        if kind == "binary":
-            proba = np.hstack([1 - proba, proba])
-        is_tags = kind == "multilabel"
+        self.label_proba_ = target.full_proba(estimate.posterior)
+        self.labels_ = target.likeliest(self.label_proba_)
         self._result = Result(
-            items=labels.items,
-            classes=labels.names,
-            is_tags=is_tags,
-            proba=proba,
-            gold=labels.gold,
+            items=target.items,
+            classes=target.names,
+            is_tags=target.is_tags,
+            proba=self.label_proba_,
+            gold=target.gold_answers,
             counted=weight > 0,
-            given=given,
+            given=target.answers,
             has_features=True,
             suspicion=estimate.suspicion,
         )
-        self.label_proba_ = proba
-        self.labels_ = (proba > 0.5).astype(int) if is_tags else self.classes_[proba.argmax(axis=1)]
-        self.label_error_proba_ = self._result.doubt if is_tags else self._result.doubt[:, 0]
+        self.label_error_proba_ = self._result.doubt if target.is_tags else self._result.doubt[:, 0]
 
 
 def denoise(
-    scores: np.ndarray, scorable: Target, features: Any, labels: Labels, weight: np.ndarray, noise: Noise
+    scores: np.ndarray,
+    scorable: LabelTarget,
+    features: Any,
+    target: LabelTarget,
+    weight: np.ndarray,
+    noise: Noise,
 ) -> Estimate:
-    """Estimate the noise in the labels `scorable`, which are the given ones that have usable scores.
+    """Estimate the noise in the labels `scorable`, which are those of `target` that have usable scores.
 
     `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
     """
-    opinion = None if features is None else gold_alone(features, labels.gold_matrix, weight)
+    opinion = None if features is None else gold_alone(features, target.gold_matrix, weight)
     opinions = [] if opinion is None else [opinion]
-    estimate = estimate_noise(scores, scorable, weight, noise, gold=labels.gold, opinions=opinions)
-    if scorable is not labels.given:  # where no fold could score a label, it stands
-        unscored = np.isnan(scorable.matrix) & ~np.isnan(labels.overwritten.matrix)
-        estimate.posterior[unscored] = labels.overwritten.matrix[unscored]
+    estimate = estimate_noise(scores, scorable, weight, noise, gold=target.gold_answers, opinions=opinions)
+    if scorable is not target:  # where no fold could score a label, it stands
+        unscored = np.isnan(scorable.matrix) & ~np.isnan(target.overwritten.matrix)
+        estimate.posterior[unscored] = target.overwritten.matrix[unscored]
     return estimate
 
 

@@ -28,7 +28,6 @@ from .._crossfit import (
     scaled_features,
     suits_discriminant,
 )
-from .._target import Target
 from ..neural_network import RobustMultiLabelNet
 from ..noise._estimate import Estimate
 
@@ -75,25 +74,25 @@ def frozen_scores(trainer: Trainer) -> HeldOutScores:
     return HeldOutScores.of([([scorer], scorer.scores(trainer.X))], trainer.weight, reader=scorer)
 
 
-def estimator_scores(trainer: Trainer, target: Target, folding: Folding, *, alone: bool) -> HeldOutScores:
+def estimator_scores(trainer: Trainer, labels: np.ndarray, folding: Folding, *, alone: bool) -> HeldOutScores:
     """The user's estimator, with the auxiliary models unless it is to score `alone`."""
     if alone:
-        scorers, scores = folding.run(partial(trainer.fit, target.matrix), trainer.X, "Folds")
+        scorers, scores = folding.run(partial(trainer.fit, labels), trainer.X, "Folds")
         return HeldOutScores.of([(scorers, scores)], trainer.weight, reader=scorers[0])
-    ensembles, scores = folding.run(partial(fit_ensemble, trainer, target.matrix), trainer.X, "Folds")
+    ensembles, scores = folding.run(partial(fit_ensemble, trainer, labels), trainer.X, "Folds")
     sources = scores.swapaxes(0, 1)[: 1 + max(len(ensemble.auxiliary) for ensemble in ensembles)]
     return HeldOutScores.of([([], part) for part in sources], trainer.weight, reader=ensembles[0].scorer)
 
 
 def default_scores(
-    trainer: Trainer, target: Target, folding: Folding, estimate_from: Callable[[np.ndarray], Estimate]
+    trainer: Trainer, labels: np.ndarray, folding: Folding, estimate_from: Callable[[np.ndarray], Estimate]
 ) -> HeldOutScores:
     """Simple models, whose means noise only shifts, and a network that undoes the noise that they find."""
     scaling = fit_scaling(trainer.X, trainer.weight)
     trainer = replace(trainer, X=scaling.transform(trainer.X))
-    simple = simple_sources(trainer, target.matrix, folding)
+    simple = simple_sources(trainer, labels, folding)
     estimate = estimate_from(HeldOutScores.of(simple, trainer.weight).scores)
-    nets = folding.run(partial(_fit_corrected_net, trainer, target.matrix, estimate), trainer.X, "Folds")
+    nets = folding.run(partial(_fit_corrected_net, trainer, labels, estimate), trainer.X, "Folds")
     return HeldOutScores.of([nets, *simple], trainer.weight, scaling=scaling)
 
 

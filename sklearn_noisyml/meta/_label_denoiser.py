@@ -3,11 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags
 
 from .._crossfit import logit_of
 from .._fit import fit_context
-from .._target import Labels, check_same_order, read_proba, warn_if_memorised, warn_if_misordered
+from .._target import match_ids, read_proba, warn_if_memorised
 from ._denoiser import Denoiser, denoise
 
 
@@ -23,7 +24,7 @@ class LabelDenoiser(Denoiser):
 
     Parameters
     ----------
-    noise : {"auto", "symmetric", "asymmetric", "missing"} or dict, default="auto"
+    noise : {"auto", "symmetric", "missing"} or dict, default="auto"
         As in :class:`DenoisedClassifierCV`.
 
     Attributes
@@ -76,11 +77,11 @@ class LabelDenoiser(Denoiser):
         Parameters
         ----------
         y : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
-            A vector of classes, or a 0/1 matrix with NaN for unknown.
+            A vector of classes or a 0/1 matrix, with NaN for unknown.
         proba : array-like of shape (n_samples, n_classes) or (n_samples, n_labels)
             Held-out probabilities: an array in the order of the sorted classes, or a frame whose columns are
             named as the classes or tags are. A frame may name classes that no label has. For two classes, a
-            vector is the second one's.
+            vector is the second one's. Rows with ids are matched to those of y; see :ref:`matching`.
         gold : array-like of the shape of y, default=None
             The labels that someone has checked, whether they were right or wrong; None or NaN elsewhere.
 
@@ -88,17 +89,16 @@ class LabelDenoiser(Denoiser):
         -------
         self : object
         """
-        check_same_order(y=y, proba=proba, gold=gold)
-        labels, noise = self._read_labels(y, gold, proba, getattr(proba, "columns", ()))
-        target = labels.overwritten
-        weight = target.usable_weight(np.ones(len(target.matrix)))
-        proba = _read_proba(proba, labels)
-        warn_if_memorised(proba, labels.given.answers, is_tags=target.kind == "multilabel")
-        if target.kind != "multilabel":
-            warn_if_misordered(proba, labels.given.answers[:, 0], labels.names)
+        y, proba, gold = match_ids(y=y, proba=proba, gold=gold)
+        frame = proba if isinstance(proba, pd.DataFrame) else None  # its index may name the items
+        target = self._read_labels(y, X=frame, gold=gold, classes=getattr(proba, "columns", ()))
+        noise = self._read_noise(target)
+        weight = target.usable_weight()
+        proba = read_proba(proba, target)
+        warn_if_memorised(proba, target.answers, is_tags=target.is_tags)
         proba = proba[:, 1:] if target.kind == "binary" else proba
         scores = logit_of(proba.astype(np.float32, copy=False), target.kind == "multiclass")
-        self._store_estimate(denoise(scores[None], labels.given, None, labels, weight, noise), labels, weight)
+        self._store_estimate(denoise(scores[None], target, None, target, weight, noise), target, weight)
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -106,18 +106,3 @@ class LabelDenoiser(Denoiser):
         tags.input_tags.two_d_array = False  # it takes no X
         tags.target_tags.required = True
         return tags
-
-
-def _read_proba(proba: Any, labels: Labels) -> np.ndarray:
-    """`proba` with one column per class. It may lack the classes that only the gold names."""
-    n_items, is_tags = len(labels.items), labels.given.kind == "multilabel"
-    in_y = (
-        np.ones(len(labels.names), dtype=bool)
-        if is_tags
-        else np.isin(np.arange(len(labels.names)), labels.given.answers)
-    )
-    if in_y.all() or np.shape(proba)[1:] == in_y.shape:
-        return read_proba(proba, labels.names, n_items, is_tags=is_tags)
-    widened = np.zeros((n_items, len(in_y)))
-    widened[:, in_y] = read_proba(proba, labels.names[in_y], n_items, is_tags=False)
-    return widened

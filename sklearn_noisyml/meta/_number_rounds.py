@@ -15,13 +15,13 @@ from .._core._numbers import (
     fit_mixture,
 )
 from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_tree
-from .._target import Numbers
+from .._target import NumberTarget
 from ._denoiser import gold_alone
 
 _FEWEST = 2  # apparent errors of one kind, that can form a pattern
 
 
-def estimate_numbers(fitter: Fitter, numbers: Numbers, folding: Folding) -> NumberBelief:
+def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) -> NumberBelief:
     """The belief about each item, corrected by the gold, though not yet replaced by it where there is any."""
     weight, is_checked = fitter.weight, numbers.is_checked
     target = np.where(is_checked, numbers.gold, numbers.given)

@@ -15,7 +15,6 @@ import numpy as np
 from .._crossfit import Folding, Scaling, Scorer, Trainer, mean_scores, scorable_labels
 from .._sklearn import _safe_indexing
 from .._stored import part
-from .._target import Target
 from ..noise._estimate import Estimate
 from ._held_out import HeldOutScores, bounded, simple_sources
 from ._link import fit_link
@@ -129,5 +128,5 @@ def calibrate_ensemble(
 
 def _scorable_belief(belief: np.ndarray, trainer: Trainer, folding: Folding) -> np.ndarray:
     """The belief, with NaN where a fold never saw the like of the likeliest label."""
-    likeliest = Target((belief > 0.5).astype(np.float32), trainer.kind, trainer.classes)
-    return np.where(np.isnan(scorable_labels(likeliest, folding.folds)), np.nan, belief)
+    likeliest = (belief > 0.5).astype(np.float32)
+    return np.where(np.isnan(scorable_labels(likeliest, trainer.kind, folding.folds)), np.nan, belief)

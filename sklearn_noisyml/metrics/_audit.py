@@ -13,10 +13,9 @@ from scipy.stats import hypergeom
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import Interval, StrOptions, validate_params
-from .._target import check_same_order, dense_labels, label_matrix, read_gold
+from .._target import dense_labels, label_matrix, match_ids, match_tags, read_gold, tag_names
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, more_classes
-from ._columns import tag_names
 from ._score_test import normal_quantile, stratified_mean
 from ._stratified import Entries, estimate_with_interval
 
@@ -67,7 +66,8 @@ def audited_score(
         The predictions.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
         The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
-        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN. A Series may hold
+        only the checked items; see :ref:`matching`.
     metric : str, default="accuracy"
         "accuracy", "precision", "recall" or "f1". As in the names of scikit-learn's scorers, the last three
         may end in "_micro" or "_macro". Without an ending they need two classes, and the positive one is
@@ -104,7 +104,7 @@ def audited_score(
     >>> print(np.mean(y_pred == y_noisy).round(2), np.round(audited_score(y_noisy, y_pred, gold), 2))
     0.81 [0.89 0.86 0.92]
     """
-    check_same_order(y_noisy=y_noisy, y_pred=y_pred, gold=gold)
+    y_noisy, y_pred, gold = match_ids(y_noisy=y_noisy, y_pred=y_pred, gold=gold)
     labels = _read(y_noisy, {"y_pred": y_pred}, gold)
     return _audit(labels, metric, confidence_level)
 
@@ -135,7 +135,8 @@ def audited_difference(
         The predictions of the two models.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
         The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
-        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN. A Series may hold
+        only the checked items; see :ref:`matching`.
     metric : str, default="accuracy"
         Any metric of :func:`audited_score`.
     confidence_level : float, default=0.95
@@ -163,7 +164,7 @@ def audited_difference(
     >>> print(np.round(audited_difference(y_noisy, pred_a, y_noisy, gold), 2))
     [0.12 0.06 0.17]
     """
-    check_same_order(y_noisy=y_noisy, pred_a=pred_a, pred_b=pred_b, gold=gold)
+    y_noisy, pred_a, pred_b, gold = match_ids(y_noisy=y_noisy, pred_a=pred_a, pred_b=pred_b, gold=gold)
     labels = _read(y_noisy, {"pred_a": pred_a, "pred_b": pred_b}, gold)
     return _audit(labels, metric, confidence_level)
 
@@ -245,12 +246,16 @@ def _accuracy(labels: _Labels, confidence_level: float) -> AuditedScore:
 
 
 def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
-    if (scale := y_noisy.scale if isinstance(y_noisy, Votes) else "nominal") == "interval":
+    scale = y_noisy.scale if isinstance(y_noisy, Votes) else "nominal"
+    if scale == "interval":
         raise ValueError(
             "y_noisy holds numbers on an interval scale, but these metrics compare classes or tags. For "
             "ratings, build the votes with scale='ordinal'. For the mean of numbers, use audited_mean."
         )
-    given, arrays = dense_labels(y_noisy), {name: dense_labels(y) for name, y in predictions.items()}
+    given = dense_labels(y_noisy)
+    is_tags = given.ndim == 2 and (given.shape[1] > 1 or isinstance(y_noisy, Votes))
+    tags = tag_names(y_noisy, *predictions.values()) if is_tags else None
+    arrays = {name: dense_labels(match_tags(y, tags, name)) for name, y in predictions.items()}
     if given.ndim not in (1, 2) or not given.size:
         raise ValueError(f"y_noisy must be a vector of classes or a 0/1 matrix, but has shape {given.shape}.")
     for name, predicted in arrays.items():
@@ -259,8 +264,8 @@ def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
         if pd.isna(predicted).any():
             raise ValueError(f"{name} has missing values. Only gold may leave items out.")
     arrays, classes = {"y_noisy": given, **arrays}, None
-    if given.ndim == 2 and (given.shape[1] > 1 or isinstance(y_noisy, Votes)):
-        tags = np.array(tag_names(y_noisy, **predictions) or range(given.shape[1]))
+    if is_tags:
+        tags = np.arange(given.shape[1]) if tags is None else tags
         arrays = {name: label_matrix(y.reshape(given.shape), name=name) == 1 for name, y in arrays.items()}
         truth = read_gold(gold, tags, len(given), is_tags=True)[1]
     else:

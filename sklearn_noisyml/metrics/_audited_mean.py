@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import validate_params
-from .._target import check_same_order, gold_entries
+from .._target import gold_entries, match_ids
 from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import listing
@@ -37,7 +37,8 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
         A number for each item, with None or NaN where there is none. Of :class:`~sklearn_noisyml.Votes`,
         each item's mean is taken. Items without a number still count, so draw the sample from them too.
     gold : array-like of shape (n_items,)
-        The true values, None or NaN where unchecked.
+        The true values, None or NaN where unchecked. A Series may hold only the checked items; see
+        :ref:`matching`.
     confidence_level : float, default=0.95
         The confidence level of the interval. Like any interval for a mean, it misses more often than it
         should if much of the mean comes from a few extreme true values, which the sample is likely to lack.
@@ -69,7 +70,7 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     >>> print(judged.mean().round(2), np.round(audited_mean(judged, gold), 2))
     3.43 [3.03 2.91 3.14]
     """
-    check_same_order(y_noisy=y_noisy, gold=gold)
+    y_noisy, gold = match_ids(y_noisy=y_noisy, gold=gold)
     given = _read_given(y_noisy)
     truth = np.full(len(given), np.nan) if gold is None else _read_numbers(gold, "gold", len(given))
     sample = sampled_rows(~np.isnan(truth)[:, None])

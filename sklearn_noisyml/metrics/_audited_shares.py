@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._sklearn import validate_params
-from .._target import check_same_order, gold_entries, read_gold, read_proba
+from .._target import gold_entries, gold_labels, match_ids, read_gold, read_proba_table
 from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, tags_in
@@ -48,7 +48,8 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
         - A matrix with one column for each tag, of 0 and 1 or of probabilities. `gold` must then hold tags.
     gold : array-like of shape (n_items,) or (n_items, n_tags)
         The true label of each checked item, and None or NaN for the others. For tags, pass a set for each
-        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN.
+        checked item, or a 0/1 matrix in which the rows of unchecked items are all NaN. A Series may hold
+        only the checked items; see :ref:`matching`.
     confidence_level : float, default=0.95
         The confidence level of each interval on its own, not of all of them together.
 
@@ -82,7 +83,7 @@ def audited_shares(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -
     fine        0.8  0.75  0.83
     spam        0.2  0.17  0.25
     """
-    check_same_order(y_noisy=y_noisy, gold=gold)
+    y_noisy, gold = match_ids(y_noisy=y_noisy, gold=gold)
     labels = _read(from_tensor(y_noisy), from_tensor(gold))
     sample, z = sampled_rows(labels.truth >= 0), normal_quantile(confidence_level)
     truth = labels.truth[sample] == (1 if labels.is_tags else np.arange(len(labels.names)))
@@ -142,7 +143,7 @@ def _read_votes(votes: Votes, gold: Any) -> _Labels:
         )
     is_tags = votes.ndim == 2
     if is_tags and gold is not None:
-        entries, known = gold_entries(gold, len(votes))
+        entries, known = gold_labels(gold, votes.classes, len(votes))
         votes = with_classes(votes, tags_in(entries[known])) if entries.ndim == 1 else votes
     names, truth = read_gold(gold, votes.classes, len(votes), is_tags=is_tags, scale=votes.scale)
     counts, n_votes = answer_counts(with_classes(votes, names))
@@ -159,7 +160,7 @@ def _read_table(table: Any, gold: Any) -> _Labels:
     is_known = frame.notna().to_numpy()
     try:
         filled = frame.where(is_known, 1 / len(columns)).to_numpy()
-        proba = np.where(is_known, read_proba(filled, columns, len(frame), is_tags=is_tags), np.nan)
+        proba = np.where(is_known, read_proba_table(filled, columns, len(frame), is_tags=is_tags), np.nan)
     except ValueError as error:
         raise ValueError(
             "y_noisy is a table, so it must hold the probability of each class or, if gold holds tags, of "

@@ -12,10 +12,9 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from .._sklearn import StrOptions, _check_sample_weight, validate_params
-from .._target import Kind, check_same_order, dense_labels, label_matrix
+from .._target import Kind, dense_labels, label_matrix, match_ids, match_tags, tag_names
 from ..noise._forms import known_noise
 from ..noise._rates import RATE_NAMES
-from ._columns import tag_names
 
 
 @validate_params(
@@ -55,6 +54,7 @@ def denoised_f1_score(
         The chance that a true 1 is seen as 0; overrides `noise_rate`.
     transition_matrix : array-like of shape (n_classes, n_classes), default=None
         For a vector of classes, instead of the rates: P(given class | true class), one row per true class.
+        A frame is read by the names of its rows and columns.
     average : {"auto", "micro", "macro"} or None, default="auto"
         How labels are combined; None gives a score for each. "auto" is the positive class's score for two
         classes, and otherwise "micro".
@@ -142,19 +142,23 @@ def _unbiased(
             "Pass noise_rate, or false_positive_rate and false_negative_rate, or transition_matrix. If you "
             "do not know them, DenoisedClassifierCV estimates them."
         )
-    given, predicted = dense_labels(y_noisy), dense_labels(y_pred)
-    check_consistent_length(given, predicted)
-    check_same_order(y_noisy=y_noisy, y_pred=y_pred, sample_weight=sample_weight)
-    tag_names(y_noisy, y_pred=y_pred)
+    y_noisy, y_pred, sample_weight = match_ids(y_noisy=y_noisy, y_pred=y_pred, sample_weight=sample_weight)
+    given = dense_labels(y_noisy)
     is_matrix = given.ndim == 2 and (given.shape[1] > 1 or pd.isna(given).any())
+    names = tag_names(y_noisy, y_pred) if is_matrix else None
+    predicted = dense_labels(match_tags(y_pred, names, "y_pred"))
+    check_consistent_length(given, predicted)
     given, predicted = (y.reshape(len(y), -1) for y in (given, predicted))
     if given.shape != predicted.shape:
         raise ValueError(f"y_noisy has shape {given.shape}, but y_pred has {predicted.shape}.")
     kind: Kind = "multilabel"
     if not is_matrix:
-        classes = _classes(given[:, 0], predicted[:, 0], labels)
-        given, predicted = given == classes, predicted == classes
-        kind = "binary" if len(classes) == 2 else "multiclass"
+        names = _classes(given[:, 0], predicted[:, 0], labels)
+        given = given == names
+        predicted = predicted == names
+        kind = "binary" if len(names) == 2 else "multiclass"
+    elif names is None:
+        names = np.arange(given.shape[1])
     given, predicted = label_matrix(given, name="y_noisy"), label_matrix(predicted, name="y_pred")
     if np.isnan(predicted).any():
         raise ValueError("y_pred contains NaN. Only y_noisy may hold unknown labels.")
@@ -163,7 +167,7 @@ def _unbiased(
         raise ValueError("Every label in y_noisy is NaN or has weight zero, so there is nothing to score.")
 
     named = dict(zip((*RATE_NAMES, "transition_matrix"), rates, strict=True))
-    noise = known_noise(named, kind, 1 if kind == "binary" else given.shape[1])
+    noise = known_noise(named, kind, names)
     if isinstance(noise, np.ndarray):
         return given @ np.linalg.inv(noise), predicted, weight, kind
     assert noise.fp is not None and noise.fn is not None

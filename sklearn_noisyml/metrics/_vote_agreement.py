@@ -5,13 +5,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._core import fit_core
-from .._target import check_same_order, dense_labels, encode_gold, votes_for_rows
+from .._rows import as_counts
+from .._target import dense_labels, match_ids, match_tags, read_votes, tag_names
 from ..aggregation._confusions import confusion_matrices
 from ..aggregation._matrix import to_matrix
 from ..votes import Votes
 from ..votes._encode import as_classes, listing
 from ._agreement import categorical_votes
-from ._columns import tag_names
 
 
 def vote_agreement_score(
@@ -49,11 +49,12 @@ def vote_agreement_score(
     0.5
     >>> scoring = make_scorer(vote_agreement_score)
     """
-    check_same_order(votes=votes, y_pred=y_pred)
     votes = categorical_votes(votes, "vote_agreement_score", instead="scikit-learn's mean_squared_error")
+    votes, y_pred, sample_weight = match_ids(votes=votes, y_pred=y_pred, sample_weight=sample_weight)
     predicted = _encode_predictions(votes, y_pred)
-    votes, weight = votes_for_rows(predicted, votes, sample_weight, allow_table=True)
-    matrix = to_matrix(*encode_gold(votes, None), weight)
+    target = read_votes(votes, sample_weight=sample_weight)
+    weight = as_counts(target.weight)
+    matrix = to_matrix(votes, target.gold_answers, weight)
     confusion = confusion_matrices(matrix, fit_core(matrix, is_cautious=False).belief, matrix.checked)
     skill = (np.einsum("aqkk->aq", confusion) - 1) / max(matrix.n_answers - 1, 1)
     # The floor keeps the score defined when nobody beats chance.
@@ -65,11 +66,10 @@ def vote_agreement_score(
 
 def _encode_predictions(votes: Votes, y_pred: ArrayLike) -> np.ndarray:
     """The predicted answer to each question; -1 is a class that nobody voted for."""
-    predicted = dense_labels(y_pred)
+    predicted = dense_labels(match_tags(y_pred, tag_names(votes), "y_pred"))
     if predicted.shape != votes.shape:
         raise ValueError(f"y_pred must have the shape of the votes, {votes.shape}, not {predicted.shape}.")
     if votes.ndim == 2:
-        tag_names(votes, y_pred=y_pred)
         if not np.isin(predicted, [0, 1]).all():
             raise ValueError("y_pred must be a 0/1 matrix for multi-label votes, not probabilities.")
         return predicted

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import log_expit
 from sklearn.base import ClassifierMixin
@@ -19,7 +20,7 @@ from .._fit import fit_context
 from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
-from .._target import check_same_order, decisions, known_accuracy, probabilities, read_target, read_weight
+from .._target import decisions, known_accuracy, probabilities, read_labels
 from ._data import Sample
 from ._diagnosis import N_ROWS, warn_if_collapsed, warn_if_unscaled
 from ._forward import perceptron_logits
@@ -305,11 +306,11 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         from ._training import train
 
         self._check_options()
-        check_same_order(X=X, y=y, sample_weight=sample_weight)
+        frame = X if isinstance(X, pd.DataFrame) else None  # its index may hold the ids of the rows
         X = read_features(self, X, for_module=self.module is not None, reset=True)
-        target = read_target(y, keep_sparse=True)
+        target = read_labels(y, X=frame, sample_weight=sample_weight, keep_sparse=True)
         check_consistent_length(X, target.matrix)
-        weight = target.usable_weight(read_weight(sample_weight, X.shape[0]))
+        weight = target.usable_weight()
         sample = Sample.canonical(X, target.matrix, weight)
         some = sample.rows[:N_ROWS]  # their order is random
         names = getattr(self, "feature_names_in_", None)
@@ -319,7 +320,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
         module_params = {name.removeprefix(_MODULE): getattr(self, name) for name in self._keywords}
         options = self._options(module_params=module_params)
-        correction = find_correction(sample, problem, rng, options) if self.loss == "corrected" else None
+        correction = None
+        if self.loss == "corrected":
+            correction = find_correction(sample, problem, target.names, rng, options)
         net = train(sample, replace(problem, correction=correction), rng, options)
 
         takes_table = self.module is not None and is_table(X) and not net.problem_.keeps_integers
@@ -411,7 +414,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. A row of a label matrix is right if all its known labels are."""
-        return known_accuracy(y, self._predict(X, sparse_output=True), sample_weight)
+        return known_accuracy(y, self._predict(X, sparse_output=True), sample_weight, X=X)
 
     def _predict(self, X: Any, sparse_output: bool) -> Any:
         check_is_fitted(self)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._crossfit import Scorer, cross_fit, make_folds
 from .._rows import as_counts
-from .._target import Target, stratified_order
+from .._target import stratified_order, target_of_matrix
 from .._tensors import from_tensor
 from ..noise._estimate import estimate_noise
 from ..noise._forms import KnownRates, Noise, known_noise
@@ -22,12 +22,14 @@ _ENOUGH_ROWS = 5000  # held out; further folds would add time but little precisi
 _MOST_SCORES = 5_000_000  # per fold: the estimate holds them dense, many times over
 
 
-def find_correction(sample: Sample, problem: Problem, rng: np.random.Generator, options: Any) -> Correction:
-    """The noise as given, with what is not given estimated."""
+def find_correction(
+    sample: Sample, problem: Problem, names: np.ndarray, rng: np.random.Generator, options: Any
+) -> Correction:
+    """The noise as given, with what is not given estimated. `names` are the classes, or the tags."""
     given = {name: from_tensor(getattr(options, name)) for name in NOISE_ARGUMENTS}
     auto = isinstance(given["noise_rate"], str)
     known = {name: value for name, value in given.items() if not (value is None or isinstance(value, str))}
-    noise: Noise = known_noise(known, problem.kind, sample.Y.shape[1]) if known else "auto"
+    noise: Noise = known_noise(known, problem.kind, names) if known else "auto"
     if auto and isinstance(noise, KnownRates) and len(known) == 1:
         if "false_positive_rate" in known:
             noise = KnownRates(noise.fp, None)
@@ -38,7 +40,7 @@ def find_correction(sample: Sample, problem: Problem, rng: np.random.Generator, 
     if isinstance(noise, KnownRates) and noise.fp is not None and noise.fn is not None:
         return _from_rates(noise.fp, noise.fn, problem)
     held_out, scores = _held_out_scores(sample, problem, rng, options)
-    target = Target(dense_rows(held_out.Y, held_out.rows), problem.kind, problem.classes)
+    target = target_of_matrix(dense_rows(held_out.Y, held_out.rows), problem.kind, problem.classes)
     estimate = estimate_noise(scores[None], target, as_counts(held_out.weight), noise)
     return Correction(estimate.fp, estimate.fn, estimate.matrix)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core import Fit, NoiseForm, VoteMatrix, fit_core, make_vote_matrix
-from .._target import Kind, Target, by_answer, by_column
+from .._target import Kind, LabelTarget, by_answer, by_column
 from ._forms import KnownRates, Noise, as_form
 from ._rates import binary_transitions, one_sided_rates
 
@@ -29,7 +29,7 @@ class Estimate:
 
 def estimate_noise(
     scores: np.ndarray,
-    given: Target,
+    given: LabelTarget,
     weight: np.ndarray,
     noise: Noise,
     *,

@@ -36,8 +36,12 @@ def as_form(noise: Noise) -> NoiseForm | None:
     }.get(noise)
 
 
-def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> KnownRates | np.ndarray:
-    """Check known rates, given under the argument names of `NoisyLabelTransformer`."""
+def known_noise(rates: dict[str, Any], kind: Kind, names: np.ndarray) -> KnownRates | np.ndarray:
+    """Check known rates, given under the argument names of `NoisyLabelTransformer`.
+
+    `names` are the classes, or the tags.
+    """
+    n_outputs = 1 if kind == "binary" else len(names)
     rates = {name: value for name, value in rates.items() if value is not None}
     if not rates or rates.keys() - {*RATE_NAMES, "transition_matrix"}:
         raise ValueError(
@@ -49,7 +53,7 @@ def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> KnownRates
                 "transition_matrix is for a vector of classes, and cannot be combined with other rates. "
                 "Pass it alone or, for tags, pass false_positive_rate and false_negative_rate instead."
             )
-        matrix = check_transitions(rates["transition_matrix"], max(n_outputs, 2))
+        matrix = check_transitions(rates["transition_matrix"], names)
         if kind == "multiclass":
             if np.linalg.matrix_rank(matrix) < n_outputs:
                 raise ValueError(
@@ -58,5 +62,6 @@ def known_noise(rates: dict[str, Any], kind: Kind, n_outputs: int) -> KnownRates
             return matrix
         rates = {"false_positive_rate": matrix[0, 1], "false_negative_rate": matrix[1, 0]}
     both, positive, negative = (rates.get(name) for name in RATE_NAMES)
-    fp, fn = invertible_rates(both, positive, negative, n_outputs, multiclass=kind == "multiclass")
+    tags = names if kind == "multilabel" else None
+    fp, fn = invertible_rates(both, positive, negative, n_outputs, multiclass=kind == "multiclass", tags=tags)
     return even_transitions(fn[0], n_outputs) if kind == "multiclass" else KnownRates(fp, fn)

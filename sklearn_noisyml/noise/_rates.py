@@ -1,15 +1,22 @@
 """The three rate arguments, which mean the same wherever they appear."""
 
-import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from .._target import are_names, order_by_name
 
 RATE_NAMES = ("noise_rate", "false_positive_rate", "false_negative_rate")
 
 
-def per_label(rate: Any, name: str, n_labels: int) -> np.ndarray:
-    """Check a rate that is one number or one per label, and return one per label."""
+def per_label(rate: Any, name: str, n_labels: int, tags: Any = None) -> np.ndarray:
+    """Check a rate that is one number or one per label, and return one per label.
+
+    A Series is read by its index if the `tags` have names.
+    """
+    if isinstance(rate, pd.Series) and are_names(rate.index) and are_names(tags):
+        rate = rate.iloc[order_by_name(rate.index, tags, f"The names of {name}")]
     try:
         rates = np.array(rate, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -25,19 +32,25 @@ def per_label(rate: Any, name: str, n_labels: int) -> np.ndarray:
 
 
 def flip_rates(
-    noise_rate: Any, false_positive_rate: Any, false_negative_rate: Any, n_labels: int
+    noise_rate: Any, false_positive_rate: Any, false_negative_rate: Any, n_labels: int, tags: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each label's false positive and false negative rate. The one-sided rates override `noise_rate`."""
-    both = per_label(0.0 if noise_rate is None else noise_rate, "noise_rate", n_labels)
+    both = per_label(0.0 if noise_rate is None else noise_rate, "noise_rate", n_labels, tags)
     fp, fn = (
-        both.copy() if rate is None else per_label(rate, name, n_labels)
+        both.copy() if rate is None else per_label(rate, name, n_labels, tags)
         for rate, name in zip((false_positive_rate, false_negative_rate), RATE_NAMES[1:], strict=True)
     )
     return fp, fn
 
 
 def invertible_rates(
-    noise_rate: Any, false_positive_rate: Any, false_negative_rate: Any, n_outputs: int, *, multiclass: bool
+    noise_rate: Any,
+    false_positive_rate: Any,
+    false_negative_rate: Any,
+    n_outputs: int,
+    *,
+    multiclass: bool,
+    tags: Any = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rates of noise that can be undone, for each column of a 0/1 or one-hot target."""
     if multiclass:
@@ -45,7 +58,7 @@ def invertible_rates(
         fn = np.repeat(flip_rates(noise_rate, None, None, 1)[1], n_outputs)
         fp = fn / (n_outputs - 1)
     else:
-        fp, fn = flip_rates(noise_rate, false_positive_rate, false_negative_rate, n_outputs)
+        fp, fn = flip_rates(noise_rate, false_positive_rate, false_negative_rate, n_outputs, tags)
     if np.any(fp + fn >= 1):
         worst = int(np.argmax(fp + fn))
         raise ValueError(
@@ -77,19 +90,22 @@ def binary_transitions(fp: float, fn: float) -> np.ndarray:
     return np.array([[1 - fp, fp], [fn, 1 - fn]])
 
 
-def check_transitions(transition_matrix: Any, n_classes: int) -> np.ndarray:
-    """Check a matrix of P(given class | true class), with a row for each true class."""
+def check_transitions(transition_matrix: Any, classes: Any) -> np.ndarray:
+    """Check a matrix of P(given class | true class), and give it a row and a column for each of `classes`.
+
+    A frame is read by its names. If only its rows or only its columns have names, those hold for both.
+    """
     matrix = np.array(transition_matrix, dtype=np.float64)
+    n_classes = len(classes)
+    named_axes = [axis for axis in getattr(transition_matrix, "axes", ()) if are_names(axis)]
+    if named_axes and matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]:
+        rows = order_by_name(named_axes[0], classes, "The rows of transition_matrix")
+        columns = order_by_name(named_axes[-1], classes, "The columns of transition_matrix")
+        matrix = matrix[np.ix_(rows, columns)]
     if matrix.shape != (n_classes, n_classes):
         raise ValueError(
             f"transition_matrix has shape {matrix.shape}, but the labels hold {n_classes} classes. "
             "Give it one row and one column per class, in sorted order."
-        )
-    if not all(axis.is_monotonic_increasing for axis in getattr(transition_matrix, "axes", ())):
-        warnings.warn(
-            "transition_matrix is read by position, for the sorted classes, but its rows or columns are "
-            "named in another order. Pass transition_matrix.sort_index().sort_index(axis=1).",
-            stacklevel=2,
         )
     if not (np.all(matrix >= 0) and np.allclose(matrix.sum(axis=1), 1, atol=1e-6)):
         raise ValueError(

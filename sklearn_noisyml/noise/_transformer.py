@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, indexable
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._fit import fit_context
 from .._random import RandomState, make_rng
-from .._target import tidy_csr
+from .._target import named_classes, tidy_csr
 from .._tensors import from_tensor
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
 
+_DEFAULT_RATE = 0.1
 _WAY_OUT = (
     "scikit-learn's own Pipeline hands a transformer X and can never change y: use sklearn_noisyml.Pipeline, "
     "or wrap the last step in NoisyLabelClassifier."
@@ -41,9 +42,10 @@ class NoisyLabelTransformer(
 
     Parameters
     ----------
-    noise_rate : float or array-like of shape (n_labels,), default=0.1
-        The chance that a label is changed, in [0, 1]. If you want only false positives or only false
-        negatives, set this to 0 and pass one of the next two rates.
+    noise_rate : float or array-like of shape (n_labels,), default=None
+        The chance that a label is changed, in [0, 1]. If you give no rate at all, it is 0.1. If you give
+        only one of the next two rates, the other kind of error is not added. Rates in a Series are matched to
+        the columns of a frame by name.
     false_positive_rate : float or array-like of shape (n_labels,), default=None
         The chance that 0 becomes 1; overrides `noise_rate`. With two other classes, the one that sorts last
         plays the part of 1.
@@ -51,7 +53,8 @@ class NoisyLabelTransformer(
         The chance that 1 becomes 0; overrides `noise_rate`.
     transition_matrix : array-like of shape (n_classes, n_classes), default=None
         The chance that each true class (row) becomes each class (column), with the classes in sorted order;
-        overrides `noise_rate`.
+        overrides `noise_rate`. A frame is read by the names of its rows and columns, and may name classes
+        that the labels lack.
     random_state : int, RandomState instance or None, default=None
         With an integer, every call makes the same changes.
 
@@ -78,21 +81,23 @@ class NoisyLabelTransformer(
     Examples
     --------
     >>> from sklearn_noisyml import NoisyLabelTransformer
-    >>> NoisyLabelTransformer(0, false_negative_rate=[1, 0]).fit_transform([[1, 1], [0, 1]])
+    >>> NoisyLabelTransformer(false_negative_rate=[1, 0]).fit_transform([[1, 1], [0, 1]])
     [[0, 1], [0, 1]]
     """
 
     _parameter_constraints: dict = {
-        "noise_rate": [Real, "array-like"],
+        "noise_rate": [Real, "array-like", None],
         "false_positive_rate": [Real, "array-like", None],
         "false_negative_rate": [Real, "array-like", None],
         "transition_matrix": ["array-like", None],
         "random_state": ["random_state"],
     }
 
+    _got_features = False  # whether fit was called with features and labels, as by scikit-learn's pipeline
+
     def __init__(
         self,
-        noise_rate: Any = 0.1,
+        noise_rate: Any = None,
         *,
         false_positive_rate: Any = None,
         false_negative_rate: Any = None,
@@ -114,21 +119,25 @@ class NoisyLabelTransformer(
         X : {array-like, sparse matrix} of shape (n_samples,) or (n_samples, n_labels)
             The labels.
         y : None
-            Ignored. Passing it gives a warning, because it suggests that `X` holds features, not labels.
+            scikit-learn's own pipeline passes it, and then `X` holds features. They are not corrupted:
+            `transform` returns them as they are, and you get a warning.
 
         Returns
         -------
         self : object
         """
-        columns = self._columns(X, reset=True, allow_vector=y is None)
-        self.classes_ = [_classes(column) for column in columns]
-        if y is not None:
+        self._got_features = y is not None
+        if self._got_features:
+            self._check_features(X, reset=True)
             warnings.warn(
-                f"NoisyLabelTransformer corrupts its first argument, not y. {_WAY_OUT}", stacklevel=3
+                f"NoisyLabelTransformer adds no noise here, and passes X on. {_WAY_OUT}", stacklevel=3
             )
-        fp, fn = flip_rates(
-            self.noise_rate, self.false_positive_rate, self.false_negative_rate, len(self.classes_)
-        )
+            self.classes_: list[np.ndarray] = []
+            self.transition_matrices_: list[np.ndarray] = []
+            return self
+        columns = self._columns(X, reset=True, allow_vector=True)
+        self.classes_ = [self._with_named_classes(_classes(column)) for column in columns]
+        fp, fn = self._rates(X)
         self.transition_matrices_ = [
             self._transitions(*args) for args in zip(self.classes_, fp, fn, strict=True)
         ]
@@ -146,6 +155,9 @@ class NoisyLabelTransformer(
         -------
         noisy : of the type and shape of `X`
         """
+        if self._got_features:
+            self._check_features(X, reset=False)
+            return indexable(X)[0]
         X = from_tensor(X)
         changed, drawn = self._draw(X)
         if _is_sparse_table(X):
@@ -191,6 +203,26 @@ class NoisyLabelTransformer(
             column[rows] = True
         return mask
 
+    def _check_features(self, X: Any, *, reset: bool) -> None:
+        """Check a table of features as any step of a pipeline does. Texts and the like are no table."""
+        is_table = hasattr(X, "shape") and (len(X.shape) > 1 or np.asarray(X).dtype.kind in "biuf")
+        if is_table:
+            validate_data(
+                self, X, reset=reset, accept_sparse=True, dtype=None, allow_nd=True, ensure_all_finite=False
+            )
+
+    def _rates(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's false positive and false negative rate."""
+        rates = (self.noise_rate, self.false_positive_rate, self.false_negative_rate)
+        if all(rate is None for rate in rates):
+            rates = (_DEFAULT_RATE, None, None)
+        return flip_rates(*rates, len(self.classes_), getattr(X, "columns", None))
+
+    def _with_named_classes(self, classes: np.ndarray) -> np.ndarray:
+        """`classes`, and those that only the transition matrix names, as when a fold lacks a rare one."""
+        unseen = named_classes(getattr(self.transition_matrix, "columns", ()), classes)
+        return np.union1d(classes, unseen) if len(unseen) else classes
+
     def _columns(self, X: Any, *, reset: bool, allow_vector: bool) -> Iterator[np.ndarray]:
         if isinstance(X, Votes):
             raise ValueError(
@@ -220,7 +252,7 @@ class NoisyLabelTransformer(
                 raise ValueError(
                     "Pass transition_matrix, or false_positive_rate and false_negative_rate, but not both."
                 )
-            return check_transitions(self.transition_matrix, len(classes))
+            return check_transitions(self.transition_matrix, classes)
         if len(classes) == 2:
             return binary_transitions(fp, fn)
         refuse_one_sided(self.false_positive_rate, self.false_negative_rate)
@@ -236,6 +268,8 @@ class NoisyLabelTransformer(
     def _draw(self, X: Any) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """For each column, the rows that change and their new labels."""
         check_is_fitted(self)
+        if self._got_features:
+            raise ValueError(f"This NoisyLabelTransformer was fitted on features, not labels. {_WAY_OUT}")
         columns = self._columns(X, reset=False, allow_vector=self.n_features_in_ == 1)
         rng = make_rng(self.random_state)
         changed, drawn = [], []
@@ -255,6 +289,7 @@ class NoisyLabelTransformer(
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = True
+        tags.input_tags.string = True
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
@@ -315,7 +350,8 @@ def _codes(column: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each label's position in `classes`, or -1 where it is missing."""
     codes, values = pd.factorize(column)
     position = {value: code for code, value in enumerate(classes.tolist())}
-    if unseen := [value for value in values.tolist() if value not in position]:
+    unseen = [value for value in values.tolist() if value not in position]
+    if unseen:
         raise ValueError(
             f"The labels hold {unseen[:5]}, which fit did not see. Fit on labels that hold every class."
         )

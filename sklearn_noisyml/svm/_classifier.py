@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._core import VoteMatrix, most_likely
 from .._fit import fit_context
 from .._result import HoldsResult
-from .._rows import distinct_rows
+from .._rows import as_counts, distinct_rows
 from .._sklearn import Interval, StrOptions
 from .._stored import Stored
-from .._target import encode_gold, require_two_classes, votes_for_rows
+from .._target import ClassTarget, check_vote_table, known_accuracy, read_votes
 from .._tensors import from_tensor
 from ..aggregation._attributes import remember_votes
 from ..aggregation._matrix import to_matrix
@@ -211,6 +211,7 @@ default="linear"
         X: Any,
         y: Votes | ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         gold: ArrayLike | None = None,
     ) -> Self:
         """Fit the classifier and the penalties.
@@ -220,7 +221,8 @@ default="linear"
         X : array-like or sparse matrix of shape (n_items, n_features)
             The features, or the kernel matrix of shape (n_items, n_items) if it is precomputed.
         y : Votes or array-like of shape (n_items, n_annotators) or (n_items,)
-            The votes, in the order of the rows of X. A vector is read as the votes of one annotator.
+            The votes, which are matched to the rows of X by id if both have ids, and otherwise by position;
+            see :ref:`matching`. A vector is read as the votes of one annotator.
         sample_weight : array-like of shape (n_items,), default=None
             How many times each item counts.
         gold : array-like of shape (n_items,), default=None
@@ -252,16 +254,20 @@ default="linear"
         return self
 
     def _validate(self, X: Any, y: Any, sample_weight: Any, gold: Any) -> tuple[Any, Votes, VoteMatrix]:
-        given, X = X, self._check_features(X, reset=True)
-        votes, weight = votes_for_rows(given, y, sample_weight, allow_table=True)
-        if votes.ndim == 2:
-            raise ValueError("The SVM needs one class per vote. For sets of tags, use CrowdClassifier.")
-        if votes.scale == "interval":
+        features = self._check_features(X, reset=True)
+        check_vote_table(y, may_be_annotators=True)
+        if isinstance(y, Votes) and y.scale == "interval":
             raise ValueError(
                 "The SVM needs classes, not numbers. Use Consensus, or train any regressor on the votes."
             )
-        votes, known = encode_gold(votes, gold)
-        require_two_classes(votes, known, weight)
+        target = read_votes(y, X=X, gold=gold, sample_weight=sample_weight)
+        if not isinstance(target, ClassTarget):
+            raise ValueError("The SVM needs one class per vote. For sets of tags, use CrowdClassifier.")
+        target.require_two_voted_classes()
+        X = features
+        votes = target.votes
+        known = target.gold_answers
+        weight = as_counts(target.weight)
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix, but X has shape {X.shape}.")
         n_rows = np.count_nonzero(weight * (votes.answered | (known[:, 0] >= 0)))
@@ -429,7 +435,7 @@ default="linear"
             The accuracy.
         """
         is_table = not isinstance(y, Votes) and np.asarray(y).ndim == 2
-        return super().score(X, Votes(y) if is_table else y, sample_weight=sample_weight)
+        return known_accuracy(Votes(y) if is_table else y, self.predict(X), sample_weight, X=X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

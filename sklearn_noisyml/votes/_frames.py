@@ -61,6 +61,11 @@ def declared_order(table: Any, missing_label: Any = None) -> list[Any] | None:
     return [label for label in dtype.categories if is_answer(label, as_markers(missing_label))]
 
 
+def numbers_the_rows(index: pd.Index) -> bool:
+    """Whether an index holds no ids, as it is unnamed and runs from 0 to n - 1."""
+    return index.name is None and index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
+
+
 def read_wide(table: Any, missing_label: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cells, item ids and annotator names of a table of items by annotators."""
     if sparse.issparse(table):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._stored import upgrade_votes
 from . import _vector
 from ._doubts import label_doubts, repeats_warning, stranger_doubts, table_doubts
 from ._encode import (
@@ -22,7 +23,7 @@ from ._encode import (
     positions_in,
     tags_in,
 )
-from ._frames import declared_order, read_long, read_wide
+from ._frames import declared_order, numbers_the_rows, read_long, read_wide
 from ._lists import has_repeats
 
 _COLUMNS: dict[str, Any] = {"item": "item", "annotator": "annotator", "label": "label"}
@@ -44,7 +45,8 @@ class Codes(NamedTuple):
 class Votes:
     """The labels that many annotators gave to many items.
 
-    Pass it as ``y``. The estimators of this package see every vote. To all other code it looks like an
+    Pass it as ``y``. The estimators of this package see every vote, and match the items to the rows of a
+    DataFrame X by their ids; see :ref:`matching`. To all other code it looks like an
     array with one label per item, the majority's, so scikit-learn's splitters, scorers and classifiers
     accept it. Indexing by rows gives the `Votes` of those items. Memory grows with the number of votes,
     not with items times annotators.
@@ -109,7 +111,8 @@ class Votes:
     items: np.ndarray
     annotators: np.ndarray
     classes: np.ndarray
-    scale: str = "nominal"  # also that of votes stored before there were scales
+    scale: str
+    _has_row_numbers: bool  # whether `items` only numbers the rows of a table that had no ids
     # One entry per vote, sorted by item and then by annotator, so that the input's order leaves no trace.
     _item: np.ndarray
     _annotator: np.ndarray
@@ -127,6 +130,9 @@ class Votes:
         if isinstance(table, Votes):
             raise ValueError("table is a Votes already. Use it as it is.")
         cells, self.items, self.annotators = read_wide(table, missing_label)
+        self._has_row_numbers = not isinstance(table, pd.Series | pd.DataFrame) or numbers_the_rows(
+            table.index
+        )
         filled = np.flatnonzero(pd.notna(cells))
         answers = pd.Series(cells.ravel()[filled], dtype=object if cells.dtype.kind == "U" else None)
         item, annotator = np.divmod(filled, cells.shape[1])
@@ -180,9 +186,9 @@ class Votes:
         label : str
             The column of answers: classes, or sets or lists of tags.
         items : array-like of shape (n_items,), default=None
-            The id of each row of X, such as ``features.index``. **Pass it whenever you have features X**,
-            so that the votes follow its rows. By default the items stand in the order in which they first
-            appear.
+            The id of each row of X, such as ``features.index``. Our estimators match votes to a DataFrame
+            by id without it. **Pass it if X is an array or is to be cross-validated**, so that the votes
+            follow its rows. By default the items stand in the order in which they first appear.
         classes : array-like of shape (n_classes,), default=None
             All classes, including any that nobody voted for. Nominal classes are sorted, while tags and
             ordinal classes keep this order.
@@ -241,6 +247,7 @@ class Votes:
         _check_duplicates(duplicates)
         votes = cls.__new__(cls)
         votes.scale = scale
+        votes._has_row_numbers = False
         if classes is None and scale == "ordinal":
             classes = declared_order(frame["label"], missing_label)
         what, votes.classes, votes._tags = encode_labels(
@@ -352,6 +359,9 @@ class Votes:
         votes = type(self).__new__(type(self))
         vars(votes).update(vars(self), **changes)
         return votes
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_votes(state))
 
     def to_frame(self) -> pd.DataFrame:
         """List the votes, sorted by item and annotator.
@@ -476,6 +486,7 @@ def from_codes(
         annotators=annotators,
         classes=classes,
         scale=scale,
+        _has_row_numbers=numbers_the_rows(pd.Index(items, tupleize_cols=False)),
         _item=codes.item,
         _annotator=codes.annotator,
         _label=label.ravel(),
@@ -485,7 +496,17 @@ def from_codes(
 
 def with_items(votes: _Votes, items: np.ndarray) -> _Votes:
     """The same votes under other ids."""
-    return votes._replace(items=items)
+    return votes._replace(
+        items=items, _has_row_numbers=numbers_the_rows(pd.Index(items, tupleize_cols=False))
+    )
+
+
+def at_rows(votes: _Votes, rows: np.ndarray, items: np.ndarray) -> _Votes:
+    """The votes of the items at `rows`. Where that is -1, an item without votes gets its id from `items`."""
+    taken = votes._take(rows)
+    if (rows >= 0).all():
+        return taken
+    return taken._replace(items=np.where(rows >= 0, taken.items, items))
 
 
 def with_classes(votes: _Votes, labels: Any) -> _Votes:

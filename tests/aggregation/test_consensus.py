@@ -105,9 +105,14 @@ def test_gold_is_never_overruled_even_for_a_class_without_votes(model):
     assert_array_equal(model.label_proba_[0], [1, 0, 0])
 
 
-def test_minus_one_in_gold_is_pointed_out():
-    with pytest.warns(UserWarning, match="unchecked items, write NaN or None"):
-        MajorityVote().fit([[0, 0], [1, 1]], gold=[-1, 1])
+def test_minus_one_in_gold_is_a_class_only_if_the_votes_have_it():
+    assert MajorityVote().fit_predict([[0, 0], [1, 1]], gold=[-1, 0]).tolist() == [0, 0]
+    assert MajorityVote().fit_predict([["a"], ["b"]], gold=np.array([-1, "a"])).tolist() == ["a", "a"]
+    assert MajorityVote().fit_predict([[1, 1], [-1, -1]], gold=[-1, 1]).tolist() == [-1, 1]
+    assert MajorityVote().fit_predict([[{"x"}], [{"y"}]], gold=[[-1, 1], [-1, -1]]).tolist() == [
+        [1, 1],
+        [0, 1],
+    ]
 
 
 @both
@@ -159,7 +164,7 @@ def test_the_iteration_limit_warns_and_verbose_shows_progress(capsys):
         (Votes([["a"], ["b"]]), np.array(["a", np.nan]), "the text 'nan'"),
         (Votes([[{"x"}, {"y"}]]), [{"z"}], "sets of the tags"),
         (Votes([[{"x"}, {"y"}]]), [[0, 2]], "0/1 matrix"),
-        (Votes([[{"x"}, {"y"}]]), pd.DataFrame({"y": [1], "x": [0]}), "order of the tags"),
+        (Votes([[{"x"}, {"y"}]]), pd.DataFrame({"y": [1], "z": [0]}), "do not match"),
         (Votes([[None], [1]])[:1], None, "no votes"),
         (np.arange(6000).repeat(3).reshape(6000, 3), None, "free text"),
     ],
@@ -171,10 +176,9 @@ def test_bad_input_is_named(votes, gold, message):
 
 def test_gold_that_is_lost_between_numbers_and_text_as_ids_is_named():
     votes = Votes(pd.DataFrame({"a": [0, 1, 1], "b": [0, 1, 0]}, index=["7", "8", "9"]))
-    with pytest.warns(UserWarning, match=r"no checked label.*rename\(index=str\)"):
+    with pytest.warns(UserWarning, match=r"no checked label.*without it"):
         DawidSkene().fit(votes, gold=pd.Series({9: 1}).reindex(votes.items))
-    with pytest.warns(UserWarning, match=r"another order.*rename\(index=str\)"):
-        DawidSkene().fit(votes, gold=pd.Series({9: 1, 7: 0, 8: 1}))
+    assert DawidSkene().fit_predict(votes, gold=pd.Series({9: 0, 7: 1, 8: 0})).tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize(("name", "floor"), [("duck", 0.885), ("dog", 0.83)])

@@ -184,8 +184,8 @@ def test_a_refit_on_another_scale_leaves_nothing_behind():
         (lambda: DawidSkene().fit(VOTES), "Consensus and MajorityVote take numbers"),
         (lambda: CrowdClassifier().fit(Y[:, None], VOTES), "Consensus and MajorityVote take numbers"),
         (lambda: MultiLabelerOvASVC().fit(Y[:, None], VOTES), "Consensus"),
-        (lambda: Consensus().fit(VOTES, gold=["high"] * 1500), "one number per item"),
-        (lambda: Consensus().fit(VOTES, gold=GOLD * np.inf), "infinite"),
+        (lambda: Consensus().fit(VOTES, gold=["high"] * 1500), "must hold real numbers"),
+        (lambda: Consensus().fit(VOTES, gold=GOLD * np.inf), "infinity"),
         (lambda: Consensus().fit(VOTES, proba=Y), "one more annotator"),
         (lambda: Consensus().fit(VOTES).predict_proba(VOTES), "Use predict"),
         (lambda: Consensus().fit(VOTES).predict(Votes(pd.DataFrame([[1, 2]]))), "scale='interval'"),
@@ -210,9 +210,8 @@ def test_probabilities_in_sorted_order_are_not_taken_for_the_scales_in_silence()
     votes = Votes(scale[np.column_stack([y, y])], scale="ordinal", classes=scale)
     proba = pd.DataFrame(0.1 + 0.7 * np.eye(3)[y], columns=scale)
     Consensus().fit(votes, proba=proba.to_numpy()).fit(votes, proba=proba[sorted(scale)])
-    with pytest.warns(UserWarning, match="sorted order") as record:
+    with pytest.raises(ValueError, match="In the order 'high', 'low', 'mid'"):
         Consensus().fit(votes, proba=proba[sorted(scale)].to_numpy())
-    assert record[0].filename == __file__
 
 
 @pytest.mark.parametrize("scale", ["nominal", "interval"])
@@ -223,7 +222,7 @@ def test_predict_does_not_lose_its_annotators_in_silence(scale):
         named.predict(table[["cy", "ann"]]), numbered.predict(table.set_axis(range(3), axis=1)[[2, 0]])
     )
     for model, new in [(named, table.to_numpy()), (numbered, table), (numbered, table.to_numpy()[:, 1:])]:
-        with pytest.warns(UserWarning, match="named as in annotators_"):
+        with pytest.raises(ValueError, match="named as in annotators_"):
             model.predict(new)
     with pytest.raises(ValueError, match="annotator '0' is known already"):
         numbered.predict(pd.DataFrame({"0": [1]}))

@@ -1,7 +1,5 @@
 """Both wrappers treat a classifier as it behaves alone."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -243,18 +241,6 @@ def test_scorers_take_named_tags(names):
     model = CrowdClassifier(LogisticRegression(), cv=2)
     assert cross_val_score(model, X, votes, cv=KFold(2), scoring="average_precision").min() > 0.7
     assert model.fit(X, votes).classes_.tolist() == names
-
-
-@wrappers
-@pytest.mark.parametrize("shuffled", ["X", "y", "gold"])
-def test_the_same_ids_in_another_order_are_named(Wrapper, shuffled):
-    data = {"X": pd.DataFrame(X), "y": pd.Series(NOISY), "gold": pd.Series(Y).where(CODES > 5)}
-    data[shuffled] = data[shuffled].sample(frac=1, random_state=0)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        Wrapper(LogisticRegression(), cv=2).fit(**data)
-    [warning, *_] = [warning for warning in caught if "another order" in str(warning.message)]
-    assert "Pass X.loc" not in str(warning.message)
 
 
 @wrappers

@@ -92,11 +92,12 @@ def test_a_seed_repeats_in_parallel_and_leaves_the_global_generator_alone():
 
 
 def test_groups_stay_in_one_fold():
-    twice = np.repeat(np.arange(150), 2)
-    noise = np.random.default_rng(0).normal(size=(150, 4))[twice]
+    groups = np.repeat(np.arange(150), 4)
+    noise = np.random.default_rng(0).normal(size=(150, 4))[groups]
+    noise += 1e-9 * np.arange(600)[:, None]  # exact copies would stay together by themselves
     model = CrowdClassifier(KNeighborsClassifier(1))
-    leaky = model.fit(noise, Y[twice]).label_proba_.max(axis=1).mean()
-    assert leaky > 0.99 > 0.95 > model.fit(noise, Y[twice], groups=twice).label_proba_.max(axis=1).mean()
+    leaky = model.fit(noise, Y[groups]).label_proba_.max(axis=1).mean()
+    assert leaky > 0.99 > 0.95 > model.fit(noise, Y[groups], groups=groups).label_proba_.max(axis=1).mean()
 
 
 def test_pipelines_get_texts_and_frames_as_they_are():

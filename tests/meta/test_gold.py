@@ -93,8 +93,11 @@ def test_gold_may_name_a_new_class():
     for model in (denoised().fit(X, RULE, gold=gold), LabelDenoiser().fit(FLIPPED, PROBA, gold=gold)):
         assert model.classes_.tolist() == ["a", "b", "c", "d"]
         assert np.mean(model.labels_[BLOB == 3] == "d") > (0.5 if hasattr(model, "predict") else 0.05)
-    with pytest.warns(UserWarning, match="only in case or spaces"):
-        LabelDenoiser().fit(FLIPPED, PROBA, gold=["A "] + [None] * 1199)
+
+
+def test_gold_in_another_letter_case_names_the_same_class():
+    model = LabelDenoiser().fit(FLIPPED, PROBA, gold=["A ", "b", "C"] + [None] * 1197)
+    assert model.classes_.tolist() == model.labels_[:3].tolist() == ["a", "b", "c"]
 
 
 def test_known_rates_stay_known_with_gold():
@@ -159,9 +162,8 @@ def test_bad_probabilities_are_named(proba, message):
 
 
 def test_columns_in_another_order_are_named():
-    with pytest.warns(UserWarning) as caught:
+    with pytest.raises(ValueError, match="In the order 'c', 'a', 'b' they would agree"):
         LabelDenoiser().fit(FLIPPED, PROBA[:, [2, 0, 1]])
-    assert "In the order 'c', 'a', 'b' they would agree" in str(caught[0].message)
 
 
 def test_a_frame_may_name_a_class_that_nobody_gave():
@@ -174,10 +176,6 @@ def test_a_frame_may_name_a_class_that_nobody_gave():
 def test_doubtful_probabilities_get_a_warning():
     with pytest.warns(UserWarning, match="training rows"):
         LabelDenoiser().fit(FLIPPED, 0.6 * np.equal.outer(FLIPPED, ["a", "b", "c"]) + 0.4 * PROBA)
-    with pytest.warns(UserWarning, match="another order"):
-        LabelDenoiser({"noise_rate": 0.2}).fit(
-            pd.Series(FLIPPED), pd.DataFrame(PROBA, columns=list("abc"))[::-1]
-        )
 
 
 def test_weak_scores_on_few_rows_do_not_overturn_most_labels():

@@ -261,8 +261,10 @@ def test_groups_keep_copies_of_a_wrong_number_from_vouching_for_each_other():
     copies = np.repeat(np.arange(100), 6)
     y = (PRICES[:100] * np.where(np.arange(100) == 0, 10, 1))[copies]
     nearest = KNeighborsRegressor(1)
-    assert (fit(y, nearest, X[copies]).label_error_proba_[:6] < 0.5).all()
-    assert (fit(y, nearest, X[copies], groups=copies).label_error_proba_[:6] > 0.5).all()
+    nearly_equal = X[copies] + 1e-6 * np.arange(600)[:, None]
+    assert (fit(y, nearest, X[copies]).label_error_proba_[:6] > 0.5).all()
+    assert (fit(y, nearest, nearly_equal).label_error_proba_[:6] < 0.5).all()
+    assert (fit(y, nearest, nearly_equal, groups=copies).label_error_proba_[:6] > 0.5).all()
 
 
 def test_gold_alone_trains_the_model_but_has_no_share_of_wrong_numbers():

@@ -128,8 +128,6 @@ def test_half_stars_are_classes_on_an_ordinal_scale():
 
 
 def test_other_doubts_warn():
-    with pytest.warns(UserWarning, match="another order"):
-        audited_score(pd.Series(NOISY), PREDICTED, pd.Series(GOLD)[::-1])
     with pytest.warns(UserWarning, match="macro average may miss"):
         audited_score(NOISY, PREDICTED, sample(TRUTH, np.random.default_rng(0), 10), metric="f1_macro")
     with pytest.warns(UndefinedMetricWarning, match="no predicted positives"):
@@ -162,7 +160,7 @@ TAGS = pd.DataFrame({"calm": [0, 1, 1], "loud": [1, 1, 0]})
         ((Votes([1, 2], scale="interval"), [1, 2], [1, 2]), "accuracy", "scale='ordinal'"),
         ((TAGS, TAGS, TAGS), "recall", "recall_micro"),
         ((TAGS, TAGS / 2, TAGS), "accuracy", "y_pred holds 0.5"),
-        ((TAGS, TAGS[["loud", "calm"]], TAGS), "accuracy", "order of the tags"),
+        ((TAGS, TAGS.add_prefix("is "), TAGS), "accuracy", "do not match"),
         ((TAGS, TAGS, TAGS.where(TAGS == 1)), "accuracy", "only some tags of row 0"),
         ((["a", "b", np.nan], ["a", "b", "a"], ["a", None, None]), "accuracy", "y_noisy"),
     ],

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse, stats
+from sklearn.pipeline import make_pipeline
 
 from sklearn_noisyml import NoisyLabelTransformer, Votes
 
@@ -161,9 +162,39 @@ def test_masked_labels_are_missing_and_no_class():
     assert labels.tolist() == [0, 1, None, 1]
 
 
-def test_a_transition_matrix_whose_names_are_not_sorted_gets_a_warning():
-    matrix = pd.DataFrame([[1, 0], [1, 0]], index=["b", "a"], columns=["b", "a"])
-    with pytest.warns(UserWarning, match="sort_index"):
-        NoisyLabelTransformer(transition_matrix=matrix).fit(["a", "b"])
-    transformer = NoisyLabelTransformer(transition_matrix=matrix.sort_index().sort_index(axis=1))
-    assert list(transformer.fit_transform(["a", "b"])) == ["b", "b"]
+def test_a_transition_matrix_is_read_by_its_names():
+    matrix = pd.DataFrame([[0, 1, 0], [0, 0, 1], [1, 0, 0]], index=["c", "a", "b"], columns=["b", "a", "c"])
+    transformer = NoisyLabelTransformer(transition_matrix=matrix)
+    assert transformer.fit_transform(["a", "b", "c"]) == ["c", "b", "a"]
+    assert transformer.fit_transform(["a", "b"]) == ["c", "b"]
+    with pytest.raises(ValueError, match=r"rows of transition_matrix.* do not match"):
+        transformer.fit(["a", "b", "d"])
+
+
+def test_rates_are_matched_to_the_tags_by_name():
+    tags = pd.DataFrame({"calm": [1, 1], "loud": [1, 1]})
+    noisy = NoisyLabelTransformer(false_negative_rate=pd.Series({"loud": 1, "calm": 0})).fit_transform(tags)
+    assert noisy.to_dict("list") == {"calm": [1, 1], "loud": [0, 0]}
+
+
+@pytest.mark.parametrize(("rate", "kept"), [("false_negative_rate", 0), ("false_positive_rate", 1)])
+def test_one_kind_of_error_comes_without_the_other(rate, kept):
+    labels = np.arange(1000) % 2
+    assert (NoisyLabelTransformer(**{rate: 1}, random_state=0).fit_transform(labels) == kept).all()
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.eye(4, dtype=int),
+        np.full((4, 2), 0.3),
+        ["a", "b", "c", "d"],
+        pd.Series(list("abcd")),
+        sparse.eye(4, format="csr"),
+    ],
+)
+def test_features_pass_scikit_learns_pipeline_untouched(X):
+    pipeline = make_pipeline(NoisyLabelTransformer(1.0), "passthrough")
+    with pytest.warns(UserWarning, match=r"use sklearn_noisyml\.Pipeline"):
+        assert pipeline.fit_transform(X, [0, 1, 0, 1]) is X
+    assert pipeline[0].transform(X) is X

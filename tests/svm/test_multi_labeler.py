@@ -156,7 +156,7 @@ def test_a_class_that_loses_every_majority_and_a_class_known_only_from_gold():
 
 def test_ids_in_another_order_than_the_features_are_pointed_out():
     votes = make_votes(pd.Series(Y, index=np.arange(150)[::-1]), error_rates=RATES, random_state=0)
-    with pytest.warns(UserWarning, match="another order"):
+    with pytest.raises(ValueError, match="another order"):
         MultiLabelerOvASVC().fit(pd.DataFrame(X), votes)
 
 

@@ -74,7 +74,7 @@ def test_stock_estimators_train_on_ratings():
 
 def test_votes_stored_without_a_scale_are_nominal():
     votes = Votes([[1, 1, 5]])
-    del vars(votes)["scale"]
+    del vars(votes)["scale"], vars(votes)["_has_row_numbers"]
     assert pickle.loads(pickle.dumps(votes)).scale == "nominal"
 
 
