@@ -16,10 +16,7 @@ Source = str | os.PathLike | IO[Any]
 
 # A few short cells are too little text to tell one legacy code page from another, so only one is offered.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_OTHER_ENCODING = (
-    "save it as UTF-8, or name its encoding by passing open(path, encoding='cp1251') or the like."
-)
-_NOT_TEXT = f"The file is neither Unicode nor Windows-1252 text. If it is not damaged, {_OTHER_ENCODING}"
+_NOT_TEXT = "The file is neither Unicode nor Windows-1252 text. If it is text at all, save it as UTF-8."
 # Any bytes read as Windows-1252. Only an accent or two within a Latin word is plainly what was meant.
 _DOUBTFUL = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿ]|[À-ÿ]{3}|(?<![A-Za-zÀ-ÿ])[À-ÿ]+(?![A-Za-zÀ-ÿ])")
 
@@ -60,7 +57,7 @@ def decode(content: bytes) -> str:
         sample = odd.string[max(odd.start() - 10, 0) : odd.end() + 10]
         warnings.warn(
             f"The file is not UTF-8, so it is read as Windows-1252, in which it holds {sample!r}. If that is "
-            f"garbled, {_OTHER_ENCODING}",
+            "garbled, save it as UTF-8.",
             stacklevel=2,
         )
     # Files that were joined end to end have a mark at the start of each part. DOS ends a file with \x1a.

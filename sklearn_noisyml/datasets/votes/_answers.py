@@ -139,8 +139,8 @@ def _listed_choices(text: str) -> list[str] | None:
     if not all(isinstance(step, str | int | float) for path in paths for step in path):
         raise ValueError(
             f"The answer {text[:120]} is not a class or a list of classes; it may hold regions or several "
-            "questions. Name a column or control of choices with label=, or pick the answers "
-            "out yourself and pass them to Votes.from_long."
+            "questions. Name a column or control of choices with label=, or pick the answers out yourself "
+            "into a table with one row per vote."
         )
     return [" / ".join(map(str, path)) for path in paths]
 

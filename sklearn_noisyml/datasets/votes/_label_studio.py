@@ -52,7 +52,7 @@ def entries(table: pd.DataFrame, request: Request) -> Entries:
         raise ValueError(
             f"The answer {found.label.to_numpy()[several][0][:80]} holds several results of one control, as "
             "for the regions of a task. They are no set of tags. Name a control of the whole task with "
-            "label=, or pick the answers out yourself and pass them to Votes.from_long."
+            "label=, or pick the answers out yourself into a table with one row per vote."
         )
     return replace(found, item_source=None) if is_numbered else found
 

@@ -20,7 +20,8 @@ from ._items import Items
 from ._number_style import NumberStyle
 from ._numbers import NumberColumn, number_column
 from ._pictures import SUFFIX, picture_columns
-from ._table import Opened, about_source, as_list, find_columns, is_parquet_folder, is_path, open_input
+from ._reading import reading
+from ._table import Opened, as_list, find_columns, is_parquet_folder, is_path, open_input
 
 MIN_ROWS = 10
 _SENTENCE = 6  # words
@@ -47,7 +48,7 @@ def read_labels(
             Argument("scale", "interval"),
             ".",
         )
-    with about_source(table):
+    with reading(table):
         opened, names, id_column = _open(table, label, id)
         _check_header(opened.cells, names)
         numbers = _as_numbers(opened, names, scale, classes, as_list(missing), label_separator)
@@ -82,7 +83,7 @@ def read_batch(
     label_separator: str | None = None,
 ) -> Items:
     """Read more items, whose labels are of the kind that is known. They may add new classes."""
-    with about_source(table):
+    with reading(table):
         opened, names, _ = _open(table, label, None)
         has_ids = id is not None and name_key(id) in map(name_key, opened.cells)
         id_column = find_columns(opened.cells, id, "id")[0] if has_ids else None

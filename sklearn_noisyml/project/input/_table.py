@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._messages import Argument, InputError, about
+from ..._messages import Argument, InputError
 from ...datasets._source import read_bytes
 from ...datasets._tables import Cells, column_names, listed, name_key, read_text_table
 from ...datasets._tables._parquet import SIGNATURE, as_pandas, has_own_index, read_parquet
@@ -77,11 +76,6 @@ class Opened:
 
 def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
-
-
-def about_source(source: Any) -> AbstractContextManager[None]:
-    """Name the file, if it is one, in each error and note."""
-    return about(source) if is_path(source) else nullcontext()
 
 
 def open_input(source: Any, header: Sequence[str] = ()) -> Opened:

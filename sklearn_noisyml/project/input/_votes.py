@@ -19,7 +19,8 @@ from ._classes import SEPARATOR, with_own_types
 from ._ids import Ids, read_ids, typed_ids
 from ._items import Items
 from ._pictures import picture_columns
-from ._table import Opened, Table, about_source, as_list, find_columns, is_path, open_input
+from ._reading import reading
+from ._table import Opened, Table, as_list, find_columns, is_path, open_input
 
 
 def read_votes(
@@ -66,7 +67,7 @@ def read_votes(
         inputs=tuple(Path(path).expanduser().resolve() for path in paths if is_path(path)),
     )
     if items is not None:
-        with about_source(items):
+        with reading(items):
             return _described(alone, open_input(items, header=list(map(str, as_list(id)))), id, ignore)
     if id is not None or as_list(ignore):
         raise InputError(
@@ -92,7 +93,7 @@ def _load(source: Any, **settings: Any) -> Votes:
     """Like load_votes, but the ids and labels keep their types."""
     is_parquet = is_path(source) and Path(source).suffix.lower() == ".parquet"
     # The messages about a folder name its files themselves.
-    with about_source(source if is_path(source) and not Path(source).is_dir() else None):
+    with reading(source if is_path(source) and not Path(source).is_dir() else None):
         if not is_parquet and not hasattr(source, "columns"):
             votes = load_votes(source, **settings)
             return with_items(votes, typed_ids(votes.items.tolist()).to_numpy())

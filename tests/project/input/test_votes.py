@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from sklearn_noisyml import Votes
+from sklearn_noisyml._messages import Argument, InputError, Note
 from sklearn_noisyml.project.input import read_votes
 
 ROWS = [[7, 1, True], [7, 2, True], [3, 1, False], [3, 2, False]]
@@ -48,6 +49,15 @@ def test_the_votes_follow_the_table_of_items(ids, tmp_path):
     assert items.ids.tolist() == list(range(9))
     assert items.given.tolist() == [None] * 3 + ["False"] + [None] * 3 + ["True", None]
     assert list(items.cells) == ["tempo"]
+
+
+def test_the_readers_advice_carries_the_projects_arguments():
+    with pytest.warns(Note) as caught:
+        read_votes(LONG.assign(label=["pop", "jazz", "Skip", "pop"]))
+    assert Argument("missing", "Skip") in caught[0].message.args
+    with pytest.raises(InputError) as error:
+        read_votes(LONG.assign(label="pop|jazz"))
+    assert {Argument("label_separator", "|"), Argument("label_separator", "")} <= set(error.value.args)
 
 
 def test_a_vote_on_an_item_that_the_table_lacks_is_named():
