@@ -24,7 +24,8 @@ class Fits(NamedTuple):
         mean = np.where(sizes > 0, np.bincount(self.group, self.fit, n_groups) / n, self.fit.mean())
         squares = np.bincount(self.group, (self.fit - mean[self.group]) ** 2, n_groups)
         # One more square of the usual size keeps a group of one item from looking exact.
-        return mean, np.sqrt(squares + self.fit.var()) / n
+        error = np.sqrt(squares + self.fit.var()) / n
+        return mean, np.where(sizes > 0, error, np.sqrt(self.fit.var() / len(self.fit)))
 
 
 class Judge(ABC):
