@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .neural_network import RobustMultiLabelNet
     from .noise import NoisyLabelTransformer
     from .pipeline import Pipeline, make_pipeline
+    from .project import Project
     from .svm import MultiLabelerOvASVC
     from .votes import Votes
 
@@ -34,6 +35,7 @@ __all__ = [
     "NoisyLabelClassifier",
     "NoisyLabelTransformer",
     "Pipeline",
+    "Project",
     "RobustMultiLabelNet",
     "Votes",
     "make_pipeline",
@@ -53,6 +55,7 @@ _HOMES = {
     "NoisyLabelClassifier": "meta",
     "NoisyLabelTransformer": "noise",
     "Pipeline": "pipeline",
+    "Project": "project",
     "RobustMultiLabelNet": "neural_network",
     "Votes": "votes",
     "make_pipeline": "pipeline",

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import sklearn_noisyml
+from sklearn_noisyml import project
 
 ROOT = Path(sklearn_noisyml.__file__).parent
 # A module imports from its own layer and from those above it. Private top-level helpers come first.
@@ -18,7 +19,7 @@ LAYERS = [
     {"svm", "neural_network", "embedding"},
     {"meta", "pipeline"},
     {"datasets", "metrics", "model_selection", "inspection", "labeling"},
-    {"_project", "project"},
+    {"project"},
     {"review"},
     {"cli"},
     {"__init__", "__main__"},
@@ -49,9 +50,23 @@ def test_imports_point_up_and_private_scikit_learn_names_stay_in_one_file(file):
     own = layer(file.parts[0].removesuffix(".py"))
     for top, *rest in imports(file):
         if top == "sklearn_noisyml":
-            assert layer("__init__" if rest[0] in sklearn_noisyml.__all__ else rest[0]) <= own, rest
+            is_to_serve = file == Path("project/_project.py") and rest[0] == "review"  # for Project.review
+            target = "__init__" if rest[0] in sklearn_noisyml.__all__ else rest[0]
+            assert is_to_serve or layer(target) <= own, rest
         if top == "sklearn" and file.name != "_sklearn.py":
             assert not any(part.startswith("_") for part in rest), rest
+
+
+@pytest.mark.parametrize("file", [file for file in FILES if file.parts[0] in ("cli", "review")], ids=str)
+def test_the_fronts_use_only_the_public_names_of_project(file):
+    for top, *rest in imports(file):
+        if top == "sklearn_noisyml" and rest[0] == "project":
+            assert len(rest) == 2 and rest[1] in project.__all__, rest
+    for node in ast.walk(ast.parse((ROOT / file).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.startswith("__"):
+            assert ast.unparse(node.value) == "self" or node.attr in ("_asdict", "_replace"), ast.unparse(
+                node
+            )
 
 
 def test_importing_loads_neither_torch_nor_the_extras():

@@ -1,15 +1,16 @@
-"""The command line."""
+"""The command line. It imports nothing slow, so that --help is instant.
+
+The options of labels and votes have the names of the arguments of `Project`, and take their defaults from it.
+"""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
-from .._startup import PROGRAM
-from ..votes._encode import SCALES
 
+PROGRAM = "sklearn-noisyml"
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
@@ -28,10 +29,10 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_labels(commands)
     _add_votes(commands)
     _add_review(commands)
+    _add_check(commands)
     options = parser.parse_args(argv)
     if options.command == "labels" and not options.label and not options.table.is_dir():
         commands.choices["labels"].error("the following arguments are required: --label")
-    options.words = list(sys.argv[1:] if argv is None else argv)
     return options
 
 
@@ -48,11 +49,9 @@ def _add_labels(commands: Any) -> None:
         "table",
         type=Path,
         metavar="TABLE",
-        help="CSV, Excel or JSON with one row per item, or a folder of pictures with a sub-folder per class",
+        help="CSV, Parquet, Excel or JSON with one row per item, or a folder of pictures",
     )
-    parser.add_argument(
-        "--label", default=[], metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL
-    )
+    parser.add_argument("--label", metavar="COLUMN", help="the labels, or one 0/1 column per tag", **_SEVERAL)
     parser.add_argument(
         "--scale",
         choices=["nominal", "interval"],
@@ -70,7 +69,11 @@ def _add_votes(commands: Any) -> None:
         "annotators.csv, annotators.png, next_votes.csv and a review sheet.",
     )
     parser.add_argument(
-        "files", type=Path, nargs="+", metavar="FILE", help="CSV, Excel or JSON exports, or a folder of them"
+        "votes",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="CSV, Parquet, Excel or JSON exports, or a folder of them",
     )
     parser.add_argument("--items", type=Path, metavar="TABLE", help="what is known of each item, as features")
     _add_shared(parser, "--items")
@@ -82,17 +85,17 @@ def _add_votes(commands: Any) -> None:
     reading.add_argument(
         "--layout",
         choices=["long", "wide", "survey"],
-        default="long",
         help="one row per vote (default), per item, or per annotator",
     )
     reading.add_argument(
         "--duplicates",
         choices=["raise", "first", "last"],
-        default="raise",
         help="which counts if an annotator changed their answer",
     )
     reading.add_argument(
-        "--scale", choices=SCALES, default="nominal", help="classes (default), ordered classes, or numbers"
+        "--scale",
+        choices=["nominal", "ordinal", "interval"],
+        help="classes (default), ordered classes, or numbers",
     )
 
 
@@ -110,29 +113,54 @@ def _add_review(commands: Any) -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
 
 
-def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
-    parser.add_argument(
-        "--checked", type=Path, default=[], metavar="FILE", help="filled-in review sheets", **_SEVERAL
+def _add_check(commands: Any) -> None:
+    parser = commands.add_parser(
+        "check",
+        help="judge the labels of a new batch by what a run has learnt",
+        description="Estimate the share of wrong labels in a new batch. It changes nothing in FOLDER. The "
+        "exit status is 3 if the share is surely above the target.",
     )
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the output of labels or votes")
+    parser.add_argument("table", type=Path, metavar="TABLE", help="the new items, with their labels")
+    parser.add_argument("--label", metavar="COLUMN", help="the labels, if not named as before", **_SEVERAL)
+    parser.add_argument(
+        "--target", metavar="SHARE", help="the most that may be wrong, such as 10%%; by default the run's"
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="where to write a row for each item"
+    )
+
+
+def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
+    parser.add_argument(
+        "-o", "--output", dest="folder", type=Path, required=True, metavar="FOLDER", help="where to write"
+    )
+    parser.add_argument("--target", metavar="SHARE", help="the share of wrong labels to prove, such as 3%%")
     parser.add_argument(
         "--apply",
-        action="store_true",
+        action=argparse.BooleanOptionalAction,
         help="put the model's corrections into cleaned.csv too, as votes always does",
     )
-    parser.add_argument("--id", metavar="COLUMN", help=f"the ids in {table}")
-    parser.add_argument("--ignore", default=[], metavar="COLUMN", help="not to be learnt from", **_SEVERAL)
-    parser.add_argument(
-        "--keep", default=[], metavar="COLUMN", help="to be used though it gives the label away", **_SEVERAL
-    )
-    for flag, what in (("--encoder", "text"), ("--image-encoder", "pictures")):
-        parser.add_argument(
-            flag, metavar="NAME", help=f"the pretrained model for {what}: a name, a folder or none"
-        )
-    parser.add_argument(
-        "--missing", default=[], metavar="TEXT", help="what stands for no label, such as -1", **_SEVERAL
-    )
+    parser.add_argument("--checked", type=Path, metavar="FILE", help="filled-in review sheets", **_SEVERAL)
+    parser.add_argument("--missing", metavar="TEXT", help="what stands for no label, such as -1", **_SEVERAL)
     parser.add_argument("--label-separator", metavar="TEXT", help="what separates tags, as in rock|pop")
     parser.add_argument(
         "--classes", metavar="NAME", help="all classes or tags, if some are unused", **_SEVERAL
     )
+    parser.add_argument("--encoder", metavar="NAME", help="the model for text: a name, a folder or none")
+    parser.add_argument("--image-encoder", metavar="NAME", help="the model for pictures")
+    parser.add_argument("--device", metavar="NAME", help="where those run, such as cpu or cuda")
+
+    roles = parser.add_argument_group(f"the roles of the columns of {table} (most are found unasked)")
+    roles.add_argument("--id", metavar="COLUMN", help="the ids")
+    roles.add_argument("--split", metavar="COLUMN", help="says which rows are for training")
+    for flag, meaning in (
+        ("--group", "such as a patient, whose rows are held out together"),
+        ("--source", "who or what made each label"),
+        ("--opinion", "a second labelling, such as a language model's"),
+        ("--ignore", "private: in the cleaned table, and in no other result"),
+        ("--leave-out", "shown to the reviewer, but not learnt from"),
+        ("--keep", "learnt from, whatever it looks like"),
+    ):
+        roles.add_argument(flag, metavar="COLUMN", help=meaning, **_SEVERAL)

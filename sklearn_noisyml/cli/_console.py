@@ -1,41 +1,31 @@
 """What the commands print."""
 
-import re
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
-from .._project._notes import Progress
+from .._messages import Argument, Message
 
-# The readers' messages write an argument as name= or name=value. The command has an option for each.
-_ARGUMENT = re.compile(
-    r"\b(items?|annotator|label|label_separator|missing_label|layout|duplicates|scale|classes)=(?=([^\s.,])?)"
-)
-_NEEDS_PYTHON = re.compile(
-    r", or (name its encoding by passing|pick the answers out yourself).*(?=\.$)"
-    r"| [^.]* Votes\.from_long\.| Check \d+ random labels and pass them as gold.*"
-)
+_TAKE_PLAIN_WORDS = ("scale", "encoder", "image_encoder", "device")
 
 
-def as_options(message: str) -> str:
-    """A message of the library, in the words of the command."""
-
-    def option(found: re.Match) -> str:
-        return f"--{found[1].replace('missing_label', 'missing').replace('_', '-')}{' ' * bool(found[2])}"
-
-    message = _ARGUMENT.sub(option, _NEEDS_PYTHON.sub("", message))
-    return re.sub(r"\b([Tt]he) gold\b", r"\1 review", message.replace("gold label", "checked label"))
+def as_options(message: Exception | str) -> str:
+    """An error or a note, with its arguments spelled as options."""
+    return message.spelled(_option) if isinstance(message, Message) else str(message)
 
 
-def step(text: str) -> None:
-    """Show progress. The first step comes after all input is read, so that an error stands alone."""
-    print(f"{text} ...", file=sys.stderr, flush=True)
+def _option(argument: Argument) -> str:
+    option = "-o" if argument.name == "folder" else "--" + argument.name.replace("_", "-")
+    if argument.value is None or argument.value is True:
+        return option
+    if argument.name in _TAKE_PLAIN_WORDS:
+        return f"{option} {argument.value}"
+    values = argument.value if isinstance(argument.value, list) else [argument.value]
+    return " ".join([option, *map(repr, values)])
 
 
-def progress() -> Progress:
-    return Progress(step, bars=sys.stderr.isatty())
-
-
-def print_summary(lines: Sequence[str], notes: Sequence[str]) -> None:
-    text = "\n".join([*(f"Note: {one}" for one in dict.fromkeys(notes)), *lines])
-    encoding = sys.stdout.encoding or "utf-8"  # which on Windows may lack the letters of a column's name
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+def print_summary(lines: Sequence[str], notes: Sequence[str], file: TextIO | None = None) -> None:
+    file = file or sys.stdout
+    encoding = file.encoding or "utf-8"  # which on Windows may lack the letters of a column's name
+    for line in [*(f"Note: {one}" for one in dict.fromkeys(notes)), *lines]:
+        print(line.encode(encoding, "backslashreplace").decode(encoding), file=file, flush=True)

@@ -25,13 +25,20 @@ _TABLES = """
 """
 
 
+def cache_folder() -> Path:
+    """This user's own."""
+    platformdirs = require("platformdirs", extra="embed", purpose="Embedder")
+    return Path(
+        os.environ.get(VARIABLE) or platformdirs.user_cache_dir("sklearn-noisyml", appauthor=False)
+    ).expanduser()
+
+
 def cache_file(memory: Any, kind: str, revision: str, prompt: str | None = None) -> Path | None:
     """A revision is a digest of the model's files, so it names the model wherever that is kept."""
     if memory is False:
         return None
     if memory is None:
-        platformdirs = require("platformdirs", extra="embed", purpose="Embedder")
-        memory = os.environ.get(VARIABLE) or platformdirs.user_cache_dir("sklearn-noisyml", appauthor=False)
+        memory = cache_folder()
     model = re.sub(r"[^0-9a-f]", "", revision)
     if prompt is not None:
         model += "-" + hashlib.sha256(prompt.encode()).hexdigest()[:16]

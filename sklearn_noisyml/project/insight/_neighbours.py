@@ -28,8 +28,14 @@ def outlier_scores(run: "Run") -> np.ndarray:
     return scores
 
 
-def neighbour_distances(points: np.ndarray) -> np.ndarray:
-    references = np.random.default_rng(0).permutation(len(points))[:_N_REFERENCES]
+def outlier_scores_of_batch(run: "Run", X: np.ndarray) -> np.ndarray:
+    """The same for new items with the features `X`. Only the run's own items serve as neighbours."""
+    own = _points(run)[run.usable]
+    return neighbour_distances(np.vstack([own, _points_of(run, X)]), n_own=len(own))[len(own) :]
+
+
+def neighbour_distances(points: np.ndarray, n_own: int | None = None) -> np.ndarray:
+    references = np.random.default_rng(0).permutation(n_own or len(points))[:_N_REFERENCES]
     n_neighbours = max(_LEAST_NEIGHBOURS, int(_NEIGHBOUR_SHARE * len(references)))
     n_neighbours = min(n_neighbours, len(references) - 1)
     means = []
@@ -41,7 +47,7 @@ def neighbour_distances(points: np.ndarray) -> np.ndarray:
         means.append(distances[:, :n_neighbours].mean(axis=1))
     mean_distance = np.concatenate(means).astype(float)
     # The median is zero where most rows have many copies.
-    return mean_distance / (np.median(mean_distance) or mean_distance.mean() or 1)
+    return mean_distance / (np.median(mean_distance[:n_own]) or mean_distance.mean() or 1)
 
 
 def similar_rows(run: "Run", row: int, n: int) -> list[int]:
@@ -81,15 +87,19 @@ def _holds(state: "State", row: int, label: Any) -> bool:
 
 
 def _points(run: "Run", rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """The items where distances mean most: the encoders' vectors if there are any, and else all features."""
     assert run.X is not None
-    blocks = [run.X[rows, columns] for columns in run.blocks.values()]
+    return _points_of(run, run.X[rows])
+
+
+def _points_of(run: "Run", X: np.ndarray) -> np.ndarray:
+    """The items where distances mean most: the encoders' vectors if there are any, and else all features."""
+    blocks = [X[:, columns] for columns in run.blocks.values()]
     if blocks:
         return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
     if any(decision.kind == "text" for decision in run.columns.decisions.values()):
         # A text of unknown words has short features, and would lie near all the others.
-        return normalize(run.X[rows])
-    return run.X[rows]
+        return normalize(X)
+    return X
 
 
 def _squared_distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
