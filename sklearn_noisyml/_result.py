@@ -46,8 +46,6 @@ class Result:
     # that it was kept, and the last that it was replaced. `given` is 0 where there is a number.
     numbers: np.ndarray | None = None  # (n_items,): as given, or NaN
     suggested: np.ndarray | None = None  # (n_items,): the true number under the likeliest error
-    is_format_1: bool = False  # a model stored by the first release lists errors as it did then
-    is_format_2: bool = False  # one stored by the first two keeps its confusion matrices
 
     @property
     def belief(self) -> np.ndarray:
@@ -97,8 +95,6 @@ class Result:
         """For each entry, the likeliest answer other than `answer`."""
         belief = self.belief.round(10)  # so that a tie goes to the first
         best = belief.argmax(axis=-1)
-        if self.is_format_1:
-            return best[item, question]
         np.put_along_axis(belief, best[..., None], -1, axis=-1)
         best, second = best[item, question], belief.argmax(axis=-1)[item, question]
         return np.where(best == answer, second, best)

@@ -1,32 +1,34 @@
-"""A program written against a release keeps working. public_names.json only ever grows.
+"""A program that follows the manual keeps working. public_names.json holds the names that the manual shows.
 
-After adding a name or an argument, record it with: python tests/test_public_names.py
+After changing one of them on purpose, write the upgrade step in CHANGELOG.md, and record the change with:
+python tests/test_public_names.py
 """
 
 import inspect
 import json
+import re
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 RECORD = Path(__file__).with_name("public_names.json")
-MODULES = [
-    "",
-    ".cli",
-    ".datasets",
-    ".inspection",
-    ".labeling",
-    ".losses",
-    ".metrics",
-    ".model_selection",
-    ".pipeline",
-]
-# Defaults that changed on purpose: today's, and the released one, which is recorded and can still be passed.
-CHANGED_DEFAULTS = {
-    "sklearn_noisyml.MultiLabelerOvASVC": {
-        "0:alpha='auto'": "0:alpha=0.01",
-        "reference='consensus'": "reference='dawid_skene'",
-    },
-}
+API_PAGE = Path(__file__).parents[1] / "doc" / "api.rst"
+
+
+def shown_names():
+    """What the manual's reference shows, by its path."""
+    shown = {}
+    directives = re.findall(r"^\.\. (currentmodule|auto\w+):: (\S+)", API_PAGE.read_text(), re.MULTILINE)
+    for directive, name in directives:
+        if directive == "currentmodule":
+            current = import_module(name)
+        elif directive == "automodule":
+            module = import_module(name)
+            shown |= {f"{name}.{member}": getattr(module, member) for member in module.__all__}
+        else:
+            shown[f"{current.__name__}.{name}"] = getattr(current, name)
+    return shown
 
 
 def arguments(function):
@@ -41,32 +43,30 @@ def arguments(function):
 
 def public_names():
     names = {}
-    for suffix in MODULES:
-        module = import_module(f"sklearn_noisyml{suffix}")
-        for name in module.__all__:
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
-            names[path] = [CHANGED_DEFAULTS.get(path, {}).get(found, found) for found in arguments(value)]
-            ours = [
-                base
-                for base in getattr(value, "__mro__", ())
-                if base.__module__.startswith("sklearn_noisyml")
-            ]
-            for member in {m for base in ours for m in vars(base) if not m.startswith(("_", "set_"))}:
-                attribute = getattr(value, member)
-                names[f"{path}.{member}"] = arguments(attribute) if callable(attribute) else []
+    for path, value in shown_names().items():
+        # Pipeline's constructor is scikit-learn's own, whose defaults vary with its version.
+        names[path] = [] if path.endswith(".Pipeline") else arguments(value)
+        ours = [
+            base for base in getattr(value, "__mro__", ()) if base.__module__.startswith("sklearn_noisyml")
+        ]
+        for member in {m for base in ours for m in vars(base) if not m.startswith(("_", "set_"))}:
+            attribute = getattr(value, member)
+            names[f"{path}.{member}"] = arguments(attribute) if callable(attribute) else []
     return names
 
 
-def test_no_public_name_or_argument_disappears_or_slips_in():
-    recorded, current = json.loads(RECORD.read_text()), public_names()
-    # Pipeline's constructor is scikit-learn's own, whose defaults vary with its version.
-    current |= {name: recorded[name] for name in current if name.endswith(".Pipeline")}
-    gone = [name for name in recorded if name not in current]
-    gone += [
-        f"{name}({a})" for name, known in recorded.items() for a in known if a not in current.get(name, known)
-    ]
-    assert not gone, "released programs use these"
-    assert current == recorded, "keep it private, or record it for good"
+def test_no_name_or_argument_of_the_manual_changes_unnoticed():
+    assert public_names() == json.loads(RECORD.read_text())
+
+
+def test_the_manual_shows_all_that_the_root_exports():
+    exported = {f"sklearn_noisyml.{name}" for name in import_module("sklearn_noisyml").__all__}
+    assert exported <= set(shown_names())
+
+
+@pytest.mark.parametrize("value", shown_names().values(), ids=shown_names())
+def test_the_source_can_be_looked_up(value):
+    assert re.search(rf"^(class|def) {value.__name__}\b", inspect.getsource(value), re.MULTILINE)
 
 
 if __name__ == "__main__":

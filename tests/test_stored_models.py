@@ -153,6 +153,10 @@ def check(folder):
                 if folder.name in ("format-1", "format-2") and is_computed_anew(models[name], fact):
                     assert np.shape(found[fact]) == np.shape(value)
                     continue
+                if folder.name == "format-1" and fact == "label_error_report":
+                    # It then suggested the likeliest label, even if that was the given one.
+                    assert np.shape(found[fact]) == np.shape(value)
+                    continue
                 assert_same(found[fact], value, f"{fact} of {name} from {suffix}")
 
 

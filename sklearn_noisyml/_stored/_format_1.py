@@ -57,7 +57,6 @@ def _crowd_result(state: State, proba: str, **facts: Any) -> None:
         "gold": state.pop("_gold"),
         "counted": state.pop("_counted"),
         "votes": votes,
-        "is_format_1": True,
         **facts,
     }
 
@@ -145,7 +144,6 @@ def _denoised(state: State) -> None:
         "counted": np.ones(len(proba), dtype=bool),
         "given": answers,
         "has_features": True,
-        "is_format_1": True,
     }
 
 

@@ -8,16 +8,18 @@ import numpy as np
 from ._parts import part
 
 
-def upgrade(state: dict[str, Any]) -> None:
+def upgrade(cls: type, state: dict[str, Any]) -> None:
     """Rewrite `state` in place. `Consensus` fits its model of new votes again, when that is first needed."""
-    if isinstance(model := state.get("_model"), dict) and model["__part__"] in (
-        "crowd model",
-        "rating model",
-    ):
+    model = state.get("_model")
+    if isinstance(model, dict) and model["__part__"] in ("crowd model", "rating model"):
         del state["_model"]
-    if isinstance(result := state.get("_result"), dict):
-        state["_result"] = {name: value for name, value in result.items() if name != "dependence"}
-        state["_result"]["is_format_2"] = True
+    result = state.get("_result")
+    if not isinstance(result, dict):
+        return
+    state["_result"] = {name: value for name, value in result.items() if name != "dependence"}
+    has_matrices = hasattr(cls, "confusion_matrices_") and result["votes"].scale != "interval"
+    if has_matrices and "confusion_matrices_" not in state:
+        state["confusion_matrices_"] = _confusions(result, state["classes_"])
 
 
 @part("transitions")
@@ -60,8 +62,36 @@ class Flips:
         return linear * (1 + self.tail * linear**2)
 
 
-def confusion_matrices(counts: np.ndarray, is_ordinal: bool) -> np.ndarray:
-    """What format 2 worked out when first read, from counts by annotator, question, truth and vote.
+def _confusions(result: dict[str, Any], classes: np.ndarray) -> np.ndarray:
+    """The `confusion_matrices_` that format 2 did not store, but worked out when they were first read."""
+    votes = result["votes"]
+    item, annotator, answer = votes.codes
+    proba = result["proba"]
+    belief = result.get("independent")
+    if belief is None:
+        belief = np.stack([1 - proba, proba], axis=-1) if result["is_tags"] else proba[:, None]
+    n_questions, n_answers = belief.shape[1:]
+    if not result.get("is_posterior", True):
+        is_best = belief >= belief.max(axis=-1, keepdims=True) - 1e-10
+        belief = np.eye(n_answers)[is_best.argmax(axis=-1)]
+
+    # A lone vote counted only where features or gold could check it.
+    has_company = np.bincount(item, minlength=len(votes))[:, None] > 1
+    is_checked = has_company | (result["gold"] >= 0) | result.get("has_features", False)
+    weight = result["counted"] if result.get("weight") is None else result["weight"]
+    belief = belief * (is_checked * weight[:, None])[..., None]
+    counts = np.zeros((len(votes.annotators), n_questions, n_answers, n_answers))
+    np.add.at(counts, (annotator[:, None], np.arange(n_questions), answer), belief[item])
+
+    matrices = _shrunk_matrices(counts.swapaxes(2, 3), votes.scale == "ordinal")
+    if result["is_tags"]:
+        return matrices
+    order = np.array([votes.classes.tolist().index(label) for label in classes.tolist()])
+    return matrices[:, 0, order[:, None], order]
+
+
+def _shrunk_matrices(counts: np.ndarray, is_ordinal: bool) -> np.ndarray:
+    """The chances of the votes, from counts by annotator, question, truth and vote.
 
     Each matrix is shrunk toward its annotator's accuracy and favourite classes, and the crowd's errors.
     """

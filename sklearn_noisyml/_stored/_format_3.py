@@ -53,8 +53,16 @@ def _denoiser(state: State) -> None:
         state["noise"] = "auto"
 
 
+def _result(fields: State) -> None:
+    """The results of the first two releases were marked as such."""
+    fields.pop("is_format_1", None)
+    fields.pop("is_format_2", None)
+
+
 # The migrations of a part's fields, by the name under which it is stored.
-_PARTS: dict[str, Callable[[State], None]] = {}
+_PARTS: dict[str, Callable[[State], None]] = {
+    "result": _result,
+}
 
 # The migrations of an estimator's attributes, by the name of its class. The estimator may be unfitted.
 _ESTIMATORS: dict[str, Callable[[State], None]] = {

@@ -1,6 +1,5 @@
 """The stored state of an estimator holds no private class, so that private code is free to move."""
 
-import sys
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -9,16 +8,6 @@ from . import _format_1, _format_2, _format_3
 from ._parts import pack, unpack
 
 FORMAT = 4
-
-
-def publish(module: str, under: str | None = None) -> None:
-    """Let the classes that `module` exports be stored under its name, not that of the file they stand in.
-
-    `under` names another module that exports them, to store them under that one.
-    """
-    for value in map(vars(sys.modules[module]).get, sys.modules[module].__all__):
-        if isinstance(value, type) and "._" in value.__module__:
-            value.__module__ = under or module
 
 
 class Stored(BaseEstimator):
@@ -41,7 +30,7 @@ class Stored(BaseEstimator):
         if stored_as == 1:
             _format_1.upgrade(type(self), state)
         if stored_as <= 2:
-            _format_2.upgrade(state)
+            _format_2.upgrade(type(self), state)
         if stored_as <= 3:
             _format_3.upgrade(type(self), state)
         super().__setstate__(

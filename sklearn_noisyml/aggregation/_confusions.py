@@ -10,7 +10,6 @@ from .._core._guessing import prior_guessing
 from .._core._tables import Tables, count_tables
 from .._core._vote_matrix import Responses, class_shares, normalize, total
 from .._result import Result
-from .._stored import _format_2
 from ._matrix import matrix_of
 
 
@@ -61,8 +60,4 @@ def confusions_of(result: Result) -> np.ndarray:
     votes, belief = matrix_of(result), _independent_belief(result)
     if not result.is_posterior:
         belief = (most_likely(belief)[..., None] == np.arange(votes.n_answers)).astype(float)
-    if not result.is_format_2:
-        return confusion_matrices(votes, belief, result.checked)
-    counts = np.zeros((votes.n_annotators, *votes.voted.shape, votes.n_answers))
-    counts[votes.responses] = votes.count_truths(belief, result.checked * votes.weight[:, None])
-    return _format_2.confusion_matrices(counts.swapaxes(2, 3), votes.is_ordinal)
+    return confusion_matrices(votes, belief, result.checked)

@@ -25,7 +25,8 @@ def vote_errors(result: Result, votes: Votes) -> pd.DataFrame:
     order = np.argsort(-probability.ravel(), kind="stable")
     vote, question = np.divmod(order, n_questions)
     is_open = result.gold[item[vote], question] < 0
-    vote, question = (vote, question) if result.is_format_1 else (vote[is_open], question[is_open])
+    vote = vote[is_open]
+    question = question[is_open]
     given = given[vote, question]
     suggested = result.rival(item[vote], question, given)
     is_tagged = result.is_tags

@@ -114,7 +114,7 @@ def _describe(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
     given = result.given_answers(rows)
     is_given, chosen = (
         (given >= 0).any(axis=1),
-        replace(result, proba=result.proba[rows], given=given, is_format_1=False),
+        replace(result, proba=result.proba[rows], given=given),
     )
     doubt = np.nan_to_num(chosen.doubt)
     probability = np.where(is_given, 1 - np.prod(1 - doubt, axis=1), np.nan)
