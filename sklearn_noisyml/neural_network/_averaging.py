@@ -34,7 +34,7 @@ class Average:
             self._moving[name] = own.clone()
             mean = self._means.get(name, own).lerp(own, share)
             # Interpolating between infinities, as in a mask that is held as a parameter, gives NaN.
-            self._means[name] = torch.where(mean.isfinite(), mean, own)
+            self._means[name] = torch.where(mean.isnan(), own, mean)
             own.copy_(self._means[name])
 
     def hide(self, *, keep_edits: bool) -> None:

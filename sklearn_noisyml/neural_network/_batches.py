@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from scipy import sparse
 from skorch.dataset import Dataset
 from torch import Tensor
 
@@ -13,6 +14,7 @@ from .._target import count_unknown
 from ._data import Sample, dense_rows
 from ._device import batches_of, dense_bytes, room_for_data, upload
 from ._problem import Problem
+from ._words import is_mostly_zeros
 
 
 class Batch(tuple):
@@ -20,6 +22,7 @@ class Batch(tuple):
 
     target: Tensor  # y, with 0 for unknown
     weight: Tensor | None  # of the shape of y
+    in_numpy = False  # whether it is to go through the module by a `NumpyPass`
 
     def __new__(cls, X: Any, y: Tensor, weight: Tensor | None = None, has_unknown: bool = False) -> Self:
         batch = super().__new__(cls, (X, y))
@@ -30,21 +33,32 @@ class Batch(tuple):
 
 
 class Source:
-    """All rows of X and their labels: on the device if they fit, and otherwise where they were."""
+    """All rows of X and their labels: on the device if they fit, and otherwise where they were.
 
-    def __init__(self, sample: Sample, problem: Problem, device: torch.device) -> None:
+    With `in_numpy`, the batches of an X that is mostly zeros are CSR arrays, and not tensors.
+    """
+
+    def __init__(self, sample: Sample, problem: Problem, device: torch.device, *, in_numpy: bool) -> None:
         self.device, self.keeps_integers = device, problem.keeps_integers
         self.labels = sample.Y
         if problem.kind != "multilabel":
             self.labels = sample.Y[:, 0] if problem.kind == "binary" else sample.Y.argmax(axis=1)
         self._X, self._y = sample.X, self.labels
+        self.in_numpy = in_numpy
+        self._stays_sparse = in_numpy and is_mostly_zeros(sample.X)
+        if self._stays_sparse:
+            self._X = sparse.csr_array(sample.X, dtype=np.float32)
         size = dense_bytes(self._X, self.keeps_integers) + dense_bytes(self._y, keep_integers=True)
         if size <= room_for_data(device):
             self._X = upload(self._X, device, self.keeps_integers)
             self._y = upload(self._y, device, keep_integers=True)
 
     def batches(self, rows: np.ndarray, size: int) -> Iterator[tuple[Any, Tensor]]:
-        X = batches_of(self._X, rows, size, self.device, self.keeps_integers)
+        X: Iterator[Any]
+        if self._stays_sparse:
+            X = (self._X[rows[start : start + size]] for start in range(0, len(rows), size))
+        else:
+            X = batches_of(self._X, rows, size, self.device, self.keeps_integers)
         return zip(X, batches_of(self._y, rows, size, self.device, keep_integers=True), strict=True)
 
 
@@ -73,6 +87,8 @@ class Rows(Dataset):
 
     def __getitem__(self, index: int) -> tuple[Any, Tensor]:
         X, y = next(self.source.batches(self.sample.rows[[index]], 1))
+        if sparse.issparse(X):
+            X = torch.from_numpy(X.toarray())
         return {name: value[0] for name, value in X.items()} if isinstance(X, dict) else X[0], y[0]
 
     def batches(self, size: int, rng: np.random.Generator | None) -> Iterator[Batch]:
@@ -85,7 +101,9 @@ class Rows(Dataset):
         if self._weight is not None:
             weights = batches_of(self._weight, order, size, self.source.device, keep_integers=False)
         for (X, y), weight in zip(self.source.batches(self.sample.rows[order], size), weights, strict=False):
-            yield Batch(X, y, weight, self._has_unknown)
+            batch = Batch(X, y, weight, self._has_unknown)
+            batch.in_numpy = self.source.in_numpy
+            yield batch
 
 
 class Loader:

@@ -14,7 +14,7 @@ from ._forward import layer_sizes
 from ._module_state import copy_to, load_state
 from ._net import Net
 from ._own_module import build_module
-from ._perceptron import Perceptron
+from ._perceptron import Perceptron, Shortcuts
 from ._problem import Problem
 from ._torch_state import seeded_globally
 
@@ -23,15 +23,20 @@ _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "rmsprop": (torch.optim.RMSprop, {"alpha": 0.9, "foreach": True}),
     "sgd": (torch.optim.SGD, {"momentum": 0.9, "nesterov": True}),
 }
+# A shortcut must move a logit on its own, which hundreds of hidden units do together.
+_SHORTCUT_SPEED = 25
 
 
-def new_perceptron(sizes: list[int], rng: np.random.Generator, options: Any) -> Perceptron:
+def new_perceptron(
+    sizes: list[int], shortcuts: Shortcuts | None, rng: np.random.Generator, options: Any
+) -> Perceptron:
     return Perceptron(
         sizes,
         rng,
         batch_norm=options.batch_norm,
         dropout=options.dropout,
         input_dropout=options.input_dropout,
+        shortcuts=shortcuts,
     )
 
 
@@ -44,6 +49,8 @@ def new_net(
     settings = {**settings, "weight_decay": options.alpha / n_terms}
     if options.solver == "adam" and _can_fuse(module, device):
         settings["fused"] = True
+    if isinstance(module, Perceptron) and module.shortcuts is not None:
+        settings["param_groups"] = [("shortcuts.*", {"lr": _SHORTCUT_SPEED * options.learning_rate_init})]
     size = batch_size(options, problem.n_rows)
     net = Net(
         module,
@@ -81,7 +88,8 @@ def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, o
         device = usable_device(options.device)
     if options.module is None:
         options.batch_norm = "norms.0.weight" in weights
-        module: nn.Module = new_perceptron(layer_sizes(weights), rng, options)
+        shortcuts = Shortcuts(len(weights["shortcuts.roots"])) if "shortcuts.roots" in weights else None
+        module: nn.Module = new_perceptron(layer_sizes(weights), shortcuts, rng, options)
     else:
         with seeded_globally(problem.seed, device):
             module = build_module(options.module, options.module_params, device)

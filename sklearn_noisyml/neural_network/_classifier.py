@@ -60,8 +60,8 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         The number of epochs on cross-entropy before `loss` takes over. Without them, "mae" tends never to
         predict rare labels. "auto" warms up only "mae" and "gce": until the validation loss stops falling,
         for at most half of `max_iter`, or for a tenth of `max_iter` if there is no validation split. With 0
-        the network trains as in Kumar et al. (2020). After a warm-up on more than 1,000 rows, "mae" on tags
-        or two classes multiplies the logits by ``min(sqrt(n_rows / 1000), 8)``, so that rare tags survive.
+        the loss is that of Kumar et al. (2020). After a warm-up, so that rare tags survive, "mae" on tags or
+        two classes uses a steeper sigmoid, and a missed tag costs up to twice as much as a false one.
     hidden_layer_sizes : tuple of int, default=(256,)
         The widths of the hidden layers.
     dropout : float, default=0.5
@@ -137,6 +137,11 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     Notes
     -----
+    **Words.** If at most a fifth of the entries of X are not zero and `y` holds tags, the built-in network
+    also gets *shortcuts*: weights that lead from single features straight to the tags with which they often
+    occur. They bear an L1 penalty in proportion to `alpha`. There are none if the number of features times
+    the number of tags exceeds 20 million.
+
     **Callbacks.** Scoring callbacks see the noisy labels of the validation split, with each class replaced by
     its position in `classes_`, and NaN for unknown tags. At the end of an epoch the module holds the averaged
     weights, on which it was validated, so those are what a checkpoint saves. If a callback has
@@ -151,8 +156,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
     each epoch, unless a callback acts on each batch. CUDA graphs are not used.
 
     **Threads.** On a CPU, a small network trains on one thread. It is small if its number of parameters times
-    the batch size is below 10⁸; for images and token ids, that product is multiplied by the size of a row. A
-    larger network uses ``torch.get_num_threads()`` threads, and the last digits of its results may depend on
+    the batch size is below 10⁸; for images and token ids, that product is multiplied by the size of a row.
+    The built-in network also trains on one thread if X is mostly zeros, unless it has `batch_norm`. Any other
+    network uses ``torch.get_num_threads()`` threads, and the last digits of its results may depend on
     that number, which is 1 in a Dask worker process and a share of the cores in a joblib worker process.
     Parallel fits with a `module` of your own should use processes. In threads they run one after another,
     because they share torch's global random generator.
@@ -286,10 +292,10 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The features, which may be a torch tensor on any device. Sparse X is made dense a few batches at
-            a time, so the time depends on its shape, however few entries it stores. With a `module`, X may
-            have more axes, or be a dict of arrays, which the module gets as keyword arguments. Integers are
-            passed to the module as floats if it accepts those, and otherwise as ``int64``, as for token ids.
+            The features, which may be a torch tensor on any device. A sparse X is never made dense as a
+            whole. With a `module`, X may have more axes, or be a dict of arrays, which the module gets as
+            keyword arguments. Integers are passed to the module as floats if it accepts those, and otherwise
+            as ``int64``, as for token ids.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
             A 0/1 matrix with NaN for unknown, or a vector of classes. A sparse matrix stays sparse.
         sample_weight : array-like of shape (n_samples,), default=None

@@ -4,6 +4,7 @@ import copy
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -58,33 +59,48 @@ class Criterion(nn.Module):
     The target is a 0/1 matrix or vector for sigmoids, and a vector of class numbers for a softmax.
     """
 
+    _cost_of_zero: Tensor  # for each tag, the weight of an entry that is labelled 0
+    _cost_of_one: Tensor
+
     def __init__(self, loss: Any, problem: Problem) -> None:
         super().__init__()
         self.warm_up_loss = _make_loss("bce", problem.kind)
         self.loss = _make_loss(loss, problem.kind, problem.correction)
         self.is_warming_up = True
-        self._is_softmax, self._n_rows = problem.kind == "multiclass", problem.n_rows
+        self._is_softmax = problem.kind == "multiclass"
+        self._problem = problem
         self._sharpness = 1.0
+        self._leans_to_tags = False
+        if problem.tag_shares is not None:
+            thresholds = torch.from_numpy(_thresholds(problem.tag_shares)).float()
+            self.register_buffer("_cost_of_zero", 2 * thresholds, persistent=False)
+            self.register_buffer("_cost_of_one", 2 * (1 - thresholds), persistent=False)
 
     @property
     def needs_warm_up(self) -> bool:
         return isinstance(self.loss, _SLOW_FROM_COLD)
 
     def start(self, *, warmed_up: bool) -> None:
-        """Switch to the chosen loss. After a warm-up, MAE on sigmoids sees the logits times a factor.
+        """Switch to the chosen loss. After a warm-up, MAE on sigmoids is steeper, and leans to rare tags.
 
         BCE on noisy labels leaves small logits. There MAE is nearly linear, and it pushes all of a rare
         label's outputs down together. Scaling them keeps the boundary that the warm-up found, but fewer rows
-        then carry a gradient, which only large data can afford.
+        then carry a gradient, which only large data can afford. The more tags there are, the rarer each
+        one is, and the more it needs the scaling.
         """
         self.is_warming_up = False
         if warmed_up and isinstance(self.loss, losses.MAELoss):
-            self._sharpness = min(max(math.sqrt(self._n_rows / 1000), 1), 8)
+            problem = self._problem
+            self._sharpness = min(max(math.sqrt(problem.n_rows / 1000), problem.n_outputs / 10, 1), 8)
+            self._leans_to_tags = problem.tag_shares is not None
 
     def forward(self, logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
         loss = self.warm_up_loss if self.is_warming_up else self.loss
         if self._sharpness != 1:
             logits = logits * self._sharpness
+        if self._leans_to_tags:
+            cost = torch.lerp(self._cost_of_zero, self._cost_of_one, target)
+            weight = cost if weight is None else weight * cost
         if isinstance(loss, _TAKE_CLASSES):
             if not self._is_softmax:  # two classes, on one sigmoid
                 logits, target = functional.pad(logits, (1, 0)), target.long()
@@ -97,6 +113,15 @@ class Criterion(nn.Module):
         # A loss for tags sees each class against the rest.
         one_hot = functional.one_hot(target, logits.shape[1]).to(logits.dtype)
         return logits.shape[1] * _over_columns(loss, logits.softmax(1).logit(eps=1e-7), one_hot, weight)
+
+
+def _thresholds(tag_shares: np.ndarray) -> np.ndarray:
+    """How likely a label of 1 must be for its tag to be worth predicting.
+
+    Plain MAE asks for one half, which few items reach for a rare tag, so that gets down to a third. The
+    threshold stays above the tag's share, and so above its rate of flips: flips alone never reach it.
+    """
+    return np.minimum((1 + tag_shares) / 3, 0.5)
 
 
 def _over_classes(loss: nn.Module, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 BATCH_NORM_EPS = 1e-5
 _ROWS = 4096
@@ -22,10 +23,12 @@ def layer_sizes(weights: dict[str, np.ndarray]) -> list[int]:
 
 def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> Iterator[np.ndarray]:
     """Blocks of logits in float64, so that a row's result does not depend on its neighbours in a batch."""
+    shortcuts = _shortcut_matrix(weights) if "shortcuts.roots" in weights else None
     weights = {name: value.astype(np.float64) for name, value in weights.items()}
     last = len(layer_sizes(weights)) - 2
     for start in range(0, X.shape[0], _ROWS):
-        out = X[start : start + _ROWS]
+        rows = X[start : start + _ROWS]
+        out = rows
         for layer in range(last + 1):
             out = out @ weights[f"coefs.{layer}"] + weights[f"intercepts.{layer}"]
             if f"norms.{layer}.weight" in weights:
@@ -36,4 +39,12 @@ def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> Iterator[np.nda
                 out = (out - mean) / np.sqrt(var + BATCH_NORM_EPS) * scale + shift
             if layer < last:
                 np.maximum(out, 0, out=out)
-        yield out
+        yield out if shortcuts is None else np.asarray(out + rows @ shortcuts)
+
+
+def _shortcut_matrix(weights: dict[str, np.ndarray]) -> sparse.csr_array:
+    """The weights that lead from single words straight to their tags."""
+    sizes = layer_sizes(weights)
+    values = weights["shortcuts.roots"].astype(np.float64) ** 2 * weights["shortcuts.units"]
+    positions = (weights["shortcuts.words"], weights["shortcuts.tags"])
+    return sparse.csr_array((values, positions), shape=(sizes[0], sizes[-1]))

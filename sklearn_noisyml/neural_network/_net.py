@@ -15,7 +15,10 @@ from torch import Tensor
 
 from .._random import draw_seed
 from .._target import decisions, known_accuracy, labelled_weight, read_weight
+from .._threads import single_blas_thread
+from ._adam import quick_step
 from ._averaging import Average
+from ._backpropagation import NumpyPass
 from ._batches import Batch, Loader, Rows, Source
 from ._callbacks import watches_batches
 from ._data import Sample
@@ -24,7 +27,8 @@ from ._input import module_input
 from ._own_module import as_columns, call
 from ._perceptron import Perceptron
 from ._problem import Problem
-from ._torch_state import fitting_threads, learning, seeded_globally
+from ._torch_state import is_small, learning, seeded_globally, single_thread
+from ._words import is_mostly_zeros
 
 
 class Net(ClassifierMixin, NeuralNet):
@@ -73,9 +77,18 @@ class Net(ClassifierMixin, NeuralNet):
             training, held_out = sample, None
             if self.validation_ is not None:
                 training, held_out = sample.split(*copy.deepcopy(self.validation_))
-            X = Rows(training, Source(sample, self.problem_, self.device), held_out)
+            X = Rows(training, self.source(sample), held_out)
         with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), learning():
             return super().partial_fit(X, **fit_params)
+
+    def source(self, sample: Sample) -> Source:
+        """Where the batches come from: in NumPy if the module can take them so, and is faster there."""
+        module = self.module_
+        in_numpy = False
+        if isinstance(module, Perceptron) and not module.norms and self.device.type == "cpu":
+            # A large network on dense features gains more from torch's threads than it loses to autograd.
+            in_numpy = is_small(module, self.batch_size) or is_mostly_zeros(sample.X)
+        return Source(sample, self.problem_, self.device, in_numpy=in_numpy)
 
     def predict(self, X: Any) -> np.ndarray:
         return decisions(self.decision_function(X), self.problem_.kind, self.classes_)
@@ -109,6 +122,7 @@ class Net(ClassifierMixin, NeuralNet):
     @contextmanager
     def running(self, X: Any) -> Iterator[None]:
         """Run the module on the number of threads that suits it and X, and explain a lack of memory."""
+        in_numpy = isinstance(X, Rows) and X.source.in_numpy
         X = X.sample.X if isinstance(X, Rows) else X
         # A convolution or a transformer uses each weight at every position of an image or a text.
         positions = 1
@@ -117,7 +131,8 @@ class Net(ClassifierMixin, NeuralNet):
         elif not is_dataset(X) and (X.ndim > 2 or self.problem_.keeps_integers):
             positions = int(np.prod(X.shape[1:]))
         with ExitStack() as stack:
-            stack.enter_context(fitting_threads(self.module_, self.batch_size * positions))
+            if in_numpy or is_small(self.module_, self.batch_size * positions):
+                stack.enter_context(single_thread())
             stack.enter_context(explained_memory_errors(self.device, self.batch_size))
             yield
 
@@ -146,7 +161,11 @@ class Net(ClassifierMixin, NeuralNet):
         if iterator is None:
             return
         self._switch_mode(training)
-        with torch.set_grad_enabled(training):
+        with torch.set_grad_enabled(training), ExitStack() as stack:
+            if isinstance(iterator, Loader) and iterator.rows.source.in_numpy:
+                stack.enter_context(single_blas_thread())
+                # An overflow shows in the loss, which the fit reports with the way out.
+                stack.enter_context(np.errstate(over="ignore", invalid="ignore"))
             if watches_batches(self):
                 super().run_single_epoch(iterator, training, prefix, step_fn, **fit_params)
             else:
@@ -182,19 +201,30 @@ class Net(ClassifierMixin, NeuralNet):
         for group in optimizer.param_groups:
             for parameter in group["params"]:
                 parameter.grad = None
-        step = self.validation_step(batch)
+        step, numpy_pass = self._forward(batch)
         step["loss"].backward()
+        if numpy_pass is not None:
+            numpy_pass.backward()
         if self.callbacks_:
             named = list(self.get_all_learnable_params())
             self.notify("on_grad_computed", named_parameters=named, batch=batch, training=True)
-        optimizer.step()
+        # Callbacks, such as schedules of the learning rate, count on the hooks around the whole step.
+        if numpy_pass is not None and not self.callbacks_ and optimizer.defaults.get("fused"):
+            quick_step(optimizer)
+        else:
+            optimizer.step()
         return step
 
     def validation_step(self, batch: Any, **fit_params: Any) -> dict[str, Tensor]:
+        return self._forward(batch)[0]
+
+    def _forward(self, batch: Any) -> tuple[dict[str, Tensor], NumpyPass | None]:
+        """A batch's loss and logits, and the pass that gave them if that was not autograd's."""
         if not isinstance(batch, Batch):  # from the user's own torch dataset
             batch = Batch(*to_tensor(batch, self.device))
-        logits = self._logits(batch[0])
-        return {"loss": self.criterion_(logits, batch.target, batch.weight), "y_pred": logits}
+        numpy_pass = NumpyPass(self.module_, batch[0]) if batch.in_numpy else None
+        logits = self._logits(batch[0]) if numpy_pass is None else numpy_pass.logits
+        return {"loss": self.criterion_(logits, batch.target, batch.weight), "y_pred": logits}, numpy_pass
 
     def _record_loss(self, prefix: str) -> None:
         key, epoch = f"{prefix}_loss", self.history[-1]

@@ -35,6 +35,7 @@ class Problem:
     keeps_integers: bool = False  # whether the module gets integers as they are, as token ids need
     seed: int = 0  # that built the module, which may hold random tensors beside its stored weights
     separate_sigmoids: bool = False  # the first release had them for a vector of classes too
+    tag_shares: np.ndarray | None = None  # how often each tag was given in training, where it was known
 
     @property
     def n_outputs(self) -> int:

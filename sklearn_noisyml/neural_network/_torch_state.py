@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import torch
 
@@ -12,7 +12,7 @@ _THREADED_FROM = 1e8
 
 _generator_lock = threading.RLock()
 _threads_lock = threading.Lock()
-_thread_counts: list[int] = []  # one entry for each running `_single_thread`
+_thread_counts: list[int] = []  # one entry for each running `single_thread`
 
 
 @contextmanager
@@ -45,14 +45,13 @@ def learning() -> Iterator[None]:
         torch.set_autocast_cache_enabled(was_cached)
 
 
-def fitting_threads(module: torch.nn.Module, uses_per_batch: int) -> AbstractContextManager:
-    """Run a small module on one thread, and a large one on as many as torch is set to."""
-    small = uses_per_batch * sum(parameter.numel() for parameter in module.parameters()) < _THREADED_FROM
-    return _single_thread() if small else nullcontext()
+def is_small(module: torch.nn.Module, uses_per_batch: int) -> bool:
+    """Whether a module runs best on one thread."""
+    return uses_per_batch * sum(parameter.numel() for parameter in module.parameters()) < _THREADED_FROM
 
 
 @contextmanager
-def _single_thread() -> Iterator[None]:
+def single_thread() -> Iterator[None]:
     with _threads_lock:
         # A new thread inherits the last count that was set, so only the first comer sees the user's own.
         inherited = torch.get_num_threads()

@@ -12,9 +12,8 @@ from tqdm import tqdm
 
 from .._progress import progress
 from .._random import draw_seed
-from .._target import count_unknown
 from ._averaging import Average
-from ._batches import Rows, Source
+from ._batches import Rows
 from ._building import batch_size, new_net, new_perceptron
 from ._callbacks import check_monitors, end_warm_up, loads_best, stopped_early
 from ._data import Sample
@@ -22,12 +21,16 @@ from ._device import explained_memory_errors, usable_device
 from ._module_state import load_state, saved_state
 from ._net import Net
 from ._own_module import build_module, try_module
-from ._perceptron import Perceptron
+from ._perceptron import Perceptron, Shortcuts
 from ._problem import Correction, Problem
 from ._torch_state import learning, seeded_globally
+from ._words import find_words_of_tags
 
 _TOL = 1e-4  # a smaller fall of the loss is no progress
-_RARE, _VERY_RARE = 0.05, 0.01
+_SHORTCUT_PENALTY = 0.375  # in standard errors, for each unit of alpha: 1.5 by default
+_RARE = 0.05
+_VERY_RARE = 0.01
+_MANY_TAGS = 20
 _PLATEAU, _MIN_RATE = 10, 1e-5  # learning_rate="adaptive"
 
 
@@ -47,7 +50,7 @@ def train(sample: Sample, problem: Problem, rng: np.random.Generator, options: A
         net = _untrained_net(training, replace(problem, n_rows=len(training)), device, rng, options)
         net.validation_ = None if held_out is None else validation
         check_monitors(net)
-        rows = Rows(training, Source(sample, net.problem_, device), held_out)
+        rows = Rows(training, net.source(sample), held_out)
         stack.enter_context(net.running(rows))
         bar = progress(verbose=options.verbose, description="Epochs", total=options.max_iter)
         _run_phases(net, rows, options, stack.enter_context(bar))
@@ -59,27 +62,50 @@ def train(sample: Sample, problem: Problem, rng: np.random.Generator, options: A
 def _untrained_net(
     training: Sample, problem: Problem, device: torch.device, rng: np.random.Generator, options: Any
 ) -> Net:
+    if problem.kind == "multilabel":
+        problem = replace(problem, tag_shares=_label_shares(training))
     if options.module is not None:
         module = build_module(options.module, options.module_params, device)
         integers = try_module(module, training.X, problem, device)
         return new_net(module, replace(problem, keeps_integers=integers), device, rng, options)
-    hidden = np.atleast_1d(options.hidden_layer_sizes).tolist()
-    perceptron = new_perceptron([training.X.shape[1], *hidden, problem.n_outputs], rng, options)
+    sizes = [training.X.shape[1], *np.atleast_1d(options.hidden_layer_sizes).tolist(), problem.n_outputs]
+    perceptron = new_perceptron(sizes, _shortcuts(training, problem), rng, options)
     if problem.kind != "multiclass":
-        _start_rare_labels_low(perceptron, training, problem.correction)
+        _start_rare_labels_low(perceptron, _label_shares(training), problem.correction)
     return new_net(perceptron, problem, device, rng, options)
 
 
-def _start_rare_labels_low(module: Perceptron, training: Sample, noise: Correction | None) -> None:
-    """If the labels are rare on the whole, start their outputs at the clean prevalence.
+def _label_shares(training: Sample) -> np.ndarray:
+    """The weighted share of ones among each column's known labels."""
+    labels = training.Y[training.rows]
+    is_unknown = labels != labels  # unlike isnan, this takes a sparse matrix too
+    known = training.weight.sum() - training.weight @ is_unknown
+    return training.weight @ (labels == 1) / np.where(known > 0, known, 1)
+
+
+def _shortcuts(training: Sample, problem: Problem) -> Shortcuts | None:
+    if problem.tag_shares is None:
+        return None
+    pairs = find_words_of_tags(training, problem.tag_shares)
+    if pairs is None:
+        return None
+    penalty: float | np.ndarray = _SHORTCUT_PENALTY
+    if problem.correction is not None:
+        # The corrected loss is flatter than cross-entropy, so less of a penalty weighs as much against it.
+        penalty *= (1 - problem.correction.fp - problem.correction.fn)[pairs.tags] ** 2
+    return Shortcuts.between(pairs, penalty)
+
+
+def _start_rare_labels_low(module: Perceptron, shares: np.ndarray, noise: Correction | None) -> None:
+    """If the labels are rare on the whole, or have shortcuts, start their outputs at the clean prevalence.
 
     From one half, every weight first turns negative, and the outputs overshoot. The corrected loss is flat
-    there, so they never come back. Other losses recover, but on very rare labels that takes tens of epochs.
+    there, so they never come back. Other losses recover, but by then the shortcuts have withered.
     """
-    labels = training.Y[training.rows]
-    seen = (labels == 1).sum(axis=0) / np.maximum(len(training) - count_unknown(labels, axis=0), 1)
-    prevalence = seen if noise is None else (seen - noise.fp) / (1 - noise.fp - noise.fn)
-    if prevalence.mean() < (_VERY_RARE if noise is None else _RARE):
+    prevalence = shares if noise is None else (shares - noise.fp) / (1 - noise.fp - noise.fn)
+    # Flips hide how rare tags are, but where there are many, most of them are rare.
+    is_rare = len(shares) >= _MANY_TAGS or prevalence.mean() < (_VERY_RARE if noise is None else _RARE)
+    if is_rare or module.shortcuts is not None:
         module.intercepts[-1].data.copy_(torch.from_numpy(np.clip(prevalence, 0.01, 0.5)).logit())
 
 

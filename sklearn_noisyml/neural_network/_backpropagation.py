@@ -1,0 +1,67 @@
+"""The built-in network's gradient, worked out in NumPy.
+
+On a small network, autograd's bookkeeping takes longer than the arithmetic, and on words SciPy's sparse
+products are several times as fast as dense ones. The loss and the optimiser are still torch's.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from ._perceptron import Perceptron
+
+
+class NumpyPass:
+    """One batch's way through a perceptron that is on the CPU and has no batch normalisation.
+
+    X is a tensor or a CSR array. `logits` is a leaf of autograd: once a loss has filled in its gradient,
+    `backward` carries that on to the weights.
+    """
+
+    def __init__(self, perceptron: Perceptron, X: Any) -> None:
+        self._perceptron = perceptron
+        self._X = X if sparse.issparse(X) else X.numpy()
+        self._coefs = [coef.detach().numpy() for coef, _ in perceptron.layers]
+        self._inputs: list[Any] = []  # of each layer
+        self._shortcut_matrix: Tensor | None = None
+        self.logits = torch.from_numpy(self._forward()).requires_grad_(perceptron.training)
+
+    def _forward(self) -> np.ndarray:
+        perceptron = self._perceptron
+        out = perceptron.drop_input.from_array(self._X) if perceptron.training else self._X
+        for layer, (_, intercept) in enumerate(perceptron.layers):
+            if layer > 0:
+                np.maximum(out, np.zeros(out.shape[1], np.float32), out=out)  # a scalar 0 is slower
+                if perceptron.training and perceptron.drop_hidden.rate:
+                    out *= perceptron.drop_hidden.mask(out.shape)
+            self._inputs.append(out)
+            out = out @ self._coefs[layer]
+            out += intercept.detach().numpy()
+        if perceptron.shortcuts is not None:
+            self._shortcut_matrix = perceptron.shortcuts.matrix(self._X.shape[1], out.shape[1])
+            out += self._X @ self._shortcut_matrix.detach().numpy()
+        return out
+
+    def backward(self) -> None:
+        perceptron = self._perceptron
+        assert self.logits.grad is not None
+        gradient = self.logits.grad.numpy()
+        if self._shortcut_matrix is not None and self._shortcut_matrix.requires_grad:
+            self._shortcut_matrix.backward(torch.from_numpy(self._X.T @ gradient))
+        for layer in reversed(range(len(perceptron.layers))):
+            coef, intercept = perceptron.layers[layer]
+            inputs = self._inputs[layer]
+            _set_gradient(coef, inputs.T @ gradient)
+            _set_gradient(intercept, np.ones(len(gradient), np.float32) @ gradient)
+            if layer > 0:
+                # A unit is positive if it has passed both the ReLU and dropout, which scaled it up.
+                gradient = (gradient * perceptron.drop_hidden.scale) @ self._coefs[layer].T
+                gradient *= inputs > 0
+
+
+def _set_gradient(weight: Tensor, gradient: np.ndarray) -> None:
+    if weight.requires_grad:  # a callback may have frozen it
+        weight.grad = torch.from_numpy(gradient)
