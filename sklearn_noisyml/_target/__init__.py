@@ -25,8 +25,6 @@ from ._read import (
 from ._score import known_accuracy
 from ._sparse import count_unknown, tidy_csr
 
-read_target = read_labels  # until neural_network/_problem.py says read_labels
-
 __all__ = [
     "ClassTarget",
     "Kind",

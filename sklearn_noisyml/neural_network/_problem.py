@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import column_or_1d
 
 from .._stored import part
-from .._target import Kind, read_target
+from .._target import Kind, read_labels
 from ..noise._rates import RATE_NAMES
 
 NOISE_ARGUMENTS = (*RATE_NAMES, "transition_matrix")
@@ -44,7 +44,7 @@ class Problem:
     def read_more(self, y: Any) -> Any:
         """The matrix of further labels, which need not hold every class."""
         if self.kind == "multilabel":
-            target = read_target(y, keep_sparse=True)
+            target = read_labels(y, keep_sparse=True)
             if (target.kind, len(target.classes)) != (self.kind, len(self.classes)):
                 raise ValueError(f"y must be a 0/1 matrix with {len(self.classes)} columns, as in fit.")
             return target.matrix
