@@ -1,11 +1,12 @@
 """What to ask next, how many wrong labels are left, and the proof of a target."""
 
+from ._attempt import Attempt
 from ._batch import BATCH_ASSUMPTION, BatchErrors, batch_errors
 from ._checks import DROP, UNSURE, Answer
+from ._count import Count, Labelling, count_errors
 from ._review import Review
 from ._sample import random_order
 from ._standing import Standing, percent
-from ._target import Attempt
 
 __all__ = [
     "BATCH_ASSUMPTION",
@@ -14,9 +15,12 @@ __all__ = [
     "Answer",
     "Attempt",
     "BatchErrors",
+    "Count",
+    "Labelling",
     "Review",
     "Standing",
     "batch_errors",
+    "count_errors",
     "percent",
     "random_order",
 ]

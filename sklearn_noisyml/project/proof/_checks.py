@@ -1,5 +1,6 @@
 """The reviewer's answers, as arrays with one entry per row."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -61,8 +62,19 @@ class Checks:
         """The rows that stay in the table, and whose true label nobody has given."""
         return ~self.is_checked & ~self.is_dropped
 
+    @property
+    def n_kept(self) -> int:
+        return int(np.count_nonzero(~self.is_dropped))
+
     def contradict(self, labels: np.ndarray) -> np.ndarray:
         """The checked rows on which `labels` differ from the answer."""
         is_wrong = np.zeros(len(labels), dtype=bool)
-        is_wrong[self.is_checked] = labels[self.is_checked] != self.label[self.is_checked]
+        is_wrong[self.is_checked] = list(map(_differ, labels[self.is_checked], self.label[self.is_checked]))
         return is_wrong
+
+
+def _differ(label: Any, answer: Any) -> bool:
+    # Undoing a slip of the decimal point, or a trip through a spreadsheet, may change a number's last digit.
+    if isinstance(label, float) and isinstance(answer, float):
+        return not math.isclose(label, answer, rel_tol=1e-14)
+    return bool(label != answer)

@@ -44,15 +44,16 @@ def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[Sample]
     is_drawn &= has_label
     n_random = int(is_drawn.sum())
     n_random_unknown = int((is_drawn & is_unknown).sum())
-    if not is_unknown.any():
-        return Count(0, 0, 0, n_random, 0)
-    if not n_random:
-        return Count(labelling.risk[is_unknown].sum(), 0, np.nan, 0, 0)
 
     # The sample speaks for the rows that it could still draw. Each other unknown row, such as a skipped one,
     # counts as right for the lower limit and as wrong for the upper one.
     is_undrawn = is_unknown & checks.is_open & ~is_drawn
     is_undecided = is_unknown & ~is_undrawn
+    if not is_undrawn.any():
+        return Count(labelling.risk[is_unknown].sum(), 0, is_unknown.sum(), n_random, n_random_unknown)
+    if not n_random:
+        return Count(labelling.risk[is_unknown].sum(), 0, np.nan, 0, 0)
+
     is_wrong = checks.contradict(labelling.labels) & has_label
     counts = np.round(_SHARES * is_undrawn.sum())
 
@@ -62,7 +63,7 @@ def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[Sample]
 
     low = _quantile(counts, log_likelihood(0), TAIL)
     high = _quantile(counts, log_likelihood(1), 1 - TAIL) + is_undecided.sum()
-    model_share = labelling.risk[is_undrawn].sum() / max(is_undrawn.sum(), 1)
+    model_share = labelling.risk[is_undrawn].mean()
     log_prior = _MODEL_WEIGHT * _log_chance(model_share, _SHARES)
     estimate = counts[np.argmax(log_likelihood(labelling.risk) + log_prior)]
     estimate += labelling.risk[is_undecided].sum()

@@ -1,34 +1,24 @@
 """One moment of a review: what to ask, which labels the table gets, and how good they are."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ._attempt import ABANDONED, DRAWING, Attempt
 from ._checks import Answer, Checks
-from ._count import Count, Labelling, calibrated, count_errors
+from ._count import Labelling, calibrated, count_errors
+from ._figures import standing_of
 from ._queue import mixed
-from ._sample import Sample, reach, sample_of, shuffled
-from ._standing import Standing, standing_of
-from ._target import (
-    ABANDONED,
-    DRAWING,
-    MENDING,
-    Attempt,
-    Plan,
-    Trial,
-    alpha_of,
-    plan_new_attempt,
-    plan_to_finish,
-)
+from ._sample import Sample, reach, samples_of
+from ._standing import Standing
+from ._target import Target
 
 if TYPE_CHECKING:
     from ..learning import Findings, Learner
-
-_N_BEFORE_FREEZING = 40  # answers. Until then the model knows too little of its own errors to plan a proof.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,18 +81,17 @@ class Review:
 
     @cached_property
     def _chosen_rows(self) -> np.ndarray:
-        attempt = self._attempt
-        if attempt is not None and attempt.stage == DRAWING:
+        if self.attempt is None:
+            return self._empty_first(self.findings.order(self.apply))
+        if self.attempt.stage == DRAWING:
             return np.array([], dtype=int)
-        if attempt is not None:
-            return self._by_risk
-        return self._empty_first(self.findings.order(self.apply))
+        return self._by_risk
 
     @cached_property
     def _by_risk(self) -> np.ndarray:
         """The open rows, the likeliest error of the table first."""
         rows = np.flatnonzero(self.checks.is_open)
-        return rows[np.argsort(-self._risk(self.apply)[rows], kind="stable")]
+        return rows[np.argsort(-self.risk(self.apply)[rows], kind="stable")]
 
     def _empty_first(self, rows: np.ndarray) -> np.ndarray:
         """Without the corrections, only an answer fills in an empty label."""
@@ -113,31 +102,16 @@ class Review:
     @cached_property
     def _random_rows(self) -> np.ndarray:
         """The latest random order, after the rows that earlier ones still wait for."""
-        earlier = [sample.rows for sample in self.samples[:-1]]
-        taken_back = np.flatnonzero(self.checks.is_open & ~self._pools[-1])
-        return pd.unique(np.concatenate([*earlier, taken_back, self._orders[-1]]))
-
-    # The random samples: one from the start, and a fresh one for each attempt at a proof
-
-    @cached_property
-    def _pools(self) -> list[np.ndarray]:
-        can_ask = self.checks.is_open | self.checks.is_answered
-        return [can_ask, *(attempt.was_open for attempt in self.attempts)]
-
-    @cached_property
-    def _orders(self) -> list[np.ndarray]:
-        orders = [shuffled(self.random_order, seed) for seed in range(len(self.attempts))]
-        return [
-            order[pool[order]] for order, pool in zip([self.random_order, *orders], self._pools, strict=True)
-        ]
+        *earlier, latest = self.samples
+        # A row whose answer was taken back may be in no order.
+        is_left_out = self.checks.is_open.copy()
+        is_left_out[latest.order] = False
+        awaited = [sample.rows for sample in earlier]
+        return pd.unique(np.concatenate([*awaited, np.flatnonzero(is_left_out), latest.order]))
 
     @cached_property
     def samples(self) -> list[Sample]:
-        is_later = [*self._pools[1:], np.zeros(len(self.given), dtype=bool)]
-        return [
-            sample_of(order, self.checks, pool & ~later)
-            for order, pool, later in zip(self._orders, self._pools, is_later, strict=True)
-        ]
+        return samples_of(self.random_order, self.checks, [attempt.was_open for attempt in self.attempts])
 
     # The labels
 
@@ -153,13 +127,13 @@ class Review:
 
     @property
     def _model_labels(self) -> np.ndarray:
-        return self._attempt.labels if self._attempt is not None and self.apply else self.findings.label
+        return self.attempt.labels if self.attempt is not None and self.apply else self.findings.label
 
     def _with_answers(self, labels: np.ndarray) -> np.ndarray:
         labels = np.where(self.checks.is_dropped, self.given, labels)
         return np.where(self.checks.is_checked, self.checks.label, labels)
 
-    def _risk(self, apply: bool) -> np.ndarray:
+    def risk(self, apply: bool) -> np.ndarray:
         """The model's chance that an unchecked row's label is wrong, with the corrections off or on."""
         labels = self._model_labels if apply else self.given
         findings = self.findings
@@ -170,7 +144,7 @@ class Review:
 
     @cached_property
     def uncorrected(self) -> Labelling:
-        return Labelling(self.given, self._risk(apply=False))
+        return Labelling(self.given, self.risk(apply=False))
 
     @cached_property
     def corrected(self) -> Labelling:
@@ -183,7 +157,7 @@ class Review:
             }
             dropped = np.flatnonzero(self.checks.is_dropped).tolist()
             labels[rows] = self.learner.held_out(checked, rows, dropped).label
-        return Labelling(labels, self._risk(apply=True))
+        return Labelling(labels, self.risk(apply=True))
 
     @property
     def output(self) -> Labelling:
@@ -192,17 +166,13 @@ class Review:
     # How good they are
 
     @cached_property
-    def count(self) -> Count:
-        """Of the errors in the cleaned table."""
-        return count_errors(self.output, self.checks, self.samples)
-
-    @cached_property
     def chances(self) -> np.ndarray:
         """Of an error in each open row, the likeliest first, in keeping with the random checks."""
         output = self.output
         is_empty = pd.isna(output.labels[self._by_risk])
         risk = output.risk[self._by_risk[~is_empty]]
-        n_errors = self.count.estimate - output.risk[self.checks.is_unsure].sum()
+        count = count_errors(output, self.checks, self.samples)
+        n_errors = count.estimate - output.risk[self.checks.is_unsure].sum()
         return np.append(np.ones(is_empty.sum()), calibrated(risk, max(n_errors, 0)))
 
     @cached_property
@@ -213,10 +183,10 @@ class Review:
 
     @property
     def is_frozen(self) -> bool:
-        return self._attempt is not None
+        return self.attempt is not None
 
     @property
-    def _attempt(self) -> Attempt | None:
+    def attempt(self) -> Attempt | None:
         """The attempt under way. It is about one table, and rests while the corrections are switched."""
         if self.target is None or not self.attempts:
             return None
@@ -224,67 +194,13 @@ class Review:
         return last if last.apply == self.apply and last.stage != ABANDONED else None
 
     @cached_property
-    def _trial(self) -> Trial | None:
-        if self._attempt is None:
-            return None
-        return Trial.of(self._attempt, self._orders[-1], self.checks, alpha_of(len(self.attempts) - 1))
-
-    @cached_property
-    def most_left(self) -> int:
-        """The most errors that the cleaned table can hold, for certain or by the attempt under way."""
-        return int(self.checks.is_unknown.sum()) if self._trial is None else self._trial.most_left()
-
-    @property
-    def _n_allowed(self) -> int:
-        assert self.target is not None
-        return int(self.target * np.count_nonzero(~self.checks.is_dropped) + 1e-9)
+    def proof(self) -> Target | None:
+        return None if self.target is None else Target(self, self.target)
 
     @property
     def is_proven(self) -> bool:
-        return self.target is not None and self.most_left <= self._n_allowed
-
-    @cached_property
-    def plan(self) -> Plan | None:
-        """What the proof still takes. It is None if the rows that cannot be asked rule it out."""
-        if self.is_proven:
-            return Plan(0, 0)
-        if self._n_unsettled > self._n_allowed:
-            return None
-        if self._trial is not None:
-            return plan_to_finish(self._trial, self.chances, self._n_allowed)
-        return self._fresh_plan(self.chances)
-
-    @property
-    def _n_unsettled(self) -> int:
-        return int((self.checks.is_unknown & ~self.checks.is_open).sum())
-
-    def _fresh_plan(self, chances: np.ndarray) -> Plan:
-        return plan_new_attempt(chances, self._n_allowed - self._n_unsettled, alpha_of(len(self.attempts)))
+        return self.proof is not None and self.proof.is_proven
 
     def next_attempts(self) -> tuple[Attempt, ...]:
-        """Freeze the corrections, go back to mending, or go on, whichever promises the fewest answers."""
-        if (
-            self.target is None
-            or self.is_proven
-            or len(self.answers) < _N_BEFORE_FREEZING
-            or self.plan is None
-        ):
-            return self.attempts
-        if self._attempt is None:
-            if self.plan.n_chosen:
-                return self.attempts
-            return (*self.attempts, Attempt(self.output.labels, self.checks.is_open, self.apply))
-        stage = self._next_stage(self.plan)
-        if stage == self._attempt.stage:
-            return self.attempts
-        return (*self.attempts[:-1], replace(self._attempt, stage=stage))
-
-    def _next_stage(self, plan: Plan) -> str:
-        if not plan.n_chosen:
-            return DRAWING
-        # A new attempt needs new draws, but it gains all that the model has learnt since it was frozen.
-        thawed = replace(self, target=None)
-        gain = self.output.risk[self._by_risk].sum() - thawed._risk(self.apply)[self._by_risk].sum()
-        risk = np.sort(thawed._risk(self.apply)[self._by_risk])[::-1]
-        fresh = self._fresh_plan(calibrated(risk, max(self.chances.sum() - gain, 0)))
-        return ABANDONED if fresh.n_answers < 0.8 * plan.n_answers else MENDING
+        """The attempts with which to go on. They are `attempts` itself if nothing changes."""
+        return self.attempts if self.proof is None else self.proof.next_attempts()

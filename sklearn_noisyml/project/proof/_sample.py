@@ -1,8 +1,9 @@
 """The random checks: the order in which they are drawn, and from which rows each one was drawn."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def random_order(keys: Iterable[str], given: Iterable[Any], seed: int = 0) -> np
     lines = [f"{key}\t{_text(label)}" for key, label in zip(keys, given, strict=True)]
     by_key = np.array(sorted(range(len(lines)), key=lines.__getitem__), dtype=int)
     digest = hashlib.sha256(ascii([seed, sorted(lines)]).encode()).digest()
-    return shuffled(by_key, int.from_bytes(digest[:4], "big"))
+    return _shuffled(by_key, int.from_bytes(digest[:4], "big"))
 
 
 def _text(label: Any) -> str:
@@ -29,7 +30,7 @@ def _text(label: Any) -> str:
     return str(label).removesuffix(".0")
 
 
-def shuffled(rows: np.ndarray, seed: int) -> np.ndarray:
+def _shuffled(rows: np.ndarray, seed: int) -> np.ndarray:
     # A saved review needs the same order for ever, and numpy promises that only of its older generator.
     return np.random.RandomState(seed).permutation(rows)
 
@@ -47,6 +48,7 @@ def reach(gain: np.ndarray) -> int:
 class Sample:
     """Random checks, each drawn uniformly from its *pool*: the rows not yet drawn or chosen at that time."""
 
+    order: np.ndarray  # all rows of the first pool, at random
     rows: np.ndarray  # in the order of drawing; some may have been skipped
     n_pools: np.ndarray  # for each row of the table, in how many of the pools it was
 
@@ -56,7 +58,20 @@ class Sample:
         return np.cumsum(leaving[::-1])[::-1][1:]
 
 
-def sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
+def samples_of(order: np.ndarray, checks: Checks, later_pools: Sequence[np.ndarray]) -> list[Sample]:
+    """One sample in `order` from the start, and one in a fresh order from each of the `later_pools`.
+
+    An answer belongs to the last sample whose first pool held its row.
+    """
+    pools = [checks.is_open | checks.is_answered, *later_pools, np.zeros(len(order), dtype=bool)]
+    orders = [order, *(_shuffled(order, seed) for seed in range(len(later_pools)))]
+    return [
+        _sample_of(rows[pool[rows]], checks, counts=pool & ~next_pool)
+        for rows, (pool, next_pool) in zip(orders, pairwise(pools), strict=True)
+    ]
+
+
+def _sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
     """The draws from the rows of `order`, going by the answers to the rows where `counts` is true."""
     is_random = counts & checks.is_random
     is_chosen = counts & checks.is_chosen
@@ -75,4 +90,4 @@ def sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
     chosen = order[is_chosen[order]]
     n_pools[chosen] = np.searchsorted(drawn_at[~was_gone], checks.turn[chosen])
     n_pools[rows] = np.arange(1, len(rows) + 1)
-    return Sample(rows, n_pools)
+    return Sample(order, rows, n_pools)

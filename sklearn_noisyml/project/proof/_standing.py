@@ -3,22 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
-from ...inspection._share_wrong import errors_beyond_doubt
 from ...metrics._audit import AuditedScore
-from ._count import Count, Labelling, count_errors
-
-if TYPE_CHECKING:
-    from ._review import Review
 
 _N_LEAST = 100  # checks before we advise stopping without a target, so that the sample says something
-_N_RECENT = 50
-_FEW_ERRORS = 2  # in so many checks
-_UNKNOWN = AuditedScore(math.nan, math.nan, math.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +16,8 @@ class Standing:
     errors_given: AuditedScore
     errors_left_off: AuditedScore  # without the model's corrections
     errors_left_on: AuditedScore
-    what: str  # is counted, as in "given labels"
+    is_votes: bool
+    is_numbers: bool
     n_items: int  # in the cleaned table
     n_given: int  # those of them that came with a label
     n_empty: int  # those that have none in the cleaned table
@@ -75,7 +64,8 @@ class Standing:
             return []
         if not self.n_given:
             return [self._mended()]
-        return [f"Wrong in the input: {_amount(self.errors_given, self.n_given, self.what)}.", self._mended()]
+        what = "majority labels" if self.is_votes else "labels"
+        return [f"Wrong in the input: {_amount(self.errors_given, self.n_given, what)}.", self._mended()]
 
     def left(self) -> str:
         """How many wrong labels the cleaned table has."""
@@ -105,6 +95,8 @@ class Standing:
                 "there may be many times more. An upper limit takes random checks, which are among the items "
                 "that the review asks for."
             ]
+        if not self.n_open:
+            return ["The ranges allow for the items that are marked as unsure or cannot be shown."]
         sentence = (
             f"The ranges hold with 95% confidence, and rest on {_counted(self.n_random, 'random check')}."
         )
@@ -129,7 +121,7 @@ class Standing:
             )
         return [
             f"The model proposes to {' and to '.join(changes)}.",
-            record,
+            f"{record} A predicted number counts as wrong unless it is exact." if self.is_numbers else record,
             f"Errors left with these corrections: {_amount(self.errors_left_on, self.n_items)}. "
             f"Without them: {_amount(self.errors_left_off, self.n_items)}.",
             f"They are {'in' if self.apply else 'not in'} the cleaned table.",
@@ -214,82 +206,3 @@ def _amount(share: AuditedScore, n_items: int, what: str = "") -> str:
     else:
         limits = "with no upper limit yet"
     return f"about {number} ({percent(share.estimate)}, {limits})"
-
-
-def standing_of(review: "Review") -> Standing:
-    checks = review.checks
-    has_given = pd.notna(review.given) & ~checks.is_dropped
-    n_items = int(np.count_nonzero(~checks.is_dropped))
-    n_mended = int((checks.contradict(review.given) & has_given).sum())
-    is_ratings = review.is_votes and review.findings.std is not None
-
-    corrected = review.corrected
-    is_changed = corrected.labels != review.given
-    is_tested = is_changed & checks.is_checked
-
-    off = _count(review, apply=False)
-    on = _count(review, apply=True)
-    errors_given = _share(off, n_mended, int(has_given.sum()))
-    left = {False: _left(review, off, apply=False), True: _left(review, on, apply=True)}
-    if is_ratings:
-        errors_given = left[False] = left[True] = _UNKNOWN
-
-    recent = np.array([row for row in review.answers if checks.is_checked[row]][-_N_RECENT:], dtype=int)
-    n_recent_errors = checks.contradict(review.output.labels)[recent].sum()
-    n_next_errors = review.chances[:_N_RECENT].sum()
-    plan = None if review.target is None else review.plan
-    return Standing(
-        errors_given=errors_given,
-        errors_left_off=left[False],
-        errors_left_on=left[True],
-        what="majority labels" if review.is_votes else "labels",
-        n_items=n_items,
-        n_given=int(has_given.sum()),
-        n_empty=_n_empty(review, review.output),
-        n_open=int(checks.is_open.sum()),
-        n_checked=int(checks.is_checked.sum()),
-        n_unsure=int(checks.is_unsure.sum()),
-        n_dropped=int(checks.is_dropped.sum()),
-        n_random=review.count.n_random,
-        n_random_unknown=review.count.n_random_unknown,
-        n_mended=n_mended,
-        n_proposed=int((is_changed & checks.is_unknown & has_given).sum()),
-        n_filled=int((is_changed & checks.is_unknown & ~has_given).sum()),
-        n_proposals_checked=int(is_tested.sum()),
-        n_proposals_right=int((is_tested & ~checks.contradict(corrected.labels)).sum()),
-        n_likely_wrong=0 if is_ratings else int((review.output.risk[checks.is_open] > 0.5).sum()),
-        finds_few=is_ratings or bool(max(n_recent_errors, round(n_next_errors)) <= _FEW_ERRORS),
-        apply=review.apply,
-        target=review.target,
-        is_frozen=review.is_frozen,
-        is_proven=review.is_proven,
-        n_needed=None if plan is None else plan.n_answers,
-    )
-
-
-def _count(review: "Review", *, apply: bool) -> Count:
-    labelling = review.corrected if apply else review.uncorrected
-    count = review.count if apply == review.apply else count_errors(labelling, review.checks, review.samples)
-    if apply or not math.isnan(count.high):
-        return count
-    # Without a random check, the only lower limit is what the model is sure of.
-    margin = np.nan_to_num(review.findings.margin)[review.checks.is_open & pd.notna(review.given)]
-    return Count(count.estimate, min(errors_beyond_doubt(margin, 0.95), count.estimate), math.nan, 0, 0)
-
-
-def _n_empty(review: "Review", labelling: Labelling) -> int:
-    return int((review.checks.is_unknown & pd.isna(labelling.labels)).sum())
-
-
-def _left(review: "Review", count: Count, *, apply: bool) -> AuditedScore:
-    n_items = int(np.count_nonzero(~review.checks.is_dropped))
-    share = _share(count, _n_empty(review, review.corrected if apply else review.uncorrected), n_items)
-    if apply == review.apply and review.is_proven:
-        proven = review.most_left / max(n_items, 1)
-        return AuditedScore(*np.fmin(share, proven).tolist())
-    return share
-
-
-def _share(count: Count, n_known: int, n_items: int) -> AuditedScore:
-    figures = np.array([count.estimate, count.low, count.high]) + n_known
-    return AuditedScore(*(figures / max(n_items, 1)).tolist())

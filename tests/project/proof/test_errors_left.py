@@ -59,7 +59,7 @@ def test_with_every_item_answered_the_shares_are_exact(simulate):
 def test_an_unsure_item_may_be_right_or_wrong(simulate):
     simulation = simulate(100, 0)
     simulation.answer([3, 4], UNSURE)
-    assert simulation.answer_next(98).standing.errors_left[1:] == (0, 0.02)
+    assert simulation.answer([*range(3), *range(5, 100)]).standing.errors_left[1:] == (0, 0.02)
 
 
 def test_labels_that_are_filled_in_count_and_so_do_empty_ones(simulate):

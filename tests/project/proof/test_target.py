@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import binom
 
 from sklearn_noisyml.project.proof import UNSURE, Attempt
+from sklearn_noisyml.project.proof._attempt import ALPHA, alpha_of
 from sklearn_noisyml.project.proof._bet import most_errors
-from sklearn_noisyml.project.proof._target import ALPHA, alpha_of
 
 
 @pytest.mark.parametrize(("n_errors", "alpha"), [(1, 0.3), (2, 0.2), (3, 0.1)])
