@@ -39,8 +39,8 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     being right.
 
     Gold that has been used to mend the labels is no such sample. Where the model can tell, by how differently
-    the checked labels fit their items, there is a warning and no upper limit. A ``Project``
-    keeps track of this for certain.
+    the checked labels fit their items, there is a warning and no upper limit. A
+    :class:`~sklearn_noisyml.Project` keeps track of this for certain.
 
     Parameters
     ----------
@@ -96,7 +96,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
         raise ValueError("The fit had only gold and no given label, so there is no share of wrong ones.")
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
-    doubt, margin = (values[is_labelled] for values in doubts_and_margins(result))
+    doubt, margin = (values[is_labelled] for values in _doubts_and_margins(result))
     if in_sample.any() and not is_checked[is_labelled].all():
         rows = np.flatnonzero(in_sample)
         if not doubt[rows].any() and _is_judged_differently(result, is_labelled, rows):
@@ -104,45 +104,36 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
             in_sample[:] = False
         else:
             warn_unless_random(_groups(result, given, is_labelled), rows)
-    return share_from_checks(doubt, margin, is_checked[is_labelled], in_sample, confidence_level)
+    return _share_from_checks(doubt, margin, is_checked[is_labelled], in_sample, confidence_level)
 
 
-def doubts_and_margins(result: Result) -> tuple[np.ndarray, np.ndarray]:
+def _doubts_and_margins(result: Result) -> tuple[np.ndarray, np.ndarray]:
     """For each item, the chance that its label is wrong, and by how much another answer is likelier."""
     result = replace(with_cautious_belief(result), given=result.given_answers(np.arange(len(result.items))))
     margin = np.nan_to_num(result.belief.max(axis=-1) - 1 + result.doubt).round(10).max(axis=1)
     return 1 - np.prod(1 - np.nan_to_num(result.doubt), axis=1), margin
 
 
-def share_from_checks(
+def _share_from_checks(
     doubt: np.ndarray,
     margin: np.ndarray,
     is_checked: np.ndarray,
     in_sample: np.ndarray,
-    confidence_level: float = 0.95,
+    confidence_level: float,
 ) -> AuditedScore:
-    """The share of wrong labels, from one entry per labelled item. A checked item's `doubt` is 0 or 1.
-
-    An item of the sample that could not be checked counts as right for the lower limit, and as wrong for the
-    upper one.
-    """
+    """The share of wrong labels, from one entry per labelled item. A checked item's `doubt` is 0 or 1."""
     if is_checked.all():
         return AuditedScore(*[float(doubt.mean())] * 3)
     n_found = doubt[is_checked].sum()
     if not in_sample.any():
         n_sure = errors_beyond_doubt(margin[~is_checked], confidence_level)
         return AuditedScore(float(doubt.mean()), float((n_found + n_sure) / len(doubt)), np.nan)
-    is_wrong, is_open = (doubt > 0.5)[in_sample], ~is_checked[in_sample]
-    low = _limits(is_wrong & ~is_open, confidence_level)[0]
-    high = _limits(is_wrong | is_open, confidence_level)[1]
-    figures = np.array([np.where(is_open, doubt[in_sample], is_wrong).mean(), low, high])
+    is_wrong = doubt[in_sample] > 0.5
+    limits = binomtest(int(is_wrong.sum()), len(is_wrong)).proportion_ci(confidence_level, "wilson")
+    figures = np.array([is_wrong.mean(), *limits])
     # The checks outside the sample leave no estimate, but they do rule out some shares.
     possible = np.array([n_found, n_found + np.count_nonzero(~is_checked)]) / len(doubt)
     return AuditedScore(*figures.clip(*possible).tolist())
-
-
-def _limits(is_wrong: np.ndarray, confidence_level: float) -> tuple[float, float]:
-    return binomtest(int(is_wrong.sum()), len(is_wrong)).proportion_ci(confidence_level, "wilson")
 
 
 def _read_sample(sample: Any, is_checked: np.ndarray, is_labelled: np.ndarray) -> np.ndarray:

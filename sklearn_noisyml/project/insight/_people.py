@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..proof import DROP, UNSURE
-from ..proof._count import Labelling, count_errors
+from ..proof import DROP, UNSURE, Labelling, count_errors
 
 if TYPE_CHECKING:
     from .._state import State

@@ -1,6 +1,5 @@
 """The share of wrong labels in a new batch, from how well they fit their items. See doc/math/proof.rst."""
 
-import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -51,7 +50,9 @@ def batch_errors(review: Review, scores: "BatchScores", given: np.ndarray) -> Ba
     all_foreign = 1 - before / judge.n_other_labels
     shares = np.where(shift < 0, before * (1 - shift / best_shift), before + shift * (all_foreign - before))
     low, estimate, high = np.quantile(shares.clip(0, 1), [TAIL, 0.5, 1 - TAIL]).tolist()
-    errors = AuditedScore(estimate, low, math.nan if math.isnan(errors_given.high) else high)
+    # Labels that fit as well as the model's own may share its errors. This is NaN without random checks.
+    high = float(np.maximum(high, review.standing.errors_left_on.high))
+    errors = AuditedScore(estimate, low, high)
 
     doubt = np.full(len(given), np.nan)
     doubt[new] = _doubts(batch.fit, estimate, foreign.fit.mean() / max(1 - own.fit.mean(), 1e-9))
