@@ -399,7 +399,7 @@ class Project:
     @property
     def is_done(self) -> bool:
         """Whether the target is proven or, without one, whether more checks would remove few errors."""
-        return bool(self.workspace.learn().standing.is_done)
+        return bool(self.workspace.learn().review.is_done)
 
     # Results
 

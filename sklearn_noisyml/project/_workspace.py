@@ -18,7 +18,7 @@ from ._state import State, checked_among, dropped_among
 from .answers import Entry, Ledger, Sheet, new_answers
 from .export import result_files, write_results
 from .insight import similar_rows, typical_rows
-from .proof import Review
+from .proof import PLAN_EVERY, Review
 from .saved import AttemptsFile, keep_run, load_run, run_stamp
 
 # The answers from these sources are about items that the reviewer chose.
@@ -49,7 +49,7 @@ class Workspace:
         self._attempts = AttemptsFile(run, self._folder.json_file(f"proof-{run.digest}.json"))
         self._state: State | None = None
         self._learnt_from = -1  # the ledger's count of changes
-        self._has_new_answers = False  # since the course of the proof was last decided
+        self._is_plan_due = False  # whether answers call for deciding the course of the proof anew
         self._asked: dict[int, bool] = {}  # the rows that were handed out, and which are random checks
         self._promised: dict[int, bool] = {}  # those that `first_rows` gives until they are answered
         self._input_stamps: list[tuple[int, ...]] | None = None
@@ -149,8 +149,9 @@ class Workspace:
                 Entry(row, labels[row], reviewers[old_row], source, "", is_random)
                 for old_row, row, is_random in zip(answers, rows, flags, strict=True)
             ]
+            n_before = len(self._ledger.answers)
             self._ledger.add(entries)
-            self._has_new_answers = True
+            self._is_plan_due |= len(self._ledger.answers) // PLAN_EVERY != n_before // PLAN_EVERY
 
     # Asking
 
@@ -215,16 +216,16 @@ class Workspace:
     def learn(self, *, may_freeze: bool = False) -> State:
         """Bring the state up to date.
 
-        The course of a proof is decided anew after answers of this program's, or if `may_freeze` says so.
+        The course of a proof is decided anew after every ten answers, or if `may_freeze` says so.
         Merely opening a folder, or switching the corrections back and forth, must leave a proof as it is.
         """
         with self._learning:
             with self._lock:
                 self.refresh()
-                may_freeze = may_freeze or self._has_new_answers
+                may_freeze = may_freeze or self._is_plan_due
                 if self._state is not None and not self.is_behind and not may_freeze:
                     return self._state
-                self._has_new_answers = False
+                self._is_plan_due = False
                 run = self.run
                 n_changes = self._ledger.n_changes
                 findings = self._state.findings if self._state and n_changes == self._learnt_from else None

@@ -7,10 +7,12 @@ from ._count import Count, Labelling, count_errors
 from ._review import Review
 from ._sample import random_order
 from ._standing import Standing, percent
+from ._target import PLAN_EVERY
 
 __all__ = [
     "BATCH_ASSUMPTION",
     "DROP",
+    "PLAN_EVERY",
     "UNSURE",
     "Answer",
     "Attempt",

@@ -201,6 +201,11 @@ class Review:
     def is_proven(self) -> bool:
         return self.proof is not None and self.proof.is_proven
 
+    @property
+    def is_done(self) -> bool:
+        """As in the standing, but quick where there is a target."""
+        return self.standing.is_done if self.target is None else self.is_proven
+
     def next_attempts(self) -> tuple[Attempt, ...]:
         """The attempts with which to go on. They are `attempts` itself if nothing changes."""
         return self.attempts if self.proof is None else self.proof.next_attempts()

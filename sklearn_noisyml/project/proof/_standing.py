@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...metrics._audit import AuditedScore
 
 _N_LEAST = 100  # checks before we advise stopping without a target, so that the sample says something
+_N_TELLING = 10  # random checks, before which a forecast rests on the model, and so is too hopeful
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,21 +80,20 @@ class Standing:
         return math.isnan(self.errors_left.estimate)
 
     def _mended(self) -> str:
-        sentence = f"The review has mended {_counted(self.n_mended, 'label')}"
+        sentences = [f"The review has mended {_counted(self.n_mended, 'label')}."]
         if self.apply and self.n_proposed:
-            sentence += f", and the model has changed {self.n_proposed:,}"
+            sentences.append(f"The model has changed {_counted(self.n_proposed, 'unchecked label')}.")
         if self.apply and self.n_filled:
-            sentence += f". The model has filled in {_counted(self.n_filled, 'empty label')}"
-        return f"{sentence}."
+            sentences.append(f"The model has filled in {_counted(self.n_filled, 'empty label')}.")
+        return " ".join(sentences)
 
     def _grounds(self) -> list[str]:
         if not self.n_open and not self.n_unsure and self.errors_left.low == self.errors_left.high:
             return ["Every item has been checked."]
         if math.isnan(self.errors_left.high):
             return [
-                "These are the model's own figures. Errors that follow a pattern look right to a model, so "
-                "there may be many times more. An upper limit takes random checks, which are among the items "
-                "that the review asks for."
+                "Errors that follow a pattern look right to a model, so there may be many times more. An "
+                "upper limit takes random checks, which are among the items that the review asks for."
             ]
         if not self.n_open:
             return ["The ranges allow for the items that are marked as unsure or cannot be shown."]
@@ -151,7 +151,8 @@ class Standing:
         assert self.n_needed is not None
         step = max(5, 10 ** (len(str(self.n_needed)) - 2))
         n_rounded = step * max(math.ceil(self.n_needed / step), 1)
-        return f"about {_counted(min(n_rounded, self.n_open), 'more answer')}"
+        about = "about" if self.n_random >= _N_TELLING or self.n_needed >= self.n_open else "at least about"
+        return f"{about} {_counted(min(n_rounded, self.n_open), 'more answer')}"
 
     def advice(self) -> str:
         """What the reviewer should do now."""
@@ -199,10 +200,10 @@ def _amount(share: AuditedScore, n_items: int, what: str = "") -> str:
         number += f" of the {n_items:,} {what}"
     if share.low == share.high:
         return f"{number} ({percent(share.estimate)})"
+    low = percent(share.low, math.floor)
     if not math.isnan(share.high):
-        limits = f"between {percent(share.low, math.floor)} and {percent(share.high, math.ceil)}"
-    elif share.low >= 0.001:
-        limits = f"at least {percent(share.low, math.floor)}"
-    else:
-        limits = "with no upper limit yet"
-    return f"about {number} ({percent(share.estimate)}, {limits})"
+        return (
+            f"about {number} ({percent(share.estimate)}, between {low} and {percent(share.high, math.ceil)})"
+        )
+    known = f"at least {low}" if share.low >= 0.001 else "not known yet"
+    return f"{known}; the model alone expects {number} ({percent(share.estimate)})"

@@ -13,6 +13,7 @@ from ._plan import Plan, plan_new_attempt, plan_to_finish
 if TYPE_CHECKING:
     from ._review import Review
 
+PLAN_EVERY = 10  # answers. A plan takes several times as long as learning from one.
 _N_BEFORE_FREEZING = 40  # answers. Until then the model knows too little of its own errors to plan a proof.
 _WORTH_A_NEW_START = (
     0.8  # of the answers that the attempt under way needs. Forecasts waver by about the rest.
@@ -44,12 +45,15 @@ class Target:
             return None
         if self._trial is not None:
             return plan_to_finish(self._trial, self.review.chances, self._n_allowed)
-        return self._fresh_plan(self.review.chances)
+        plan = self._fresh_plan(self.review.chances)
+        if not plan.n_random:
+            return plan
+        return plan._replace(n_chosen=max(plan.n_chosen, _N_BEFORE_FREEZING - len(self.review.answers)))
 
     def next_attempts(self) -> tuple[Attempt, ...]:
         """Freeze the corrections, go back to mending, or go on, whichever promises the fewest answers."""
         review = self.review
-        if len(review.answers) < _N_BEFORE_FREEZING or self.is_proven or self.plan is None:
+        if self.is_proven or self.plan is None:
             return review.attempts
         if review.attempt is None:
             if self.plan.n_chosen:
