@@ -13,6 +13,7 @@ QUESTIONS = [
     "audits",
     "svm",
     "readers",
+    "large",
     "review",
     "network",
     "encoders",

@@ -13,10 +13,10 @@ import pandas as pd
 from ._common import data_dir
 
 
-def run(*arguments: object) -> dict[str, object]:
-    """What it printed, its processor time and its peak memory."""
+def run(*arguments: object, checkout: Path | None = None) -> dict[str, object]:
+    """What it printed, its processor time and its peak memory. `checkout` holds the code to be run."""
     command = [sys.executable, "-m", "sklearn_noisyml", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=checkout) as process:
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+from babel.numbers import NumberFormatError, parse_decimal
 
 MARKS = (".", ",")  # of decimals
 CURRENCIES = "$€£¥₹₩₽₺"
 
 _SWAP_MARKS = str.maketrans(".,", ",.")
-_PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]?inf", re.ASCII)
+_PLAIN = re.compile("[-+.0-9eE]*")
 _AROUND = rf"[-+−–()%\s{CURRENCIES}]{{0,6}}"
 _NUMBER = re.compile(
     rf"(?P<before>{_AROUND})(?P<digits>[.,]?\d([\d.,'’\s]{{0,40}}[\d.,])?([eE][+-]?\d{{1,3}})?)(?P<after>{_AROUND})"
@@ -53,18 +54,17 @@ def parse_numbers(texts: Sequence[str], mark: str) -> np.ndarray:
     """The number that each text shows if `mark` is the decimal one, or NaN. Units are passed over."""
     if mark == ",":
         texts = [text.translate(_SWAP_MARKS) for text in texts]
-    # NumPy reads plain numbers many times faster than Babel, which gets the rest.
-    is_plain = np.array([_PLAIN.fullmatch(text) is not None for text in texts], dtype=bool)
-    numbers = np.empty(len(texts))
-    numbers[is_plain] = np.array(texts, dtype=object)[is_plain].astype(float)
-    for position in np.flatnonzero(~is_plain).tolist():
-        numbers[position] = _formatted_number(texts[position])
-    return numbers
+    # Plain numbers are read many times faster without Babel, and fastest if the whole column is plain.
+    if _PLAIN.fullmatch("".join(texts)):
+        with suppress(ValueError):
+            return np.array(texts, dtype=object).astype(float)
+    return np.array([_number(text) for text in texts], dtype=float)
 
 
-def _formatted_number(text: str) -> float:
-    from babel.numbers import NumberFormatError, parse_decimal
-
+def _number(text: str) -> float:
+    if _PLAIN.fullmatch(text) or text in ("inf", "-inf"):
+        with suppress(ValueError):
+            return float(text)
     parts = number_parts(text)
     if parts is None:
         return 0.0 if _ACCOUNTANTS_ZERO.fullmatch(text) else np.nan
@@ -81,7 +81,8 @@ def _formatted_number(text: str) -> float:
 def fitting_marks(texts: Sequence[str]) -> list[str]:
     """The decimal marks under which the most texts are numbers. Both fit 12, and both fit 1.250."""
     # A wrong mark mostly fails on the first few texts, which saves time in a wide table.
-    faultless = [mark for mark in MARKS if _n_unread(texts[:5], mark) == 0 and _n_unread(texts, mark) == 0]
+    samples = (texts[:1], texts[:10], texts)
+    faultless = [mark for mark in MARKS if not any(_n_unread(sample, mark) for sample in samples)]
     if faultless:
         return faultless
     n_unread = {mark: _n_unread(texts, mark) for mark in MARKS}

@@ -1,4 +1,4 @@
-"""From the columns that describe the items to a matrix of numbers. No label enters it."""
+"""From the columns that describe the items to a matrix of numbers."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -17,10 +17,11 @@ from ._columns import Columns
 from ._duplicates import duplicates_table, first_duplicates
 from ._embedded import Part, embed_pictures, embed_texts, scale_vectors
 from ._formats import PATH, PROSE
+from ._gaps import fill_gaps
 from ._groups import MIN_GROUPS, group_codes, joined_groups
 from ._kinds import is_prose
 from ._parser import TableParser, vector_columns
-from ._tabular import encode_table
+from ._tabular import encode_table, number_columns
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,10 @@ def fit_features(
     rows = np.flatnonzero(usable)
     content = {name: block[rows] for name, block in content.items()}
     first[rows] = rows[first_duplicates(table.iloc[rows], X[rows], texts, content, labels[rows])]
+
+    if items.number_style is not None:
+        is_gap = parsed[number_columns(parsed[plain])].isna().to_numpy()
+        X = fill_gaps(X, is_gap, items.given.astype(float))
 
     parser.formats_ |= dict.fromkeys(pictures, PATH)
     return Features(

@@ -33,10 +33,15 @@ def encode_table(parsed: pd.DataFrame, texts: list[str], is_train: np.ndarray) -
     return Part(encoder, X)
 
 
+def number_columns(parsed: pd.DataFrame) -> list[str]:
+    """These become the first columns of the features, in this order."""
+    return [name for name, dtype in parsed.dtypes.items() if dtype == np.float64]
+
+
 def _encoder(table: pd.DataFrame, texts: list[str]) -> Pipeline:
     import skrub
 
-    numbers = [name for name, dtype in table.dtypes.items() if dtype == np.float64]
+    numbers = number_columns(table)
     of_others = skrub.TableVectorizer(
         numeric=skrub.SquashingScaler(),
         datetime=make_pipeline(skrub.DatetimeEncoder(add_weekday=True), skrub.SquashingScaler()),

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..._messages import InputError, note
-from ...datasets._tables import Cells, listed, tidy
+from ...datasets._tables import Cells, listed, spelled, tidy
 from ._numbers import BLANKS, words_in
 from ._table import holds_arrays
 
@@ -23,7 +23,7 @@ SUFFIX = re.compile(
 SYSTEM_NAMES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")  # how the names of hidden files and folders start
 _ADDRESS = re.compile(r"\w+://")
 _NAMES_OF_PICTURES = {"image", "img", "picture", "photo", "file", "filename", "path"}
-_N_CELLS = 200  # by which a column is judged
+_N_CELLS = 30  # by which a column is judged
 _NEARLY_ALL = 0.9
 # The search below a table's folder is bounded, as that may be someone's whole home.
 _DEPTH = 4
@@ -78,7 +78,10 @@ def _may_hold_bare_names(table: pd.DataFrame, name: str, id_column: str | None) 
 def _some_cells(column: pd.Series) -> list[str]:
     if column.dtype.kind in "bfM" or holds_arrays(column):
         return []
-    return Cells.of(column.iloc[:: max(len(column) // _N_CELLS, 1)]).texts
+    cells = column.to_numpy()
+    if column.dtype == object:
+        cells = cells[cells != ""]
+    return [text for text in map(spelled, cells[:: max(len(cells) // _N_CELLS, 1)]) if text]
 
 
 def opens_as_picture(path: Path | str) -> bool:
@@ -107,7 +110,7 @@ class PictureFinder:
 
     def opens_as_pictures(self, column: pd.Series) -> bool:
         """Whether the cells are the paths of pictures that have no suffix, and so have to be opened."""
-        cells = Cells.of(column.iloc[:: max(len(column) // 5, 1)]).texts if column.dtype == object else []
+        cells = _some_cells(column)[:: _N_CELLS // 5]
         return sum(opens_as_picture(os.path.join(self.base, cell)) for cell in cells) > len(cells) / 2
 
     def as_written(self, cell: str) -> str:

@@ -123,8 +123,7 @@ def holds_arrays(column: pd.Series) -> bool:
     """Whether the cells are lists of floats, which would take long to write out and to read again."""
     if column.dtype.kind != "O":
         return False
-    filled = column.iloc[:100].dropna()
-    first = filled.iloc[0] if len(filled) else None
+    first = next((cell for cell in column.array if cell is not None and not isinstance(cell, float)), None)
     is_list = isinstance(first, list | tuple | np.ndarray) and getattr(first, "ndim", 1) == 1
     return is_list and any(isinstance(value, float | np.floating) for value in first)
 
