@@ -58,7 +58,9 @@ def tagged_texts(n_rows: int = 2000, n_tags: int = 300) -> tuple[pd.DataFrame, p
         return ["|".join(f"tag{tag:03}" for tag in sorted(set(row))) for row in rows]
 
     given = spelled([row[rng.random(3) > 0.1] for row in tags])
-    return pd.DataFrame({"text": sentences(np.tile(tags, 10), rng), "label": given}), pd.Series(spelled(list(tags)))
+    return pd.DataFrame({"text": sentences(np.tile(tags, 10), rng), "label": given}), pd.Series(
+        spelled(list(tags))
+    )
 
 
 def compare(title: str, table: pd.DataFrame, truth: pd.Series) -> None:
@@ -71,7 +73,9 @@ def compare(title: str, table: pd.DataFrame, truth: pd.Series) -> None:
         table.rename_axis("id").to_csv(path)
         for name, checkout in checkouts.items():
             folder = Path(temporary) / name
-            rows[name] = run("labels", path, "--label", "label", "--encoder", "none", "-o", folder, checkout=checkout)
+            rows[name] = run(
+                "labels", path, "--label", "label", "--encoder", "none", "-o", folder, checkout=checkout
+            )
             rows[name]["right"] = share_right(folder, truth)
     found = pd.DataFrame.from_dict(rows, orient="index").drop(columns="printed")
     found["times as long"] = found["seconds"] / found.loc["this", "seconds"]

@@ -16,7 +16,7 @@ Source = str | os.PathLike | IO[Any]
 
 # A few short cells are too little text to tell one legacy code page from another, so only one is offered.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_NOT_TEXT = "The file is neither Unicode nor Windows-1252 text. If it is text at all, save it as UTF-8."
+_NOT_TEXT = "The file is neither Unicode nor Windows-1252 text. If it is not damaged, save it as UTF-8."
 # Any bytes read as Windows-1252. Only an accent or two within a Latin word is plainly what was meant.
 _DOUBTFUL = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿ]|[À-ÿ]{3}|(?<![A-Za-zÀ-ÿ])[À-ÿ]+(?![A-Za-zÀ-ÿ])")
 

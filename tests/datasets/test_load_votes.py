@@ -639,3 +639,19 @@ def test_real_answers_match_pandas(data_dir, name, columns):
     votes = load_votes(data_dir / "crowd" / name, items=items)
     assert votes.items.tolist() == items.tolist()
     assert triples(votes) == set(map(tuple, frame.to_numpy().tolist()))
+
+
+def test_parquet_and_frames_are_read_like_their_csv(tmp_path):
+    frame = pd.DataFrame(
+        {"task": [7, 7, 2**60 + 1], "worker": ["a", "b", "a"], "answer": [["x", "y"], ["x"], []]}
+    )
+    frame.set_index("task").to_parquet(tmp_path / "votes")
+    expected = triples(load(frame.to_csv(index=False)))
+    assert triples(load_votes(tmp_path / "votes")) == triples(load_votes(frame)) == expected
+    assert (str(2**60 + 1), "a", frozenset()) in expected
+
+
+@pytest.mark.parametrize("names", ["Annotator{}_ID,Annotator{}_Response", "worker_{},label_{}"])
+def test_numbered_pairs_of_columns_are_the_votes_of_those_people(names):
+    text = f"item,{names.format(1, 1)},{names.format(2, 2)}\ni,ann,x,bo,y\nj,bo,x,,\n"
+    assert triples(load(text)) == {("i", "ann", "x"), ("i", "bo", "y"), ("j", "bo", "x")}

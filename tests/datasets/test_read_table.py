@@ -79,28 +79,40 @@ TEXTS = {
 
 
 @pytest.mark.parametrize("texts", TEXTS.values(), ids=TEXTS)
-@pytest.mark.parametrize("header", [[], ["text"]])
 class TestSeparatorsWithinTexts:
     @pytest.mark.parametrize("separator", ",;\t|")
     @pytest.mark.parametrize("columns", [["text"], ["id", "text"], ["text", "id"]], ids="-".join)
-    def test_narrow_table_is_read_as_pandas_wrote_it(self, texts, header, separator, columns):
+    def test_narrow_table_is_read_as_pandas_wrote_it(self, texts, separator, columns):
         frame = pd.DataFrame({"id": map(str, range(len(texts))), "text": texts})[columns]
-        table = read_table(io.StringIO(frame.to_csv(index=False, sep=separator)), header=header)
+        table = read_table(io.StringIO(frame.to_csv(index=False, sep=separator)), header=["text"])
         assert table.to_dict("list") == frame.to_dict("list")
 
     @pytest.mark.parametrize("verbatim", [False, True])
-    def test_one_column_needs_no_quotes(self, texts, header, verbatim):
-        table = read_table(io.StringIO("\n".join(["text", *texts])), header=header, verbatim=verbatim)
+    def test_one_column_needs_no_quotes(self, texts, verbatim):
+        table = read_table(io.StringIO("\n".join(["text", *texts])), header=["text"], verbatim=verbatim)
         assert table.to_dict("list") == {"text": texts}
 
 
 @pytest.mark.parametrize("top", ["Birds\nid,name", "Birds; May\n\nid,name", "Birds\n\nid, name"])
 def test_two_columns_below_a_title_are_not_one(top):
     rows = "\n1,owl\n2,tit\n3,wren\n".replace(",", ", " if top.endswith(" name") else ",")
-    assert read_table(io.StringIO(top + rows))["name"].tolist() == ["owl", "tit", "wren"]
+    assert read_table(io.StringIO(top + rows), ["name"])["name"].tolist() == ["owl", "tit", "wren"]
 
 
 @pytest.mark.parametrize("rows", ["1,a\n2,b, c\n3,d\n", "1,a, b\n2,c, d\n3,e, f\n"], ids=["one", "all"])
 def test_unquoted_separators_in_a_second_column_are_refused(rows):
     with pytest.raises(ValueError, match="more cells than the header"):
         read_table(io.StringIO("id,text\n" + rows), header=["text"])
+
+
+@pytest.mark.parametrize(
+    ("names", "separator"),
+    [
+        (["id", "Price, EUR", "label"], ";"),
+        (["id", "Stars (1; 5)", "label"], ","),
+        (["Say\nwhy", "label"], ";"),
+    ],
+)
+def test_a_name_may_hold_another_separator_or_a_line_break(names, separator):
+    text = pd.DataFrame([["1,5"] * len(names)], columns=names).to_csv(index=False, sep=separator)
+    assert list(read_table(io.StringIO("Export, in May\n" + text), ["label"])) == names

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from ._header import FindHeader, Rows, first_rows
 _SEPARATORS = "\t;,|"  # on a tie the first wins: cells hold commas more often than tabs
 _NO_SEPARATOR = "\x1f"  # pandas needs one even for a single column
 _SAMPLE = 2_000_000
+_LONGEST_SNIFFED = 1000  # characters of a line
 
 
 def read_csv(written: str, find_header: FindHeader, verbatim: bool) -> tuple[pd.DataFrame, int]:
@@ -62,17 +64,39 @@ def _with_spaces_and_line_ends(cells: pd.DataFrame, written: str, separator: str
 
 
 def _layout(head: str, find_header: FindHeader) -> tuple[str, int, Rows]:
-    """The separator that gives the best header, that header's row, and the first rows."""
-    separators = [one for one in _SEPARATORS if one in head] or _SEPARATORS[0]
-    samples = {one: rows for one in separators if (rows := first_rows(_rows(head, one)))}
-    if not samples:
+    """The separator, the header's row, and the first rows."""
+    # A title need not have the table's separator, so each line is split as if it were the header.
+    candidates = first_rows(next(_rows(line, _separator(line)), []) for line in _lines(head))
+    if not candidates:
         raise EmptyFileError("The file is empty, so it holds no votes or labels. Export it again.")
-    separator = max(samples, key=lambda one: find_header(samples[one]).fit)
-    header, fit, _ = find_header(rows := samples[separator])
-    # Lines such as "Doe, Jane" below a lone word are one column, unless they name columns that we know.
-    if not fit[0] and len(rows.get(header - 1, ())) == 1 and not re.search(f"[{separator}][^ ]", head):
-        header = min(rows)
-    return separator if len(rows[header]) > 1 else _NO_SEPARATOR, header, rows
+    header = find_header(candidates).row
+    separator = _separator(next(islice(_lines(head), header - 1, None)))
+    return separator, header, first_rows(_rows(head, separator))
+
+
+def _separator(header: str) -> str:
+    """What pandas finds with sep=None, except that no letter or space can be the separator."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted(_SEPARATORS, key=header.count, reverse=True)
+    try:
+        return sniffer.sniff(header[:_LONGEST_SNIFFED], _SEPARATORS).delimiter
+    except csv.Error:
+        return _NO_SEPARATOR
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The text of each row, which within quotes may run over several lines."""
+    lines = text.split("\n")
+    reader = csv.reader(map(_with_commas, io.StringIO(text)), skipinitialspace=True)
+    start = 0
+    with suppress(csv.Error):
+        for _ in reader:
+            yield "\n".join(lines[start : reader.line_num])
+            start = reader.line_num
+
+
+def _with_commas(line: str) -> str:
+    return line.translate(dict.fromkeys(map(ord, _SEPARATORS), ","))
 
 
 def _parse(text: str, separator: str, width: int, **options: bool) -> pd.DataFrame:

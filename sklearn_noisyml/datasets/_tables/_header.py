@@ -18,7 +18,7 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 
 class Header(NamedTuple):
     row: int
-    fit: tuple[float, ...]  # the best fit chooses among sheets, and among separators
+    fit: tuple[float, ...]  # the best fit chooses among sheets
     is_whole: bool = False  # whether it has all the columns that are needed
 
 
