@@ -1,7 +1,5 @@
-"""The review page and the report. They are reached through the command, and nothing here is public."""
+"""The review page: a front on a project. It is reached through ``Project.review`` and the command."""
 
-from ._desk import Desk
-from ._report import report
-from ._server import serving
+from ._server import Server, serve
 
-__all__ = ["Desk", "report", "serving"]
+__all__ = ["Server", "serve"]

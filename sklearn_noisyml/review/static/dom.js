@@ -1,3 +1,4 @@
+// Builds elements, and the words that several parts of the page share.
 export const byId = (id) => document.getElementById(id);
 
 /** A new element. Strings among its children become text, and never markup. */
@@ -11,16 +12,39 @@ export function element(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** A button for an answer, which shows its key if it has one. */
+export function choice(key, text, click, attributes = {}) {
+  const shownKey = key && element("kbd", { "aria-hidden": "true" }, key);
+  const label = element("span", {}, element("bdi", {}, text));
+  return element("button", { class: "choice", "aria-keyshortcuts": key, click, ...attributes }, shownKey, label);
+}
+
+/** The second click of a double click would land on the next item. */
+export function once(action) {
+  return (event) => {
+    if (event.detail <= 1) action();
+  };
+}
+
 /** Leaves equal text alone, so that a screen reader does not read it again. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-export function setParagraphs(node, texts, className) {
-  if (node.textContent !== texts.join("")) {
-    node.replaceChildren(...texts.map((text) => element("p", { class: className }, text)));
-  }
+/** Shows the node only while it has something to say. */
+export function setNotice(node, text) {
+  node.hidden = !text;
+  setText(node, text);
 }
 
-const SPOKEN = new Map([["[unsure]", "unsure"], ["[drop]", "dropped"], ["[]", "no tags"]]);
-export const inWords = (answer) => SPOKEN.get(answer) ?? answer;
+export const paragraphs = (texts, className) => texts.map((text) => element("p", { class: className }, text));
+
+export const UNSURE = "[unsure]";
+export const DROP = "[drop]";
+
+export function inWords(answer) {
+  if (answer === UNSURE) return "unsure";
+  return answer === DROP ? "dropped" : answer;
+}
+
+export const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;

@@ -1,35 +1,33 @@
-// Shows an item: its pictures, its prose, its other cells, and its label or votes.
-import { byId, element, inWords } from "./dom.js";
+// Shows one item: its pictures, its prose, its other cells, its label or votes, and the answers that it has.
+import { byId, counted, element, inWords } from "./dom.js";
+import { enlarge, pictureOf } from "./pictures.js";
+import { reviewer } from "./reviewer.js";
 
 const LONG_TEXT = 400;
 
-export function showItem(item) {
+export function drawItem(task, item) {
   const content = byId("content");
   byId("item").dataset.id = item.id;
   byId("item-title").textContent = `Item ${item.id}`;
-  const fields = item.fields.filter((field) => !(item.pictures.length && field.value === item.id));
-  content.classList.toggle("with-pictures", item.pictures.length > 0);
   content.replaceChildren(
     element("div", { class: "pictures" }, item.pictures.map((one) => picture(item, one))),
     ...item.texts.flatMap((text) => prose(text, item.texts.length > 1)),
-    element("dl", { class: "fields" }, fields.map(field)),
+    element("dl", { class: "fields" }, item.fields.map(field)),
   );
   if (!content.textContent && !item.pictures.length) {
     content.append(element("p", { class: "quiet" }, "Only this item's id is known. Look the item up by it."));
   }
+  content.classList.toggle("with-pictures", item.pictures.length > 0);
   content.scrollTop = 0;
-  byId("given").replaceChildren(...(item.votes ? votes(item.votes) : [given(item)]));
+  byId("given").replaceChildren(...(item.votes ? votes(item) : [given(task, item)]));
+  byId("earlier").replaceChildren(...earlierAnswers(item));
   const pictured = item.pictures.length ? "A picture. " : "";
   byId("spoken").textContent = `Item ${item.id}. ${pictured}${content.innerText.slice(0, 600)} ${byId("given").innerText}`;
 }
 
-function picture(item, { number, name }) {
-  const src = `/api/items/${item.key}/pictures/${number}`;
-  const explain = async ({ target }) => {
-    const reason = await fetch(src).then((reply) => reply.json()).then(({ error }) => error, () => "");
-    target.replaceWith(element("p", { class: "notice warning" }, `The picture cannot be shown. ${reason}`));
-  };
-  return element("img", { src, alt: `The picture to label, from the column ${name}`, error: explain });
+function picture(item, one) {
+  const attributes = { class: "picture", "aria-label": "Enlarge the picture", click: () => enlarge(item, one) };
+  return element("button", attributes, pictureOf(item, one, "medium"));
 }
 
 function prose({ name, value }, isNamed) {
@@ -40,20 +38,26 @@ function prose({ name, value }, isNamed) {
 const field = ({ name, value }) =>
   element("div", {}, element("dt", {}, name), element("dd", {}, element("bdi", {}, value)));
 
-function given(item) {
-  const what = { classes: "label", tags: "tags", numbers: "value" }[item.kind];
-  const text = item.given_names.join(", ") || inWords(item.given) || "none";
-  return element("p", {}, element("span", { class: "quiet" }, `Given ${what}: `), element("strong", {}, text));
+const strong = (text) => element("strong", {}, element("bdi", {}, text));
+const quiet = (text) => element("span", { class: "quiet" }, text);
+
+function given(task, item) {
+  const what = { classes: "label", tags: "tags", numbers: task.column }[task.kind];
+  return element("p", {}, quiet(`Given ${what}: `), strong(item.given || "none"));
 }
 
-function votes(tally) {
-  const line = ({ answer, by }) => {
-    const who = `${by.length} vote${by.length > 1 ? "s" : ""}, by ${by.join(", ")}`;
-    const label = element("strong", {}, element("bdi", {}, inWords(answer)));
-    return element("li", {}, label, " ", element("span", { class: "quiet" }, who));
-  };
-  return [
-    element("h3", { class: "caption" }, tally.length ? "Votes" : "Nobody has voted on this item."),
-    element("ul", { class: "votes" }, tally.map(line)),
-  ];
+function votes(item) {
+  const line = ({ answer, by }) =>
+    element("li", {}, strong(answer), " ", quiet(`${counted(by.length, "vote")}, by ${by.join(", ")}`));
+  let caption = item.given ? "Votes" : "Votes, without a majority";
+  if (!item.votes.length) caption = "Nobody has voted on this item.";
+  return [element("h3", { class: "caption" }, caption), element("ul", { class: "votes" }, item.votes.map(line))];
+}
+
+function earlierAnswers(item) {
+  if (!item.answers.length) return [];
+  const nameOf = (who) => (who === reviewer() ? "You" : who || "Someone");
+  const said = item.answers.map((one) => `${nameOf(one.reviewer)} answered “${inWords(one.answer)}”.`).join(" ");
+  if (item.is_conflict) return [element("p", { class: "notice warning" }, `Conflict: ${said} The last one counts.`)];
+  return [element("p", { class: "notice" }, `${said} A new answer counts in its place.`)];
 }

@@ -1,0 +1,27 @@
+// Which parts of the page are shown.
+import { byId } from "./dom.js";
+import { hidePanel } from "./panel.js";
+
+const PARTS = ["single", "grid", "classes", "finished"];
+
+/** Shows one of the parts, and marks the view to which it belongs. */
+export function showPart(part, view, task) {
+  for (const id of PARTS) byId(id).hidden = id !== part;
+  for (const button of byId("views").children) button.setAttribute("aria-current", button.id === `view-${view}`);
+  byId("main").dataset.part = part;
+  byId("examples").hidden = true;
+  byId("back").hidden = part === "grid";
+  byId("forward").hidden = true;
+  byId("view-grid").hidden = !task.has_grid;
+  byId("view-classes").hidden = !task.names.length;
+  byId("view-classes").textContent = task.kind === "tags" ? "Tags" : "Classes";
+  if (part === "classes" || part === "finished") hidePanel();
+}
+
+/** Begins at the top with the keys free, unless the reviewer is typing or choosing. */
+export function startAt(heading) {
+  const isInField = document.activeElement.matches("input:not([type=checkbox]), select");
+  if (!isInField) heading.focus({ preventScroll: true });
+  const isCovered = heading.getBoundingClientRect().top < byId("status").getBoundingClientRect().bottom;
+  if (isCovered || heading.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
+}
