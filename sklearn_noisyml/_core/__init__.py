@@ -1,7 +1,7 @@
 """The one model behind every estimate of a true class or tag: evidence, caution and gold (doc/math/)."""
 
 from ._fit import Fit, fit_core
-from ._guessing import NoiseForm
+from ._noise_prior import NoiseForm
 from ._vote_matrix import VoteMatrix, make_vote_matrix, most_likely
 from ._vote_model import VoteModel
 

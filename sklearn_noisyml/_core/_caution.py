@@ -35,21 +35,26 @@ def group_numbers(related: Sequence[np.ndarray], votes: VoteMatrix) -> np.ndarra
     return group
 
 
-def overlap_with_others(votes: VoteMatrix, group: np.ndarray) -> np.ndarray:
-    """For each annotator, the share of their group's votes that meet a vote from outside it, or 0."""
+def related_correlation(votes: VoteMatrix, group: np.ndarray) -> np.ndarray:
+    """The correlation of each annotator's errors with their group's, or 0.
+
+    It counts only as far as the group's votes meet votes from outside it, so a group of everyone has none.
+    """
     if not group.any():
         return np.zeros(len(group))
     row, number, n_alike = _group_sizes(votes, group)
     weight = votes.voted_weight.ravel()[row]
     meets = np.bincount(number, weight * (n_alike < votes.n_votes.ravel()[row]), group.max() + 1)
-    return (meets / (np.bincount(number, weight, len(meets)) + 1e-300))[group] * (group > 0)
+    overlap = meets / (np.bincount(number, weight, len(meets)) + 1e-300)
+    return priors.RELATED_CORRELATION * overlap[group] * (group > 0)
 
 
 def discount_related(votes: VoteMatrix, group: np.ndarray, correlation: np.ndarray) -> VoteMatrix:
     """Let m votes of one group on one item count as m / (1 + (m - 1) · correlation)."""
     if not group.any():
         return votes
-    matrix, (_, _, n_alike) = votes.matrix, _group_sizes(votes, group)
+    matrix = votes.matrix
+    _, _, n_alike = _group_sizes(votes, group)
     data = 1 / (1 + (n_alike - 1) * correlation[votes.responses.annotator[matrix.indices]])
     return replace(votes, matrix=sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape))
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _priors as priors
-from ._caution import discount_related, group_numbers, overlap_with_others
+from ._caution import discount_related, group_numbers, related_correlation
 from ._evidence import Evidence, fit_evidence, fixed_evidence
 from ._gold_step import learn_from_gold
-from ._guessing import Guessing, NoiseForm, fit_guessing
+from ._guessing import Guessing, fit_guessing
+from ._noise_prior import NoiseForm
 from ._vote_matrix import VoteMatrix, softmax
 from ._vote_model import VoteModel
 
@@ -60,7 +60,7 @@ def fit_core(
     """
     scores, opinions = (np.reshape(part, (-1, *votes.shape)) for part in (scores, opinions))
     group = group_numbers(related, votes)
-    correlation = priors.RELATED_CORRELATION * overlap_with_others(votes, group)
+    correlation = related_correlation(votes, group)
     votes = discount_related(votes, group, correlation)
     guessing = fit_guessing(votes, scores, form or NoiseForm())
     is_pooled = form is not None or votes.n_annotators == 1

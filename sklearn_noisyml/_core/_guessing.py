@@ -3,7 +3,7 @@
 The scores' slopes and the odds of a guess are fitted together.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,21 +11,12 @@ from scipy import sparse
 
 from . import _priors as priors
 from ._likelihood import Likelihood, Sample
-from ._regression import HEAVY_TAILS, Term, fit_softmax, minimise
+from ._noise_fit import fit_noise
+from ._noise_prior import NoiseForm, noise_levels
+from ._regression import Term, fit_softmax
+from ._rules import rule_likeness
 from ._scores import ScoreTerms, with_other_tags
-from ._tables import rule_likeness
 from ._vote_matrix import VoteMatrix, indicator, normalize, softmax, total
-
-_CLEAR_GAIN = 0.02  # of the votes' entropy
-
-
-@dataclass(frozen=True)
-class NoiseForm:
-    """What the caller knows: P(answer | truth) is `known`, plus guesses of the `free` answers in the rest."""
-
-    known: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 1)))  # by question, answer and truth
-    free: np.ndarray | bool = True  # by answer
-    is_symmetric: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,75 +58,53 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     """Without `scores`, nothing tells guesses from the truth, and the result is the prior."""
     if not len(scores) or not votes.n_voted:
         return prior_guessing(votes)
-    (_, n_questions, n_answers), sample = votes.shape, Sample.of(votes)
+    _, n_questions, n_answers = votes.shape
+    sample = Sample.of(votes)
     resolution = _resolution(sample.take(scores), sample.weight)
     scores = with_other_tags(votes, scores)
     # The model is only roughly right, so its priors keep some weight however many items there are.
     fraction = sample.weight.sum() / votes.voted_weight.sum()
     slack = (fraction * (1 + votes.n_voted / priors.RELIABLE_ITEMS)) ** -0.5
-    spread = priors.SOURCE_SPREAD * slack * n_questions**0.25
-    link = ScoreTerms.of(sample.take(scores), sample.question, sample.weight, votes.voted, spread)
+    source_spread = priors.SOURCE_SPREAD * slack * n_questions**0.25
+    link = ScoreTerms.of(sample.take(scores), sample.question, sample.weight, votes.voted, source_spread)
 
     # Weak scores fit almost any noise. So the less they explain without noise, the less they may claim.
     given = indicator(sample.answer, n_answers).toarray()
-    plain, loss = fit_softmax(link.base, link.terms, given, sample.weight)
-    by_chance = -sample.weight @ np.log(votes.voted[sample.question, sample.answer]) + 1e-300
-    explained = max(1 - loss / by_chance, 1e-6) ** (1 / n_questions)
+    plain, plain_cost = fit_softmax(link.base, link.terms, given, sample.weight)
+    chance_cost = -sample.weight @ np.log(votes.voted[sample.question, sample.answer]) + 1e-300
+    strength = max(1 - plain_cost / chance_cost, 1e-6) ** (1 / n_questions)
     # A rule always names one answer, and would pass for someone who always guesses.
-    is_free = 1 - rule_likeness(votes, 1e-9)[0][:-1].mean(axis=(1, 2))
-    by_annotator = indicator(sample.annotator, votes.n_annotators) @ sparse.diags_array(is_free)
-    terms = [
-        *link.terms,
-        *_noise_terms(votes.voted, priors.NOISE_SPREAD * slack * explained, form.is_symmetric),
-        Term(by_annotator, priors.NOISE_SPREAD * explained**0.5),
-    ]
+    is_person = 1 - rule_likeness(votes, 1e-9)[:-1].mean(axis=1)
+    by_annotator = indicator(sample.annotator, votes.n_annotators) @ sparse.diags_array(is_person)
+    annotators = Term(by_annotator, priors.ANNOTATOR_SPREAD * strength**0.5)
 
-    usual = votes.voted.min(axis=1, keepdims=True) + 0 * votes.voted if form.is_symmetric else votes.voted
-    affinity = 1.0 if n_answers <= 2 or form.is_symmetric else _affinity(votes, scores, link)
-    likelihood = Likelihood(sample, link, usual * resolution * form.free, affinity, form.known)
-    n_link, rate = len(link.terms), priors.GUESS_RATE / 4
-    curvature = [sample.weight[:, None] * softmax(link.base.copy()) / 4] * n_link
-    curvature += [rate * usual * sample.weight.sum() / n_questions] * (len(terms) - n_link - 1)
-    curvature.append(rate * sample.weight)
-    # Noisy labels with sure scores, and right labels with unsure ones, may each be a local optimum. The
-    # second is close to the fit without noise, so it is only sought where that could be as good.
-    sure = plain[0].copy()
-    sure[0] = max(2, 2 * sure[0, 0])
-    fits = [minimise(terms, likelihood, curvature, {0: sure, n_link: 2})]
-    if fits[0][1] > loss - _CLEAR_GAIN * by_chance:
-        fits.append(minimise(terms, likelihood, curvature, dict(enumerate(plain))))
-    found, _ = min(fits, key=lambda fit: fit[1])
-    cost, _ = likelihood([term.design @ part for term, part in zip(terms, found, strict=True)])
+    if n_answers <= 2 or form.is_symmetric:
+        affinity = np.ones((n_answers, n_answers))
+    else:
+        affinity = _affinity(votes, scores, link)
+    likelihood = Likelihood(sample, link, votes.voted, form, affinity, resolution)
+    levels = noise_levels(votes, form, strength, slack)
+    fit = fit_noise(likelihood, levels, annotators, plain)
 
-    slopes, offsets = link.link(found[:n_link])
     by_question = indicator(sample.question, n_questions).T * sample.weight
-    shares = normalize(by_question @ likelihood.prior + votes.voted)
+    shares = normalize(by_question @ fit.truth + votes.voted)
+    slopes, offsets = link.link(fit.link)
     logits = np.einsum("mq,miqk->iqk", slopes.astype(scores.dtype), scores)
     logits += (offsets - np.log(shares)).astype(scores.dtype)
-    care = -is_free * found[-1][:, 0]
+    care = -is_person * fit.annotators[:, 0]
     care -= np.average(care[sample.annotator], weights=sample.weight)
-    return Guessing(likelihood.noise(), shares, care, logits, (by_chance - cost) / fraction, resolution)
-
-
-def _noise_terms(voted: np.ndarray, spread: float, is_symmetric: bool) -> list[Term]:
-    """The log-odds of a guess, less those expected: for all, by answer, by the answer's share, and by tag."""
-    n_questions, n_answers = voted.shape
-    overall, each = Term(np.ones((voted.size, 1)), spread), np.arange(n_questions)
-    by_tag = indicator(each.repeat(n_answers) if is_symmetric else each, n_questions)
-    own = Term(by_tag, priors.TAG_SPREAD, freedom=HEAVY_TAILS)
-    if is_symmetric:
-        return [overall, own]
-    by_answer, size = Term(np.ones((n_questions, 1)), spread), np.log(voted) - np.log(voted).mean(axis=0)
-    return [overall, by_answer] if n_questions == 1 else [overall, by_answer, Term(size.reshape(-1, 1)), own]
+    gain = (chance_cost - fit.cost) / fraction
+    return Guessing(likelihood.noise(fit.odds), shares, care, logits, gain, resolution)
 
 
 def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
-    """The share of the votes on which the finest source is less than as sure as it ever gets.
+    """Whether the scores come in degrees: near 1 if any source's do, and near 0 if all are always certain.
 
     A full-grown tree is always certain, so its own errors cannot be told from noise, and none is expected.
     """
-    gap = np.ptp(scores, axis=-1)
-    return float(np.max((gap < gap.max(axis=1, keepdims=True) * (1 - 1e-6)) @ weight) / weight.sum()) + 1e-6
+    confidence = np.ptp(scores, axis=-1)
+    is_below_highest = confidence < confidence.max(axis=1, keepdims=True) * (1 - 1e-6)
+    return float(np.max(is_below_highest @ weight) / weight.sum()) + 1e-6
 
 
 def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.ndarray:

@@ -1,16 +1,17 @@
 """The likelihood of single votes given held-out scores, if each vote is the truth or a guess."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from . import _priors as priors
+from ._noise_prior import NoiseForm
 from ._regression import add_values, sample_rows
 from ._scores import ScoreTerms
 from ._vote_matrix import VoteMatrix, indicator, softmax
 
 _NEVER = 1e-12  # keeps the logarithm of an impossible error finite
+_LARGEST_LOG = 30  # keeps the exponential finite during the search
 
 
 class Sample(NamedTuple):
@@ -35,56 +36,89 @@ class Sample(NamedTuple):
 
 
 class Likelihood:
-    """The negative log-likelihood of the votes, and its gradient. It keeps the last `prior` and `odds`."""
+    """The negative log-likelihood of the votes, and its gradient. It keeps the last `truth`.
+
+    A vote is a guess with odds that depend on the answer and the annotator. The odds are multiplied by the
+    `affinity` of the answer with the truth, and by the scores' `resolution`.
+    """
 
     def __init__(
-        self, sample: Sample, link: ScoreTerms, usual: np.ndarray, affinity: Any, known: np.ndarray
+        self,
+        sample: Sample,
+        link: ScoreTerms,
+        voted: np.ndarray,
+        form: NoiseForm,
+        affinity: np.ndarray,
+        resolution: float,
     ) -> None:
-        n_answers = usual.shape[1]
-        self.sample, self.link, self.usual = sample, link, usual
-        self.affinity = affinity * np.ones((n_answers, n_answers))
-        self.known = np.broadcast_to(known, (*usual.shape, n_answers))
+        n_questions, n_answers = voted.shape
+        self.sample = sample
+        self.link = link
+        self.affinity = affinity
+        self.allowed = resolution * form.free
+        self.least_odds = priors.LEAST_GUESSES * form.guessed_shares(voted)
+        self.known = np.broadcast_to(form.known, (n_questions, n_answers, n_answers))
         self.rest = (1 - self.known.sum(axis=1)).clip(0)
         self.cell = sample.question * n_answers + sample.answer
-        self.by_question = indicator(sample.question, len(usual)).T.tocsr()
+        self.by_question = indicator(sample.question, n_questions).T.tocsr()
         # Each vote's rows of those tables, in columns: NumPy is slow along a short last axis.
-        self.own, self.own_affinity, self.own_known, self.own_rest = (
-            np.ascontiguousarray(table.T)
-            for table in (
-                indicator(sample.answer, n_answers).toarray(),
-                self.affinity[sample.answer],
-                self.known[sample.question, sample.answer] + _NEVER,
-                self.rest[sample.question],
-            )
-        )
+        self.own = _in_columns(indicator(sample.answer, n_answers).toarray())
+        self.own_affinity = _in_columns(affinity[sample.answer])
+        self.own_known = _in_columns(self.known[sample.question, sample.answer] + _NEVER)
+        self.own_rest = _in_columns(self.rest[sample.question])
 
-    def noise(self) -> np.ndarray:
-        """P(answer | truth) for a usual annotator."""
-        guesses = self.odds[..., None] * self.affinity + np.eye(len(self.affinity))
+    def fitted_odds(self, expected: np.ndarray, values: list[np.ndarray]) -> np.ndarray:
+        """The `expected` odds of guessing each answer, changed by the `values` of the noise's terms."""
+        change = sum((part.reshape(expected.shape) for part in values), np.zeros(expected.shape))
+        return expected * np.exp(change.clip(-_LARGEST_LOG, _LARGEST_LOG))
+
+    def noise(self, odds: np.ndarray) -> np.ndarray:
+        """P(answer | truth) for a usual annotator, whose fitted odds of a guess are `odds`."""
+        odds = self.allowed * (odds + self.least_odds)
+        guesses = odds[..., None] * self.affinity + np.eye(len(self.affinity))
         return guesses * (self.rest / guesses.sum(axis=1))[:, None] + self.known + _NEVER
 
-    def __call__(self, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
-        n_link, weight = len(self.link.terms), self.sample.weight
-        self.prior = softmax(add_values(self.link.base, values[:n_link], self.link.base.shape))
-        log_odds = add_values(logit(priors.GUESS_RATE), values[n_link:-1], self.usual.shape)
-        fitted = self.usual * np.exp(log_odds.clip(max=30))
-        self.odds = fitted + priors.LEAST_GUESSES * self.usual
-        factor = np.exp((values[-1][:, 0] - weight @ values[-1][:, 0] / weight.sum()).clip(max=30))
+    def curvature(self, expected: np.ndarray, n_noise_terms: int) -> list[np.ndarray]:
+        """Rough second derivatives in each term's values, which serve only to scale the search."""
+        weight = self.sample.weight
+        by_logit = weight[:, None] * softmax(self.link.base.copy()) / 4
+        guessed = expected / (1 + expected.sum(axis=1, keepdims=True)) / 4
+        by_odds = guessed * weight.sum() / len(expected)
+        by_annotator = guessed.sum(axis=1).mean() * weight
+        return [by_logit] * len(self.link.terms) + [by_odds] * n_noise_terms + [by_annotator]
 
-        prior = np.ascontiguousarray(self.prior.T)
-        guess = self.own_affinity * (factor * self.odds.ravel()[self.cell])
-        whole = 1 + (self.odds @ self.affinity).T.take(self.sample.question, axis=1) * factor
-        unit = prior * self.own_rest / whole
+    def __call__(self, expected: np.ndarray, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
+        """`values` are those of the scores' terms, then of the noise's, and last of the annotators' term."""
+        n_link = len(self.link.terms)
+        weight = self.sample.weight
+        self.truth = softmax(add_values(self.link.base, values[:n_link], self.link.base.shape))
+        fitted = self.allowed * self.fitted_odds(expected, values[n_link:-1])
+        odds = fitted + self.allowed * self.least_odds
+        log_factor = values[-1][:, 0] - weight @ values[-1][:, 0] / weight.sum()
+        factor = np.exp(log_factor.clip(max=_LARGEST_LOG))
+
+        # From here on, arrays have a row for each truth and a column for each vote.
+        truth = _in_columns(self.truth)
+        guess = self.own_affinity * (factor * odds.ravel()[self.cell])
+        whole = 1 + (odds @ self.affinity).T.take(self.sample.question, axis=1) * factor
+        unit = truth * self.own_rest / whole
         free = unit * (self.own + guess)
-        joint = free + prior * self.own_known
+        joint = free + truth * self.own_known
         chance = joint.sum(axis=0)
-        scale = weight / chance
 
-        by_logit = np.ascontiguousarray((weight * prior - joint * scale).T)
-        guessed, free = (unit * guess).sum(axis=0) * scale, free * scale
+        # The gradients, by the chain rule.
+        scale = weight / chance
+        by_logit = _in_columns(weight * truth - joint * scale)
+        guessed = (unit * guess).sum(axis=0) * scale
+        free *= scale
         by_whole = free / whole
         by_factor = (free - by_whole).sum(axis=0) - guessed
+        by_factor -= weight * by_factor.sum() / weight.sum()
         by_odds = (self.by_question @ (by_whole * factor).T) @ self.affinity.T
-        by_odds -= np.bincount(self.cell, guessed, fitted.size).reshape(fitted.shape) / (self.odds + 1e-300)
-        gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1)
-        return -weight @ np.log(chance), [*gradients, by_factor - weight * by_factor.sum() / weight.sum()]
+        by_odds -= np.bincount(self.cell, guessed, odds.size).reshape(odds.shape) / (odds + 1e-300)
+        gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1) + [by_factor]
+        return -weight @ np.log(chance), gradients
+
+
+def _in_columns(table: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(table.T)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 
+from . import _priors as priors
 from ._vote_matrix import softmax
 
 _MAX_ENTRIES, _MIN_ROWS = 100_000, 150  # a fit of a few slopes needs no more
 _TOL = 0.02  # of the gradient, in the coefficients' standard errors; small problems afford less
-HEAVY_TAILS = 3  # degrees of freedom: the fewest with which Student's t has a variance
+HEAVY_TAILS = priors.HEAVY_TAILS
 Cost = Callable[[list[np.ndarray]], tuple[float, list[np.ndarray]]]
 
 
@@ -28,6 +29,11 @@ class Term:
     spread: Any = 1.0  # for all columns or for each, as is `lowest`
     lowest: Any = -np.inf
     freedom: float = 1e9  # with few degrees of freedom, the prior is Student's t, which lets a few stand out
+
+    def information(self, curvature: np.ndarray) -> np.ndarray:
+        """The second derivative of a cost in each coefficient, from that in each of the term's values."""
+        squares = self.design.multiply(self.design) if sparse.issparse(self.design) else self.design**2
+        return squares.T @ curvature.reshape(self.design.shape[0], -1)
 
 
 def minimise(
@@ -46,11 +52,7 @@ def minimise(
     stops as early on a small problem as on a large one.
     """
     designs, transposed = [term.design for term in terms], [term.design.T for term in terms]
-    information = [
-        (design.multiply(design) if sparse.issparse(design) else design**2).T
-        @ part.reshape(design.shape[0], -1)
-        for design, part in zip(designs, curvature, strict=True)
-    ]
+    information = [term.information(part) for term, part in zip(terms, curvature, strict=True)]
     owners = np.cumsum([part.size for part in information])[:-1]
 
     def flatten(values: Sequence[Any]) -> np.ndarray:
@@ -92,8 +94,21 @@ def minimise(
     return split(unit * found.x), float(found.fun)
 
 
+def log_narrowing(term: Term, gradient: np.ndarray, weight: np.ndarray) -> float:
+    """The log of the factor by which the data narrow the range of a term's coefficients: the Occam factor.
+
+    This is Laplace's approximation, taken for each coefficient by itself. `gradient` is that of the cost in
+    the logits, with a row for each `weight`, and its square stands in for the curvature.
+    """
+    information = term.information(gradient**2 / weight[:, None])
+    # Adding the same to every answer's logit changes nothing, so one coefficient of each row is idle.
+    n_columns = information.shape[1]
+    active = max(n_columns - 1, 1) / n_columns
+    return active * np.log1p(information * np.reshape(term.spread, (-1, 1)) ** 2).sum() / 2
+
+
 def fit_softmax(
-    base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray
+    base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray, *, is_rough: bool = False
 ) -> tuple[list[np.ndarray], float]:
     """Minimise the weighted cross-entropy between `target` and softmax(`base` + the terms)."""
     wanted, weight = weight[..., None] * target, np.repeat(weight, target.shape[-1]).reshape(target.shape)
@@ -105,7 +120,8 @@ def fit_softmax(
         return value, [weight * proba - wanted] * len(terms)
 
     start = softmax(base + np.zeros(target.shape))
-    return minimise(terms, cost, [weight * (start * (1 - start) + 0.01 / target.shape[-1])] * len(terms), {})
+    curvature = weight * (start * (1 - start) + 0.01 / target.shape[-1])
+    return minimise(terms, cost, [curvature] * len(terms), {}, is_rough=is_rough)
 
 
 def add_values(base: Any, values: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

@@ -41,13 +41,18 @@ class ScoreTerms:
         spreads = np.repeat([priors.SLOPE_SPREAD, 1, spread], [1, 2, len(own)])
         terms = [
             Term(features.T, spreads, lowest=np.repeat([0, -np.inf], [1, 2 + len(own)])),
-            Term(by_question, min(1, np.sqrt(weight.sum() / shares.size / priors.PRIOR_VOTES))),
+            Term(by_question, min(1, np.sqrt(weight.sum() / shares.size / priors.OFFSET_ITEMS))),
         ]
         if n_questions > 1:
             by_tag = indicator(question.repeat(n_answers), n_questions)
             by_tag.data = mean.ravel()
             terms += [Term(np.ones((n_rows, 1))), Term(by_tag, spread / np.sqrt(n_questions))]
         return cls(terms, size[question], levels, centre, scale)
+
+    @property
+    def tag_offsets(self) -> tuple[int, ...]:
+        """The positions of the terms that set the tags' true shares. Classes have none."""
+        return (1, 2) if self.levels.shape[1] > 1 else ()
 
     def link(self, coefficients: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The slope of each source for each question, and the offset of each question and answer."""

@@ -81,7 +81,7 @@ def count_tables(votes: VoteMatrix, counts: np.ndarray, shares: np.ndarray, expe
     n_named = (votes.by_answer @ n_votes).reshape(shares.shape) + 1
     # The last term keeps a class that hardly anyone names from taking the items on which people disagree.
     seen = (votes.by_annotator @ (precision * n_votes[:, None])).reshape(-1, *shares.shape)
-    seen = normalize(seen + priors.TABLE_VOTES * n_answers * shares + 1 / n_named)
+    seen = normalize(seen + priors.SEEN_ITEMS * n_answers * shares + 1 / n_named)
     return replace(tables, keys=np.ravel_multi_index(responses, seen.shape), precision=precision, seen=seen)
 
 
@@ -101,17 +101,6 @@ def _shrink(counts: np.ndarray, expected: np.ndarray, answer: np.ndarray) -> np.
     table *= ((1 - right).clip(1e-12) / (total(table) + 1e-300))[:, None]
     table[own] = right
     return table.reshape(shape)
-
-
-def rule_likeness(votes: VoteMatrix, extra: float) -> tuple[np.ndarray, np.ndarray]:
-    """How far each annotator keeps to one answer, as a labelling rule does, and their number of votes.
-
-    `extra` votes at the usual shares allow for chance. Both have shape (n_annotators + 1, n_questions, 1).
-    """
-    own = np.zeros((votes.n_annotators + 1, *votes.voted.shape))
-    own[votes.responses] = votes.matrix.T @ votes.voted_weight.ravel()
-    variety, usual = (1 - total(f**2) for f in (normalize(own + extra * votes.voted), votes.voted))
-    return (1 - variety / (usual + 1e-300)).clip(0, 1)[..., None] ** priors.RULE_POWER, total(own)[..., None]
 
 
 def smooth_by_distance(votes: VoteMatrix, counts: np.ndarray) -> np.ndarray:

@@ -70,10 +70,12 @@ class VoteMatrix:
     @cached_property
     def shares(self) -> sparse.csr_array:
         """Each answer's share of the votes, with a row for each item and question."""
-        shares = self.regroup(self.responses.answer, self.n_answers).copy()
-        shares.sum_duplicates()
-        shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
-        return shares
+        return self.weighted_shares(None)
+
+    @cached_property
+    def response_counts(self) -> np.ndarray:
+        """How often each response was given, where a vote counts as its item's weight."""
+        return self.matrix.T @ self.voted_weight.ravel()
 
     @cached_property
     def voted(self) -> np.ndarray:
@@ -106,6 +108,13 @@ class VoteMatrix:
         column, data = self.matrix.indices, self.matrix.data
         data = data if value is None else data * value[column]
         return sparse.csr_array((data, group[column], self.matrix.indptr), (self.gold.size, n_groups))
+
+    def weighted_shares(self, value: np.ndarray | None) -> sparse.csr_array:
+        """Like `shares`, if each response counts as its `value`."""
+        shares = self.regroup(self.responses.answer, self.n_answers, value).copy()
+        shares.sum_duplicates()
+        shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
+        return shares
 
     def count_answers(self, value: np.ndarray | None = None) -> np.ndarray:
         """The votes for each answer, in the shape of a belief, if each response counts as its `value`."""

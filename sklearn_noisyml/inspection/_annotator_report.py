@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._result import result_of
+from ..aggregation._input import read_related
 from ..aggregation._intervals import annotator_figures
 from ..aggregation._ratings import rating_result
 from ..meta._final_model import final_model
@@ -15,9 +16,11 @@ from ..meta._final_model import final_model
 def annotator_report(fitted: Any) -> pd.DataFrame:
     """Estimate each annotator's accuracy, with a 95% interval, or their bias and error; worst first.
 
-    The accuracy is the expected share of right votes under the model's probabilities of the true
-    classes. The interval allows for the number of votes, for the uncertainty about those classes, and for
-    errors that the annotators share. Only checked labels, passed as `gold`, narrow that last part.
+    The accuracy is the estimated share of right votes. Annotators are ranked by how often the other votes on
+    their items agree with them, where skilled annotators count for more, and by any gold and features. The
+    model's probabilities of the true classes turn that into an accuracy. The interval allows for the number
+    of votes, for the uncertainty about those classes, and for errors that the annotators share. Only checked
+    labels, passed as `gold`, narrow that last part.
 
     Annotators look too accurate when they are compared with a majority that they are part of. So for
     :class:`~sklearn_noisyml.MajorityVote` and :class:`~sklearn_noisyml.MultiLabelerOvASVC` the figures are
@@ -76,7 +79,8 @@ def annotator_report(fitted: Any) -> pd.DataFrame:
         report = report.assign(bias=result.bias, error=result.error)
         merit = -np.hypot(report["bias"], report["error"])
     else:
-        report = report.assign(**annotator_figures(result))
+        related = read_related(getattr(model, "related", None), votes.annotators)
+        report = report.assign(**annotator_figures(result, related))
         merit = report["accuracy"]
     if report.drop(columns="n_votes").isna().all(axis=None):
         warnings.warn(

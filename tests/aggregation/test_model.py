@@ -278,3 +278,14 @@ def test_rules_of_unequal_reach_for_classes_of_unequal_size(Model, n_rules):
     fired = np.isfinite(table).any(axis=1)
     votes = Votes(table[fired])
     assert np.mean(Model().fit_predict(votes) == y[fired]) > np.mean(votes == y[fired]) - 0.02
+
+
+def test_a_catch_all_rule_does_not_overrule_the_specific_ones():
+    """One rule names class 0 for most items, whatever their class. Ten others fire seldom and are right."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(5, size=3000)
+    rules = {f"rule {n}": np.where((y == n % 5) & (rng.random(3000) < 0.2), y, np.nan) for n in range(10)}
+    is_covered = pd.DataFrame(rules).notna().any(axis=1)
+    rules["catch-all"] = np.where(rng.random(3000) < 0.7, 0, np.nan)
+    # The majority is a tie on most of those items, and would get about two in three right.
+    assert np.mean((Consensus().fit_predict(pd.DataFrame(rules)) == y)[is_covered]) > 0.9

@@ -1,6 +1,7 @@
 """Each step of the core against a formula or another library."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,18 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from sklearn_noisyml import Consensus, DawidSkene, Votes
-from sklearn_noisyml._core import _priors, fit_core
+from sklearn_noisyml._core import NoiseForm, _priors, fit_core
 from sklearn_noisyml._core._likelihood import Likelihood, Sample
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
 from sklearn_noisyml._core._vote_matrix import median_logits
-from sklearn_noisyml._target import encode_gold
+from sklearn_noisyml._target import read_votes
 from sklearn_noisyml.aggregation._matrix import to_matrix
 from sklearn_noisyml.datasets import make_votes
 
 Y = np.arange(300) % 3
 VOTES = make_votes(Y, error_rates=np.linspace(0.05, 0.6, 8), votes_per_item=3, random_state=0)
-MATRIX = to_matrix(*encode_gold(VOTES, None), np.ones(300))
+MATRIX = to_matrix(VOTES, read_votes(VOTES).gold_answers, np.ones(300))
 
 
 def test_the_sums_of_both_em_steps_match_plain_loops():
@@ -56,9 +57,8 @@ def test_tags_are_predicted_from_each_other_as_by_refitting_without_each_row():
 def test_the_gradient_of_the_noise_likelihood_matches_finite_differences(known):
     rng, sample = np.random.default_rng(0), Sample.of(MATRIX.take(np.arange(10)))
     link = ScoreTerms.of(rng.normal(size=(1, 30, 3)), sample.question, sample.weight, MATRIX.voted, 1)
-    likelihood = Likelihood(
-        sample, link, MATRIX.voted, rng.uniform(0.5, 2, (3, 3)), np.full((1, 3, 3), known)
-    )
+    form, affinity = NoiseForm(np.full((1, 3, 3), known)), rng.uniform(0.5, 2, (3, 3))
+    likelihood = partial(Likelihood(sample, link, MATRIX.voted, form, affinity, 0.9), MATRIX.voted / 5)
     values = [rng.normal(size=shape) for shape in [(30, 3), (30, 3), (1, 3), (30, 1)]]
     for position, gradient in enumerate(likelihood([part.copy() for part in values])[1]):
         step = 1e-6 * rng.normal(size=values[position].shape)
@@ -89,7 +89,10 @@ def test_the_weighted_vote_on_an_ordinal_scale_peaks_at_the_median():
 def test_whole_weights_equal_repeats_with_gold_and_scores():
     rng = np.random.default_rng(0)
     weight, scores = rng.integers(4, size=300), np.eye(3)[Y, None] + rng.normal(size=(300, 1, 3))
-    rows, (_, gold) = np.repeat(np.arange(300), weight), encode_gold(VOTES, [*Y[:30], *[None] * 270])
+    rows, gold = (
+        np.repeat(np.arange(300), weight),
+        read_votes(VOTES, gold=[*Y[:30], *[None] * 270]).gold_answers,
+    )
     weighted = fit_core(to_matrix(VOTES, gold, weight.astype(float)), [scores])
     repeated = fit_core(to_matrix(VOTES[rows], gold[rows], np.ones(len(rows))), [scores[rows]])
     assert_allclose(weighted.belief[rows], repeated.belief, atol=1e-4)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC
+from sklearn_noisyml import Consensus, CrowdClassifier, DawidSkene, MajorityVote, MultiLabelerOvASVC, Votes
 from sklearn_noisyml.datasets import make_votes
 from sklearn_noisyml.inspection import annotator_report, label_error_report
 
@@ -106,3 +106,23 @@ def test_looks_inside_searches_and_pipelines_and_refuses_other_models():
         annotator_report(DawidSkene())
     with pytest.raises(ValueError, match="knows no annotators"):
         annotator_report(LogisticRegression().fit(X, Y))
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"), [("llmjudge", "ordinal"), ("ZC_us", "nominal"), ("MS", "nominal")]
+)
+def test_real_annotators_are_ranked_no_worse_than_by_counting_who_agrees(data_dir, name, scale):
+    """On these sets, annotators who err together vouch for each other in the model of independent errors."""
+    answers = pd.read_csv(data_dir / "real" / name / "votes.csv")
+    truth = pd.read_csv(data_dir / "real" / name / "truth.csv", index_col="item")["label"]
+    answers["right"] = answers["label"] == answers["item"].map(truth)
+    n_alike = answers.groupby(["item", "label"])["label"].transform("size")
+    answers["agreed"] = (n_alike - 1) / (answers.groupby("item")["label"].transform("size") - 1)
+    votes = Votes.from_long(answers, item="item", annotator="annotator", label="label", scale=scale)
+    figures = (
+        answers.groupby("annotator")[["right", "agreed"]]
+        .mean()
+        .join(annotator_report(Consensus().fit(votes)))
+    )
+    correlations = figures[figures["n_votes"] >= 20].corr("spearman")["right"]
+    assert correlations["accuracy"] > correlations["agreed"] - 0.1
