@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn import get_config, pipeline
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
@@ -160,6 +161,8 @@ def _matched(X: Any, y: Any, params: dict[str, Any]) -> tuple[Any, dict[str, Any
     """y and the parameters in the order of X's rows, whose ids the first step may drop."""
     by_row = {key: value for key, value in params.items() if key.rpartition("__")[2] in _BY_ROW}
     _, y, *values = match_ids(X=X, y=y, **by_row)
+    # Without its index, a Series cannot be matched once more by a step that sees only the index of y.
+    values = [value.to_numpy() if isinstance(value, pd.Series) else value for value in values]
     return y, params | dict(zip(by_row, values, strict=True))
 
 

@@ -29,7 +29,7 @@ from sklearn_noisyml import (
     metrics,
 )
 from sklearn_noisyml._target import match_ids
-from sklearn_noisyml.inspection import label_error_report
+from sklearn_noisyml.inspection import label_error_report, share_wrong
 
 IDS = pd.Index([f"r{row}" for row in range(120)])
 POINTS, CODES = make_blobs(120, centers=[(-3, 0), (3, 0), (0, 5)], random_state=0)
@@ -147,6 +147,12 @@ def test_consensus_takes_a_column_for_a_class_that_nobody_gave():
 )
 def test_metrics_take_predictions_and_gold_in_any_order(metric):
     assert_allclose(metric(shuffled(TRUTH), GOLD.dropna()[::-1]), metric(CODES, GOLD.to_numpy()))
+
+
+def test_the_sample_of_share_wrong_in_any_order():
+    model = LabelDenoiser().fit(Y, PROBA, gold=GOLD)
+    sample = GOLD.notna() & (np.arange(120) < 90)
+    assert share_wrong(model, sample=shuffled(sample)) == share_wrong(model, sample=sample.to_numpy())
 
 
 def test_tags_are_matched_by_name():

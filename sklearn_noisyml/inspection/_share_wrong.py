@@ -6,11 +6,13 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import binomtest
 
 from .._result import Result
 from .._sklearn import Interval, validate_params
+from .._target import match_ids
 from ..aggregation._confusions import with_cautious_belief
 from ..meta._final_model import final_result
 from ..metrics._audit import FALSE_SUSPICION, AuditedScore, chance_if_random, warn_unless_random
@@ -95,6 +97,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     if not is_labelled.any():
         raise ValueError("The fit had only gold and no given label, so there is no share of wrong ones.")
     is_checked = np.asarray(((result.gold >= 0) | (given < 0)).all(axis=1))
+    _, sample = match_ids(fitted=pd.Series(is_checked, index=result.items), sample=sample)
     in_sample = _read_sample(sample, is_checked, is_labelled)[is_labelled]
     doubt, margin = (values[is_labelled] for values in _doubts_and_margins(result))
     if in_sample.any() and not is_checked[is_labelled].all():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.tree import DecisionTreeClassifier
 
@@ -31,7 +32,8 @@ def test_rows_that_are_equal_by_coincidence_inform_each_other(Wrapper):
     truth = rng.integers(3, size=(8, 8))[tuple(answers.T)]
     y = NoisyLabelTransformer(0.1, random_state=0).fit_transform(truth)
     model = Wrapper(DecisionTreeClassifier(), random_state=0).fit(answers, y)
-    assert np.mean(model.labels_ != truth) < np.mean(y != truth) / 2
+    doubt = 1 - model.label_proba_[np.arange(1200), y]
+    assert roc_auc_score(y != truth, doubt) > 0.95
 
 
 @pytest.mark.parametrize(
