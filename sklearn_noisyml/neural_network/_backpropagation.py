@@ -12,6 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from ._perceptron import Perceptron
+from ._scaling import Scaling
 
 
 class NumpyPass:
@@ -31,7 +32,11 @@ class NumpyPass:
 
     def _forward(self) -> np.ndarray:
         perceptron = self._perceptron
-        out = perceptron.drop_input.from_array(self._X) if perceptron.training else self._X
+        out = self._X
+        if perceptron.centres is not None:
+            out = Scaling(perceptron.centres.numpy(), perceptron.factors.numpy()).apply(out)
+        if perceptron.training:
+            out = perceptron.drop_input.from_array(out)
         for layer, (_, intercept) in enumerate(perceptron.layers):
             if layer > 0:
                 np.maximum(out, np.zeros(out.shape[1], np.float32), out=out)  # a scalar 0 is slower

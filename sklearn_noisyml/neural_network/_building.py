@@ -10,12 +10,13 @@ from torch import Tensor, nn
 
 from ._criterion import Criterion
 from ._device import usable_device
-from ._forward import layer_sizes
+from ._forward import layer_sizes, stored_scaling
 from ._module_state import copy_to, load_state
 from ._net import Net
 from ._own_module import build_module
 from ._perceptron import Perceptron, Shortcuts
 from ._problem import Problem
+from ._scaling import Scaling
 from ._torch_state import seeded_globally
 
 _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
@@ -28,7 +29,11 @@ _SHORTCUT_SPEED = 25
 
 
 def new_perceptron(
-    sizes: list[int], shortcuts: Shortcuts | None, rng: np.random.Generator, options: Any
+    sizes: list[int],
+    scaling: Scaling | None,
+    shortcuts: Shortcuts | None,
+    rng: np.random.Generator,
+    options: Any,
 ) -> Perceptron:
     return Perceptron(
         sizes,
@@ -36,6 +41,7 @@ def new_perceptron(
         batch_norm=options.batch_norm,
         dropout=options.dropout,
         input_dropout=options.input_dropout,
+        scaling=scaling,
         shortcuts=shortcuts,
     )
 
@@ -89,7 +95,9 @@ def restore(weights: dict[str, np.ndarray], problem: Problem, warmed_up: bool, o
     if options.module is None:
         options.batch_norm = "norms.0.weight" in weights
         shortcuts = Shortcuts(len(weights["shortcuts.roots"])) if "shortcuts.roots" in weights else None
-        module: nn.Module = new_perceptron(layer_sizes(weights), shortcuts, rng, options)
+        module: nn.Module = new_perceptron(
+            layer_sizes(weights), stored_scaling(weights), shortcuts, rng, options
+        )
     else:
         with seeded_globally(problem.seed, device):
             module = build_module(options.module, options.module_params, device)

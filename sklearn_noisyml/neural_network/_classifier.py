@@ -22,10 +22,11 @@ from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
 from .._target import decisions, known_accuracy, probabilities, read_labels
 from ._data import Sample
-from ._diagnosis import N_ROWS, warn_if_collapsed, warn_if_unscaled
+from ._diagnosis import warn_if_collapsed
 from ._forward import perceptron_logits
 from ._input import is_table, read_features
 from ._problem import NOISE_ARGUMENTS, Problem
+from ._scaling import warn_if_unscaled
 
 _MODULE = "module__"
 
@@ -137,6 +138,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
     Notes
     -----
+    **Scales.** If a feature's root mean square is above 100, or above 1,000 times the median feature's, the
+    built-in network standardises all features. A `module` gets them as they are, with a warning.
+
     **Words.** If at most a fifth of the entries of X are not zero and `y` holds tags, the built-in network
     also gets *shortcuts*: weights that lead from single features straight to the tags with which they often
     occur. They bear an L1 penalty in proportion to `alpha`. There are none if the number of features times
@@ -318,10 +322,6 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         check_consistent_length(X, target.matrix)
         weight = target.usable_weight()
         sample = Sample.canonical(X, target.matrix, weight)
-        some = sample.rows[:N_ROWS]  # their order is random
-        names = getattr(self, "feature_names_in_", None)
-        if self.module is None:
-            warn_if_unscaled(X[some], names)
 
         rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
         module_params = {name.removeprefix(_MODULE): getattr(self, name) for name in self._keywords}
@@ -333,7 +333,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
 
         takes_table = self.module is not None and is_table(X) and not net.problem_.keeps_integers
         if takes_table and starts_linear(net.module_):  # known only once the module is built
-            warn_if_unscaled(X[some], names)
+            warn_if_unscaled(X[sample.some_rows], getattr(self, "feature_names_in_", None))
 
         self._net, self._problem = net, net.problem_
         self._weights: dict[str, np.ndarray] = {}  # filled in a stored model, in place of the net
@@ -346,7 +346,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         self.validation_loss_curve_ = net.history[:, "valid_loss"] if net.validation_ else None
         self.n_iter_, self.n_warm_up_ = len(net.history), net.n_warm_up_
         if self.loss in ("mae", "gce") and target.kind != "multiclass":
-            warn_if_collapsed(self.loss, sample.Y[some], np.concatenate(list(self._logits(X[some]))))
+            warn_if_collapsed(self.loss, self._all_logits, sample, net.split(sample)[1] or sample)
         return self
 
     @property
@@ -381,7 +381,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         -------
         logits : ndarray of shape (n_samples, n_outputs), or (n_samples,) for two classes
         """
-        logits = np.concatenate(list(self._logits(self._read(X))))
+        logits = self._all_logits(self._read(X))
         return logits[:, 0] if self._problem.kind == "binary" else logits
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -466,6 +466,9 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         if self._module is None and str(self.device) == "cpu":
             return perceptron_logits(self._present_weights(), X)
         return (block.double().numpy() for block in self.net_.forward_iter(X))
+
+    def _all_logits(self, X: Any) -> np.ndarray:
+        return np.concatenate(list(self._logits(X)))
 
     def _present_weights(self) -> dict[str, np.ndarray]:
         return self._weights if self._net is None else self._net.numpy_weights()

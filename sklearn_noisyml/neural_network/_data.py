@@ -15,6 +15,7 @@ from ._input import as_tables
 _DENSE_ENTRIES = 1 << 19  # how much of an array is gathered at once, unless one batch is larger
 _COMMON = 10  # copies from which a row belongs on both sides of a split
 _MIN_VALIDATION = 5
+_ENOUGH_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def some_rows(self) -> np.ndarray:
+        """Enough of the rows to judge all by, evenly spaced."""
+        return self.rows[:: math.ceil(len(self) / _ENOUGH_ROWS)]
 
     def take(self, positions: np.ndarray) -> Self:
         return replace(self, rows=self.rows[positions], weight=self.weight[positions])

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ._scaling import Scaling
+
 BATCH_NORM_EPS = 1e-5
 _ROWS = 4096
 
@@ -21,14 +23,19 @@ def layer_sizes(weights: dict[str, np.ndarray]) -> list[int]:
     return sizes
 
 
+def stored_scaling(weights: dict[str, np.ndarray]) -> Scaling | None:
+    return Scaling(weights["centres"], weights["factors"]) if "centres" in weights else None
+
+
 def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> Iterator[np.ndarray]:
     """Blocks of logits in float64, so that a row's result does not depend on its neighbours in a batch."""
     shortcuts = _shortcut_matrix(weights) if "shortcuts.roots" in weights else None
     weights = {name: value.astype(np.float64) for name, value in weights.items()}
+    scaling = stored_scaling(weights)
     last = len(layer_sizes(weights)) - 2
     for start in range(0, X.shape[0], _ROWS):
         rows = X[start : start + _ROWS]
-        out = rows
+        out = rows if scaling is None else scaling.apply(rows)
         for layer in range(last + 1):
             out = out @ weights[f"coefs.{layer}"] + weights[f"intercepts.{layer}"]
             if f"norms.{layer}.weight" in weights:

@@ -74,12 +74,16 @@ class Net(ClassifierMixin, NeuralNet):
             check_consistent_length(X, Y)
             weight = read_weight(fit_params.pop("sample_weight", None), Y.shape[0])
             sample = Sample.canonical(X, Y, labelled_weight(Y, weight))
-            training, held_out = sample, None
-            if self.validation_ is not None:
-                training, held_out = sample.split(*copy.deepcopy(self.validation_))
+            training, held_out = self.split(sample)
             X = Rows(training, self.source(sample), held_out)
         with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), learning():
             return super().partial_fit(X, **fit_params)
+
+    def split(self, sample: Sample) -> tuple[Sample, Sample | None]:
+        """The rows to train on and to validate on, chosen as they were in the first fit."""
+        if self.validation_ is None:
+            return sample, None
+        return sample.split(*copy.deepcopy(self.validation_))
 
     def source(self, sample: Sample) -> Source:
         """Where the batches come from: in NumPy if the module can take them so, and is faster there."""

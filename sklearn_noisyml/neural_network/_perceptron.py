@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ._forward import BATCH_NORM_EPS
+from ._scaling import Scaling
 from ._words import WordsOfTags
 
 _MASK_POSITIONS = 1 << 16  # how many different masks a strip holds
@@ -24,6 +25,9 @@ class Perceptron(nn.Module):
     Weights, and dropout on a CPU, come from `rng`, because torch's own layers draw from the global generator.
     """
 
+    centres: Tensor | None  # these two are the `scaling` of the features
+    factors: Tensor
+
     def __init__(
         self,
         sizes: Sequence[int],
@@ -32,6 +36,7 @@ class Perceptron(nn.Module):
         batch_norm: bool,
         dropout: float = 0.0,
         input_dropout: float = 0.0,
+        scaling: Scaling | None = None,
         shortcuts: "Shortcuts | None" = None,
     ) -> None:
         super().__init__()
@@ -48,6 +53,8 @@ class Perceptron(nn.Module):
             if batch_norm
         )
         self.shortcuts = shortcuts
+        self.register_buffer("centres", None if scaling is None else torch.tensor(scaling.centres))
+        self.register_buffer("factors", None if scaling is None else torch.tensor(scaling.factors))
         self._list_layers()
 
     def _list_layers(self) -> None:
@@ -62,7 +69,9 @@ class Perceptron(nn.Module):
         return self
 
     def forward(self, X: Tensor) -> Tensor:
-        out = self.drop_input.from_tensor(X) if self.training else X
+        out = X if self.centres is None else (X - self.centres) * self.factors
+        if self.training:
+            out = self.drop_input.from_tensor(out)
         for layer, (coef, intercept) in enumerate(self.layers[:-1]):
             out = torch.addmm(intercept, out, coef)
             if self._norms:

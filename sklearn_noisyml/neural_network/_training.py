@@ -23,6 +23,7 @@ from ._net import Net
 from ._own_module import build_module, try_module
 from ._perceptron import Perceptron, Shortcuts
 from ._problem import Correction, Problem
+from ._scaling import find_scaling
 from ._torch_state import learning, seeded_globally
 from ._words import find_words_of_tags
 
@@ -69,7 +70,8 @@ def _untrained_net(
         integers = try_module(module, training.X, problem, device)
         return new_net(module, replace(problem, keeps_integers=integers), device, rng, options)
     sizes = [training.X.shape[1], *np.atleast_1d(options.hidden_layer_sizes).tolist(), problem.n_outputs]
-    perceptron = new_perceptron(sizes, _shortcuts(training, problem), rng, options)
+    scaling = find_scaling(training.X[training.some_rows])
+    perceptron = new_perceptron(sizes, scaling, _shortcuts(training, problem), rng, options)
     if problem.kind != "multiclass":
         _start_rare_labels_low(perceptron, _label_shares(training), problem.correction)
     return new_net(perceptron, problem, device, rng, options)

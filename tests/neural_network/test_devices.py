@@ -57,7 +57,7 @@ def test_an_epoch_reads_nothing_from_the_device_before_its_end(monkeypatch, sett
     monkeypatch.setattr(torch.Tensor, "tolist", lambda self: reads.append(len(self)) or [0.5] * len(self))
     monkeypatch.setattr(
         "sklearn_noisyml.neural_network._classifier.RobustMultiLabelNet._logits",
-        Mock(return_value=[np.ones((200, 3))]),
+        Mock(side_effect=lambda X: [np.ones((len(X), 3))]),
     )
     model = net(device="meta", max_iter=1, batch_size=90, solver="sgd", **settings).fit(X, y)
     assert next(model.net_.module_.parameters()).is_meta

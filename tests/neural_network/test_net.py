@@ -204,7 +204,7 @@ def test_skorch_callbacks_see_the_batches_under_metadata_routing():
         ({}, X, Y[1:], "inconsistent numbers"),
         ({}, X, pd.DataFrame(2 * Y, columns=["calm", "b", "c"]), r"holds 2 at row \d+, label '.*Votes"),
         ({}, X, np.ones(600), "only one class"),
-        ({}, X, np.where(Y[:, 0], 1, np.nan), "NaN"),
+        ({}, X, np.where(Y[:, 0], 1, np.nan), "only one class"),
         ({}, X, np.full((600, 2), np.nan), "Every label"),
         ({"loss": "hinge"}, X, Y, "'loss' parameter"),
         ({"loss": "corrected", "noise_rate": 0.5}, X, Y, "below 1"),
@@ -215,10 +215,9 @@ def test_skorch_callbacks_see_the_batches_under_metadata_routing():
         ({"device": "gpu"}, X, Y, "device='cpu'"),
         ({"module": nn.Linear(5, 2)}, X, Y, r"needs \(2, 3\)"),
         ({"module": nn.Sequential(nn.Linear(5, 3), nn.Sigmoid())}, X, Y, "must return logits"),
-        ({"loss": "bce", "solver": "sgd"}, X * 1e30, Y, "Scale the features"),
+        ({"loss": "bce", "solver": "sgd", "learning_rate_init": 1e30}, X, Y, "lower learning_rate_init"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Feature")
 def test_bad_input_names_the_cause(settings, features, labels, message):
     with pytest.raises(ValueError, match=message):
         net(**settings).fit(features, labels)
@@ -247,7 +246,19 @@ def test_mae_beats_bce_on_flipped_emotions(data_dir):
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("scales", [[1, 1, 1e4, 1, 1], [1e-4, 1e-4, 1, 1e-4, 1e-4]])
-def test_features_on_wildly_different_scales_are_named(container, scales):
+@pytest.mark.parametrize(
+    "features",
+    [X * [1, 1, 1, 1e6, 1], X * [1e-4, 1e-4, 1, 1e-4, 1e-4], X + 2000],
+    ids=["one", "most", "offset"],
+)
+@pytest.mark.filterwarnings("error")
+def test_features_on_wildly_different_scales_are_learnt_as_well(container, features):
+    model = net().fit(container(features), Y)
+    assert f1_score(Y, model.predict(container(features)), average="micro") > 0.95
+    stored = pickle.loads(pickle.dumps(model))
+    assert_allclose(stored.net_.predict_proba(features), model.predict_proba(features), atol=1e-3)
+
+
+def test_a_module_is_told_of_features_on_wildly_different_scales():
     with pytest.warns(UserWarning, match="Feature 2 is on a scale.*StandardScaler"):
-        net("bce", max_iter=1).fit(container(X * scales), Y)
+        net("bce", module=nn.Linear(5, 3), max_iter=1).fit(X * [1, 1, 1e4, 1, 1], Y)

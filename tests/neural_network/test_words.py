@@ -38,6 +38,7 @@ def quick_net(**settings):
 
 
 @pytest.mark.parametrize("rate", [0, 0.1, 0.2])
+@pytest.mark.filterwarnings("error")
 def test_rare_tags_are_learnt_better_than_by_a_logistic_regression(rate):
     regression = OneVsRestClassifier(LogisticRegression()).fit(X, flipped(rate))
     network = RobustMultiLabelNet(random_state=0).fit(X, flipped(rate))
@@ -49,6 +50,12 @@ def test_words_may_have_small_or_negative_values(unit):
     """As TF-IDF and hashing give them. Predicting each tag from its own word has an F1 of 0.95."""
     network = RobustMultiLabelNet(hidden_layer_sizes=16, random_state=0).fit(unit * X, Y)
     assert f1_on_new_rows(network, unit * WORDS) > 0.85
+
+
+def test_a_huge_column_does_not_drown_the_words():
+    features = sparse.csr_array(np.column_stack([WORDS, np.random.default_rng(1).integers(10**6, size=800)]))
+    network = RobustMultiLabelNet(hidden_layer_sizes=16, random_state=0).fit(features[:400], Y)
+    assert f1_on_new_rows(network, features) > 0.85
 
 
 def test_a_tag_with_many_flips_is_not_predicted_everywhere():
