@@ -16,7 +16,7 @@ from ._noise_prior import NoiseForm, noise_levels
 from ._regression import Term, fit_softmax
 from ._rules import rule_likeness
 from ._scores import ScoreTerms, with_other_tags
-from ._vote_matrix import VoteMatrix, indicator, normalize, softmax, total
+from ._vote_matrix import VoteMatrix, blocks, indicator, normalize, softmax, total
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,12 @@ def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
 
 def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.ndarray:
     """By answer and truth: how much likelier than usual the answer is where the scores name that truth."""
-    slopes = 1 / link.scale
-    mean = np.tensordot(slopes.astype(scores.dtype), scores[:, :, 0], 1)
-    mean -= (slopes @ link.centre[:, 0]).astype(scores.dtype)
-    counts = (votes.shares.T * votes.weight @ indicator(mean.argmax(axis=1), votes.n_answers)).toarray()
+    slopes = (1 / link.scale).astype(scores.dtype)
+    centre = (slopes @ link.centre[:, 0]).astype(scores.dtype)
+    named = np.empty(len(votes.weight), dtype=np.intp)
+    for items in blocks(len(named), votes.n_answers):
+        named[items] = np.argmax(np.einsum("m,mik->ik", slopes, scores[:, items, 0]) - centre, axis=1)
+    counts = (votes.shares.T * votes.weight @ indicator(named, votes.n_answers)).toarray()
     even = np.tile(counts.sum(axis=0), (votes.n_answers, 1))
     for table in (counts, even):
         np.fill_diagonal(table, 0)

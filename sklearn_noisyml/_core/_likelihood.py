@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from . import _priors as priors
 from ._noise_prior import NoiseForm
 from ._regression import add_values, sample_rows
 from ._scores import ScoreTerms
-from ._vote_matrix import VoteMatrix, indicator, softmax
+from ._vote_matrix import VoteMatrix, indicator, softmax, total
 
 _NEVER = 1e-12  # keeps the logarithm of an impossible error finite
 _LARGEST_LOG = 30  # keeps the exponential finite during the search
@@ -55,6 +56,8 @@ class Likelihood:
         self.sample = sample
         self.link = link
         self.affinity = affinity
+        # Among many classes nearly every affinity is 1, so products with the rest are quick.
+        self.excess = sparse.csr_array(affinity - 1)
         self.allowed = resolution * form.free
         self.least_odds = priors.LEAST_GUESSES * form.guessed_shares(voted)
         self.known = np.broadcast_to(form.known, (n_questions, n_answers, n_answers))
@@ -100,7 +103,7 @@ class Likelihood:
         # From here on, arrays have a row for each truth and a column for each vote.
         truth = _in_columns(self.truth)
         guess = self.own_affinity * (factor * odds.ravel()[self.cell])
-        whole = 1 + (odds @ self.affinity).T.take(self.sample.question, axis=1) * factor
+        whole = 1 + (total(odds) + self.excess.T @ odds.T).take(self.sample.question, axis=1) * factor
         unit = truth * self.own_rest / whole
         free = unit * (self.own + guess)
         joint = free + truth * self.own_known
@@ -114,7 +117,8 @@ class Likelihood:
         by_whole = free / whole
         by_factor = (free - by_whole).sum(axis=0) - guessed
         by_factor -= weight * by_factor.sum() / weight.sum()
-        by_odds = (self.by_question @ (by_whole * factor).T) @ self.affinity.T
+        by_truth = self.by_question @ (by_whole * factor).T
+        by_odds = total(by_truth)[:, None] + (self.excess @ by_truth.T).T
         by_odds -= np.bincount(self.cell, guessed, odds.size).reshape(odds.shape) / (odds + 1e-300)
         gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1) + [by_factor]
         return -weight @ np.log(chance), gradients

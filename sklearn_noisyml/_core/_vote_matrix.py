@@ -7,14 +7,15 @@ grows with n_annotators × n_answers².
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-_BLOCK = 1 << 16  # entries normalised at once, so that they stay in the processor's cache
+_BLOCK = 1 << 16  # entries
 
 
 class Responses(NamedTuple):
@@ -176,16 +177,22 @@ def normalize(counts: np.ndarray) -> np.ndarray:
     return counts / total(counts)[..., None]
 
 
+def blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """A table's rows, in runs that stay in the processor's cache."""
+    step = max(1, _BLOCK // n_columns)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Turn `logits` into probabilities, in place."""
     flat = logits.reshape(-1, logits.shape[-1])
-    step = max(1, _BLOCK // flat.shape[1])
-    for start in range(0, len(flat), step):
-        # NumPy is slow along a short last axis.
-        block = np.asarray(flat[start : start + step], order="F" if step > flat.shape[1] else "C")
+    # NumPy is slow along a short last axis.
+    order: Literal["F", "C"] = "F" if flat.shape[1] ** 2 < _BLOCK else "C"
+    for rows in blocks(*flat.shape):
+        block = np.asarray(flat[rows], order=order)
         block -= block.max(axis=1, keepdims=True)
         np.exp(block, out=block)
-        np.divide(block, block.sum(axis=1, keepdims=True), out=flat[start : start + step])
+        np.multiply(block, 1 / block.sum(axis=1, keepdims=True), out=flat[rows])
     return flat.reshape(logits.shape)
 
 

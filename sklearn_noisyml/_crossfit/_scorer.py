@@ -94,9 +94,9 @@ class Scorer:
         return np.tile(constant.astype(float), (_num_samples(X), 1)) if values is None else values
 
 
-def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE) -> np.ndarray:
+def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE, *, dtype: Any = None) -> np.ndarray:
     """Undo a softmax if the columns are `exclusive`, and otherwise a sigmoid."""
-    proba = np.clip(proba, sure, 1 - sure)
+    proba = np.clip(proba, sure, 1 - sure, dtype=dtype)
     return np.log(proba, out=proba) if exclusive else logit(proba)
 
 

@@ -91,7 +91,7 @@ class LabelTarget(Target):
         return self.with_answers(np.where(is_dropped[:, :n_questions], -1, self.answers))
 
     def usable_weight(self) -> np.ndarray:
-        return labelled_weight(self.overwritten.matrix, self.weight)
+        return labelled_weight(self.overwritten.given_rows(), self.weight)
 
     def given_rows(self) -> np.ndarray:
         return np.where(self.answers < 0, np.float32(np.nan), self.answers.astype(np.float32))

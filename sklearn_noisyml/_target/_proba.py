@@ -100,7 +100,8 @@ def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarr
     """Refuse columns without names if the labels say that they stand in another order than the classes."""
     is_known = target.answers[:, 0] >= 0
     classes = target.names[is_held]
-    proba = proba[np.ix_(is_known, is_held)]
+    if not (is_known.all() and is_held.all()):  # a copy of a large table takes longer than the fit
+        proba = proba[np.ix_(is_known, is_held)]
     given = (np.cumsum(is_held) - 1)[target.answers[is_known, 0]]
 
     counts = np.zeros((len(classes), len(classes)))

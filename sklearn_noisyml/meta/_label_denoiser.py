@@ -97,7 +97,7 @@ class LabelDenoiser(Denoiser):
         proba = read_proba(proba, target)
         warn_if_memorised(proba, target.answers, is_tags=target.is_tags)
         proba = proba[:, 1:] if target.kind == "binary" else proba
-        scores = logit_of(proba.astype(np.float32, copy=False), target.kind == "multiclass")
+        scores = logit_of(proba, target.kind == "multiclass", dtype=np.float32)
         self._store_estimate(denoise(scores[None], target, None, target, weight, noise), target, weight)
         return self
 
