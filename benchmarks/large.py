@@ -63,7 +63,7 @@ def tagged_texts(n_rows: int = 2000, n_tags: int = 300) -> tuple[pd.DataFrame, p
     )
 
 
-def compare(title: str, table: pd.DataFrame, truth: pd.Series) -> None:
+def compare(title: str, table: pd.DataFrame, truth: pd.Series, *options: str) -> None:
     checkouts = {"this": Path(__file__).parent.parent}
     if "NOISYML_BASELINE" in os.environ:
         checkouts["baseline"] = Path(os.environ["NOISYML_BASELINE"])
@@ -74,7 +74,16 @@ def compare(title: str, table: pd.DataFrame, truth: pd.Series) -> None:
         for name, checkout in checkouts.items():
             folder = Path(temporary) / name
             rows[name] = run(
-                "labels", path, "--label", "label", "--encoder", "none", "-o", folder, checkout=checkout
+                "labels",
+                path,
+                "--label",
+                "label",
+                "--encoder",
+                "none",
+                "-o",
+                folder,
+                *options,
+                checkout=checkout,
             )
             rows[name]["right"] = share_right(folder, truth)
     found = pd.DataFrame.from_dict(rows, orient="index").drop(columns="printed")
@@ -91,7 +100,8 @@ def wide() -> None:
 
 
 def tags() -> None:
-    compare("2,000 texts with 300 tags", *tagged_texts())
+    # Version 0.3 takes any column for a leak if the sets of tags hardly repeat.
+    compare("2,000 texts with 300 tags", *tagged_texts(), "--keep", "text")
 
 
 if __name__ == "__main__":

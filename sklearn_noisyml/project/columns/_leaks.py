@@ -73,12 +73,12 @@ def _fixes(rank: np.ndarray, labels: np.ndarray) -> bool:
     is_tie = np.diff(rank[order]) == 0
     shares = [np.bincount(column) / len(column) for column in labels.T]
     if is_tie.mean() > _MOST:
-        n_pairs = is_tie.sum()
-        n_changes = changes[is_tie].sum(axis=0)
+        changes = changes[is_tie]
+        unavoidable = np.zeros(len(shares))
     else:  # even a perfect order changes once from each class to the next
-        n_pairs = len(changes)
-        n_changes = changes.sum(axis=0) - [np.count_nonzero(share) - 1 for share in shares]
-    by_chance = n_pairs * np.array([1 - share @ share for share in shares])
+        unavoidable = np.array([np.count_nonzero(share) - 1 for share in shares])
+    n_changes = changes.sum(axis=0) - unavoidable
+    by_chance = len(changes) * np.array([1 - share @ share for share in shares]) - unavoidable
     return bool(np.any((by_chance >= _ENOUGH_CHANGES) & (n_changes <= (1 - _NEARLY_ALL) * by_chance)))
 
 

@@ -9,7 +9,7 @@ from ...datasets._tables import name_key
 from ..input._splits import TRAINING, are_splits, split_meant
 from ._formats import filled_cells
 
-_NAMES = {"split", "set", "subset", "partition", "dataset", "datasplit", "usage"}
+_NAMES = {"split", "set", "subset", "partition", "dataset", "datasplit"}
 _FLAG = re.compile(r"(is|in|for)(?P<split>.+)")
 _YES = {"1", "true", "yes", "y"}
 _NO = {"0", "false", "no", "n"}
@@ -20,11 +20,11 @@ def holds_splits(column: pd.Series) -> bool:
     cells = filled_cells(column)
     if _split_flagged(column, cells.texts) in (TRAINING, "test"):  # is_valid may well be about the item
         return True
-    if not cells.texts or not are_splits(cells.texts):
-        return False
-    # "dev" and "test" alone may be kinds of servers, and "train" beside empty cells a means of travel.
     meanings = set(map(split_meant, cells.texts)) - {None}
-    return (TRAINING in meanings and len(meanings) > 1) or name_key(str(column.name)) in _NAMES
+    if name_key(str(column.name)) in _NAMES:
+        return bool(meanings)
+    # "dev" and "test" alone may be kinds of servers, and "train" beside empty cells a means of travel.
+    return TRAINING in meanings and len(meanings) > 1 and are_splits(cells.texts)
 
 
 def training_rows(column: pd.Series) -> np.ndarray:

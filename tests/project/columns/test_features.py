@@ -80,6 +80,15 @@ def test_the_rows_outside_training_shape_no_feature():
     np.testing.assert_array_equal(usual.X[:60], other.X[:60])
 
 
+def test_an_empty_cell_takes_a_value_that_goes_with_its_rows_number():
+    area = np.random.default_rng(0).permutation(np.linspace(30, 160, 60))
+    is_gap = np.isin(area, np.sort(area)[[5, 50]])
+    X = features_of({"area": np.where(is_gap, np.nan, area)}, labels=21.5 * area).X
+    # The mean of the column would stand in the middle, at 29 or 30.
+    places = X[:, 0].argsort().argsort()
+    np.testing.assert_allclose(sorted(places[is_gap]), [5, 50], atol=2)
+
+
 def test_equal_texts_are_duplicates_whatever_else_their_rows_say_but_empty_ones_are_not():
     table = pd.DataFrame({"text": texts(), "size": np.arange(80) % 7})
     table.loc[[1, 2, 3, 6], "text"] = [table["text"][0], "", "", table["text"][5]]

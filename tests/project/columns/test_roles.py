@@ -33,6 +33,7 @@ def some(*values):
         ("Usage", some("Training", "PublicTest", "PrivateTest"), "split"),
         ("split", some("train", "val", "test", "extra"), "split"),
         ("split", some("", "", "test"), "split"),
+        ("split", some("first", "second", "test"), "split"),
         ("is_test", some(0, 0, 1), "split"),
         ("split", some("val", "test"), "left out"),
         ("vehicle", some("train", "bus", "car"), "feature"),
@@ -119,6 +120,11 @@ def test_clean_labels_that_are_easy_to_predict_are_no_leak():
     for X, y in load_iris(return_X_y=True), make_blobs(200, centers=[(0, 0), (20, 20)], random_state=0):
         items = read_labels(pd.DataFrame(X).assign(y=y), "y")
         assert len(decide_columns(items).named("feature")) == X.shape[1]
+
+
+def test_sets_of_tags_that_hardly_repeat_make_no_column_a_leak():
+    tags = ["|".join(f"t{tag}" for tag in RNG.choice(200, 3, replace=False)) for _ in range(N)]
+    assert decide_columns(items_with({}, labels=tags)).named("feature") == ["tempo"]
 
 
 def test_a_second_id_is_no_group_if_it_would_join_all_rows():
