@@ -19,12 +19,12 @@ from PIL import Image
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
-from sklearn_noisyml import DenoisedClassifierCV, Embedder, Votes
-from sklearn_noisyml._project._classifier import choose_classifier
-from sklearn_noisyml._project._duplicates import _spelling
+from sklearn_noisyml import DenoisedClassifierCV, Embedder
 from sklearn_noisyml.cli import main
 from sklearn_noisyml.embedding._hub import DEFAULT_MODELS, find_model
 from sklearn_noisyml.inspection import duplicate_report
+from sklearn_noisyml.project.columns._duplicates import _spelling
+from sklearn_noisyml.project.learning._classifier import choose_classifier
 
 from ._common import data_dir, run_parts, show
 from ._real import load_text
@@ -141,7 +141,8 @@ def errors() -> None:
         X = Embedder(kind).fit_transform(items)
         X = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
         y, is_wrong = pd.factorize(table["label"], sort=True)[0], table["label"] != table["truth"]
-        classifier = choose_classifier(X, Votes(y), may_boost=False)
+        shuffled = np.random.default_rng(0).permutation(len(y))
+        classifier = choose_classifier(X[shuffled], y[shuffled], tries_trees=False).classifier()
         proba = cross_val_predict(classifier, X, y, method="predict_proba")
         doubts = {
             "ours": DenoisedClassifierCV(classifier, random_state=0).fit(X, y).label_error_proba_,

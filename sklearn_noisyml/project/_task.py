@@ -174,7 +174,7 @@ class Task:
 
     @property
     def title(self) -> str:
-        return self.items.inputs[0].name if self.items.inputs else self.label_name
+        return self.items.inputs[0].name if self.items.inputs else "the table"
 
     # The labels
 

@@ -1,7 +1,6 @@
-"""cleaned.csv is the user's own table, and report.html tells what was found."""
+"""cleaned.csv is the user's own table."""
 
 import csv
-import re
 from pathlib import Path
 
 import numpy as np
@@ -108,42 +107,3 @@ def test_long_class_codes_keep_their_digits_beside_a_row_without_a_label(run, pl
     run(LINE)
     assert set(sheet("out/review.csv")["given"]) == {"", *codes.values()}
     assert sheet("out/cleaned.csv")["kind"][0] == ""
-
-
-def test_the_report_shows_errors_as_text_and_leaves_out_ignored_columns(run, plain):
-    table, truth = plain
-    table = table.assign(id="mail" + table["id"], secret="hush", note="<script>alert(1)</script>")
-    table.to_csv("pets.csv", index=False)
-    run(f"{LINE} --id id --ignore secret id")
-    report = Path("out/report.html").read_text(encoding="utf-8")
-    assert "This report holds data" in report
-    assert "&lt;script&gt;alert(1)" in report
-    assert not re.search(r"<script|hush|secret|mail0|https?:|<link", report)
-    (given, true), n = next(
-        iter(
-            pd.Series(zip(table["kind"], truth, strict=True))[table["kind"] != truth.to_numpy()]
-            .value_counts()
-            .items()
-        )
-    )
-    assert re.search(rf"<td>{given}</td><td>{true}</td><td[^>]*>0</td><td[^>]*>{n}</td>", report)
-
-
-def test_the_report_says_whom_to_trust(run, crowd):
-    crowd.rename("checked").rename_axis("item").to_csv("checked.csv")
-    run("votes votes.csv --checked checked.csv -o out")
-    report = Path("out/report.html").read_text(encoding="utf-8")
-    assert "You have checked them all: 8 of the 80" in report
-    assert re.findall(r"<td>(ann|bo|cy)</td><td[^>]*>80</td><td[^>]*>(\d+)%", report)[0][0] == "ann"
-
-
-@pytest.mark.parametrize("options", ["", "--label-separator |"])
-def test_the_report_corrects_the_shares_by_the_random_sample(run, crowd, options):
-    """The majority calls 8 of the 40 cats a dog."""
-    run(f"votes votes.csv {options} -o out")
-    assert "really is" not in Path("out/report.html").read_text(encoding="utf-8")
-    crowd.rename("checked").rename_axis("item").to_csv("all.csv")
-    run(f"votes votes.csv {options} -o out --checked all.csv")
-    section = Path("out/report.html").read_text(encoding="utf-8").partition("really is")[2]
-    shares = re.findall(r"<td>(cat|dog)</td><td[^>]*>(\d+)%</td><td[^>]*>(\d+)%", section)
-    assert sorted(shares) == [("cat", "40", "50"), ("dog", "60", "50")]

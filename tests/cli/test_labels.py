@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sklearn_noisyml._project import _fit
+from sklearn_noisyml.project import _fitting
 
 LINE = "labels pets.csv --label kind -o out"
 FILES = [
@@ -29,11 +29,11 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     first = run(LINE)
     assert first.status == 0
     assert "Left out 'code'" in first.out
-    assert "only the part" in first.out
+    assert "there may be many times more" in first.out
     assert "--checked out/review.csv" in first.out
     assert sorted(os.listdir("out")) == FILES
     labels, review = sheet("out/labels.csv"), sheet("out/review.csv").set_index("item")
-    assert list(labels)[:3] == ["item", "label", "probability"]
+    assert list(labels)[:3] == ["item", "label", "given"]
     assert labels["item"].tolist() == table["id"].tolist()
     assert (
         (table["kind"] == truth.to_numpy()).mean() < 0.9 < 0.97 < (labels["label"] == truth.to_numpy()).mean()
@@ -57,7 +57,7 @@ def test_review_loop_on_a_table_of_mixed_columns(run, pets, sheet):
     filled = Path("out/review.csv").read_bytes()
     second = run(f"{LINE} --checked out/review.csv")
     assert re.search(
-        r"Between .* of the 150 labels are wrong.*\n.*random sample.*\nYour last 30 checks", second.out
+        r"Wrong in the input: .* of the 150 labels(.|\n)*95% confidence.*random checks", second.out
     )
     assert Path("out/review.csv").read_bytes() == filled
     assert sheet("out/labels.csv").set_index("item")["label"][gold.index].tolist() == gold.tolist()
@@ -110,11 +110,11 @@ def test_tags_in_one_column_or_in_one_each(run, pets, sheet, label):
         (lambda table: table.replace("0005", "0002"), "--label kind", "'0002' stands in row 4 and in row 7"),
         (lambda table: table[:20].assign(kind=table["born"]), "--label kind", "one row only"),
         (lambda table: table[:40].replace("0039", "Total"), "--label kind", "'Total', looks like a summary"),
-        (lambda table: table[:0], "--label kind", "Only 0 rows"),
+        (lambda table: table[:0], "--label kind", "No row has a label"),
         (lambda table: table.assign(kind="cat"), "--label kind", "Every label is 'cat'"),
         (lambda table: table.replace("cat", "cat;dog"), "--label kind", "--label-separator ';'.*one class"),
         (lambda table: table[["id", "kind"]], "--label kind", "No column is left"),
-        (lambda table: table[["kind"]].assign(copy=table["kind"]), "--label kind", "Left out 'copy'"),
+        (lambda table: table[["kind"]].assign(copy=table["kind"]), "--label kind", "'copy' .left out."),
     ],
 )
 def test_bad_input_gives_one_line_and_writes_nothing(run, pets, change, options, message):
@@ -130,7 +130,7 @@ def test_an_interrupt_leaves_no_file(run, pets, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_fit, "choose_classifier", interrupt)
+    monkeypatch.setattr(_fitting, "fit_baseline", interrupt)
     pets[0][["weight", "kind"]].to_csv("pets.csv", index=False)
     assert run(LINE).status == 130
     assert os.listdir("out") == [".sklearn-noisyml"]
@@ -143,7 +143,7 @@ def test_copies_of_a_row_do_not_vouch_for_its_label(run, pets):
     )
     pd.concat([table] * 3).to_csv("pets.csv", index=False)
     run(LINE)
-    n_said = joblib.load("out/model.joblib")[-1].label_error_proba_.sum()
+    n_said = pd.read_csv("out/labels.csv")["probability_given_is_wrong"].sum()
     assert n_said == pytest.approx(3 * (table["kind"] != truth.to_numpy()).sum(), rel=0.5)
 
 
@@ -159,7 +159,7 @@ def test_a_slip_in_one_label_is_pointed_out(run, pets, typed, message):
 
 def test_columns_that_tell_nothing_do_not_clear_the_labels(run, pets):
     pets[0][["is_old", "kind"]].to_csv("pets.csv", index=False)
-    assert "reveal no wrong labels. There may be many" in run(LINE).out
+    assert "there may be many times more" in run(LINE).out
 
 
 def test_a_marker_for_no_label_is_no_class(run, pets, sheet):

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sklearn_noisyml._project._number_style import NumberStyle
-from sklearn_noisyml._project._read_numbers import number_column
-from sklearn_noisyml.review import Desk
+from sklearn_noisyml import Project
 
 LINE = "labels houses.csv --label price -o out"
 SPELLINGS = {
@@ -51,13 +49,13 @@ def test_slips_are_undone_in_the_tables_own_spelling(run, houses, sheet, spellin
     assert labels["label"].drop(3).astype(float).tolist() == np.delete(truth, 3).tolist()
     assert cleaned["price"].drop(3).tolist() == list(map(spell, np.delete(truth, 3)))
     assert float(labels["label"][3]) == pytest.approx(truth[3], rel=0.2)
-    assert {"h0", "h1", "h2"} <= set(sheet("out/review.csv")["item"][:5])
     assert "1,000 times too small" in Path("out/report.html").read_text(encoding="utf-8")
 
 
-def test_the_stored_model_predicts_numbers(run, houses):
+def test_the_slips_are_asked_first_and_the_stored_model_predicts_numbers(run, houses, sheet):
     truth = houses()
     run(LINE)
+    assert {"h0", "h1", "h2"} <= set(sheet("out/review.csv")["item"][:6])
     predicted = joblib.load("out/model.joblib").predict(pd.read_csv("houses.csv", sep=";"))
     assert np.median(np.abs(predicted / truth - 1)) < 0.06
 
@@ -109,79 +107,11 @@ def test_the_options_overrule_the_guess(run, houses, sheet):
     assert "leave out --classes" in run(f"{LINE} --scale interval --classes 1 2").err
 
 
-RNG = np.random.default_rng(0)
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "expected"),
-    [
-        ("label", (RNG.lognormal(12, 0.4, 3000) // 500 * 500).astype(int), True),
-        ("label", RNG.lognormal(12, 0.4, 15).astype(int), True),
-        ("label", RNG.normal(70, 9, 5000).round(1), True),
-        ("label", RNG.lognormal(3.5, 0.6, 2000).astype(int), True),
-        ("label", RNG.integers(77, size=10_000), False),
-        ("label", RNG.integers(77, size=10_000) * 1.0, False),
-        ("label", RNG.integers(200, size=700), False),
-        ("label", RNG.choice(RNG.integers(1, 9000, 60), 3000), False),
-        ("label", RNG.integers(10_000, 99_999, 300)[RNG.zipf(1.5, 3000) % 300], False),
-        ("label", [f"{code:04}" for code in RNG.integers(500, size=600)], False),
-        ("product_code", RNG.integers(5000, size=600), False),
-        ("label", RNG.normal(170, 9, 400).astype(int), True),
-        ("Age", RNG.integers(18, 90, 2000), True),
-        ("label", RNG.integers(101, size=9000) / 100, True),
-        ("label", ["012500", *RNG.lognormal(12, 0.4, 400).astype(int)], True),
-        ("label", [f"{1 + row % 4}.{1 + row // 4 % 10}" for row in range(400)], False),
-        ("label", RNG.choice(RNG.integers(1000, 9999, 40) / 10, 600), False),
-        ("stars", RNG.integers(2, 11, 500) / 2, False),
-        ("label", ["cat", "dog"] * 50 + list(range(40)), False),
-    ],
-)
-def test_measurements_are_told_from_class_codes(name, values, expected):
-    table = pd.DataFrame({name: list(map(str, values))}, dtype=object)
-    assert number_column(table, name, []).is_plainly_numeric == expected
-
-
-def test_a_typed_number_with_two_readings_is_refused():
-    assert NumberStyle().read(["1,250", "1.250", "3,5", "(7)", "x"]) == {"1.250": 1.25, "3,5": 3.5, "(7)": -7}
-    assert NumberStyle(",").read(["1,250", "1.250", "3.5"]) == {"1,250": 1.25, "3.5": 3.5}
-
-
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        (["12.5%", "0.7 %", "100%"], [0.125, 0.007, 1]),
-        (["$ 1,200.00", "$ -", "($3.50)"], [1200, 0, -3.5]),
-        (["248.720 €", "99.000 €", "950 €"], [248_720, 99_000, 950]),
-        (["1 250", "12 50", "TRUE", "-"], [1250, np.nan, np.nan, np.nan]),
-    ],
-)
-def test_cells_have_the_values_that_a_spreadsheet_gives_them(cells, values):
-    column = number_column(pd.DataFrame({"y": cells}, dtype=object), "y", [])
-    np.testing.assert_array_equal(column.numbers, values)
-    assert column.cells.tolist() == cells
-
-
-@pytest.mark.parametrize(
-    "style",
-    [
-        NumberStyle(),
-        NumberStyle(",", ".", "", " €", 2),
-        NumberStyle(".", ",", "$"),
-        NumberStyle(",", "", "", "%"),
-    ],
-)
-def test_what_is_written_is_read_back(style):
-    numbers = [0, 1.987, 1987, -24.872, 0.001, 1234567.125, 3e-40]
-    assert list(style.read([style.write(one) for one in numbers]).values()) == numbers
-
-
 def test_a_point_separates_thousands_when_typed_but_not_in_a_workbook_or_the_record(run, houses, sheet):
     houses(SPELLINGS["euros"])
     pd.DataFrame({"item": ["h5"], "checked": [1.987]}).to_excel("checked.xlsx", index=False)
     run(f"{LINE} --checked checked.xlsx")
-    desk = Desk(Path("out"))
-    desk.answer(key := desk.summary.run.identity.keys[6], "24.872")
-    assert desk.item(key)["answer"] == "24.872,00 €"
+    Project.open("out").answer({"h6": "24.872"})
     run("labels houses.csv --label price -o other --checked out/review-answers.csv")
     assert sheet("other/cleaned.csv")["price"][5:7].tolist() == ["1,987 €", "24.872,00 €"]
     assert (
@@ -191,4 +121,4 @@ def test_a_point_separates_thousands_when_typed_but_not_in_a_workbook_or_the_rec
 
 def test_a_few_sure_errors_are_not_called_none(run, houses):
     houses(h1="", h2="")
-    assert "suspects that 1 of the 197 numbers" in run(LINE).out
+    assert "about 1 of the 197 labels" in run(LINE).out

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sklearn_noisyml.review import Desk
+from sklearn_noisyml import Project
 
 VOTES = "votes votes.csv -o out"
 LABELS = "labels pets.csv --label kind -o out"
@@ -14,14 +14,12 @@ RECORD = Path("out/review-answers.csv")
 
 
 def answer(item, text):
-    desk = Desk(Path("out"))
-    run = desk.summary.run
-    desk.answer(run.identity.keys[run.items.ids.get_loc(item)], text)
+    Project.open("out").answer({item: text or None})
 
 
 def answers():
-    desk = Desk(Path("out"))
-    return {desk.summary.run.items.ids[row]: text for row, text in desk.review.answers.items()}
+    labels = Project.open("out").labels
+    return labels.set_index("item")["review_answer"].dropna().to_dict()
 
 
 def write_sheet(name, **checked):
@@ -45,7 +43,7 @@ def test_the_latest_answer_counts_and_an_old_sheet_undoes_nothing(run, crowd, sh
     run(VOTES)
     assert sheet("out/labels.csv")["label"][1:5].tolist() == ["dog"] * 4
     assert RECORD.read_bytes().startswith(before)
-    assert list(sheet(RECORD)) == ["item", "item_key", "checked", "time", "source", "is_random"]
+    assert list(sheet(RECORD)) == ["item", "item_key", "checked", "time", "source", "is_random", "reviewer"]
 
 
 def test_sheets_that_conflict_add_nothing(run, crowd):
@@ -68,7 +66,7 @@ def test_answers_outlast_more_votes_and_new_columns(run, crowd):
     answer("i1", "cat")
     with open("votes.csv", "a") as file:
         file.write("i1,dee,dog\nnew,dee,dog\n")
-    assert "votes.csv has changed" in Desk(Path("out")).remarks()[0]
+    assert "votes.csv has changed" in Project.open("out").workspace.remarks()[0]
     with open("items.csv", "a") as file:
         file.write("new,0.5\n")
     assert "not used" not in run(f"{VOTES} --items items.csv").out
@@ -128,12 +126,11 @@ def test_a_record_that_was_saved_in_another_form_stops_the_run(run, crowd):
 
 def test_programs_that_answer_at_once_lose_nothing(run, crowd):
     run(VOTES)
-    desks = [Desk(Path("out")) for _ in range(4)]
-    keys = desks[0].summary.run.identity.keys
+    projects = [Project.open("out") for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda row: desks[row % 4].answer(keys[row], crowd.iloc[row]), range(80)))
+        list(pool.map(lambda row: projects[row % 4].workspace.add({row: crowd.iloc[row]}), range(80)))
     assert answers() == crowd.to_dict()
-    assert [desk.status()["n_answered"] for desk in desks] == [80] * 4
+    assert [project.cleaned()["label"].tolist() for project in projects] == [crowd.tolist()] * 4
 
 
 def test_awkward_classes_and_ids_come_back_from_the_record(run):

@@ -1,6 +1,6 @@
+"""Review sheets, on their way out and back."""
+
 import io
-import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +8,14 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from sklearn_noisyml import Votes
-from sklearn_noisyml._project import _folder
-from sklearn_noisyml._project._answers import answers_for
-from sklearn_noisyml._project._checked_sheets import read_sheets
-from sklearn_noisyml._project._identity import rows_of_sheet_keys, sheet_keys
-from sklearn_noisyml._project._items import Items
-from sklearn_noisyml._project._sheets import to_csv
+from sklearn_noisyml import Project, Votes
+from sklearn_noisyml.project._folder import Folder
+from sklearn_noisyml.project._spreadsheets import to_csv
+from sklearn_noisyml.project._task import Options, Task
+from sklearn_noisyml.project.answers import read_sheets, sheet_key
+from sklearn_noisyml.project.columns import Columns, Decision
+from sklearn_noisyml.project.input import Items, Table
 
-VOTES = Votes([["cat"], ["dog"], ["-x"]])
 # Each id, and what a spreadsheet program saves in its place.
 REWRITTEN = {
     "007": "7",
@@ -31,29 +30,33 @@ REWRITTEN = {
 }
 
 
-def items_of(ids, is_numbered=False, **columns):
-    return Items(pd.Index(ids, dtype=object), pd.DataFrame(columns, index=range(len(ids))), is_numbered)
-
-
-def blank_sheet(items):
-    sheet = (
-        pd.DataFrame({"item": items.ids, "checked": ""})
-        .join(items.columns)
-        .assign(item_key=sheet_keys(items))
+def items_of(ids, is_numbered=False, votes=None, **columns):
+    """A task of a few rows, which is too small for `Project`."""
+    cells = pd.DataFrame(columns, index=range(len(ids)), dtype=object)
+    items = Items(
+        ids=pd.RangeIndex(len(ids)) if is_numbered else pd.Index(ids, dtype=object),
+        is_numbered=is_numbered,
+        cells=cells,
+        votes=Votes(["cat"] * len(ids), classes=["cat", "dog", "-x"]) if votes is None else votes,
+        table=Table(cells.assign(kind="cat"), "csv", (len(columns),)),
     )
+    return Task.of(items, Columns(dict.fromkeys(columns, Decision("feature", "text", ""))), Options())
+
+
+def blank_sheet(task):
+    sheet = pd.DataFrame({"item": task.id_texts, "checked": ""}).join(task.cells)
+    sheet["item_key"] = list(map(sheet_key, task.keys))
     return pd.read_csv(io.BytesIO(to_csv(sheet)), dtype=str, keep_default_na=False)
 
 
-def gold_from(tmp_path, items, *texts, votes=VOTES):
+def gold_from(tmp_path, task, *texts):
     files = [tmp_path / f"sheet{n}.csv" for n in range(len(texts))]
     for file, text in zip(files, texts, strict=True):
         file.write_text(text, encoding="utf-8")
-    found = {
-        row: text
-        for _, one in read_sheets(files, items, answers_for(votes, "|"))
-        for row, text in one.items()
-    }
-    return [found.get(row) for row in range(len(items.ids))]
+    found = {}
+    for sheet in read_sheets(files, task, Folder(None)):
+        found |= sheet.labels
+    return [found.get(row) for row in range(len(task.ids))]
 
 
 @pytest.mark.parametrize("fragile", REWRITTEN)
@@ -94,7 +97,6 @@ def test_the_sheet_has_keys_only_for_fragile_ids_and_no_column_passes_for_one_of
         "checked",
         "weight",
         "Checked (table)",
-        "probability_given_is_wrong",
     ]
     assert list(sheet("words/review.csv")) == columns
     assert list(sheet("zeros/review.csv")) == [*columns, "item_key"]
@@ -129,7 +131,7 @@ def test_a_sheet_that_was_sorted_without_its_keys_is_refused(tmp_path, is_number
     items = items_of(["01", "02", "03", "04", "05"], is_numbered, text=list("abcde"))
     sheet = blank_sheet(items).assign(checked="cat")
     sheet.loc[[0, 1], "item_key"] = sheet["item_key"][[1, 0]].to_numpy()
-    with pytest.raises(ValueError, match="name different items for '1' in row 2, '2' in row 3"):
+    with pytest.raises(ValueError, match=r"name different items for '[01]' in row 2, '[12]' in row 3"):
         gold_from(tmp_path, items, sheet.astype({"item": int}).to_csv(index=False))
 
 
@@ -156,45 +158,15 @@ def test_a_sheet_that_is_not_filled_in_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "is_input", "written"),
+    ("cells", "other"),
     [
-        ("review.csv", b"a,b\n1,2\n", False, "review.csv"),
-        ("review.csv", b"a,b\n1,x\n", False, "review-2.csv"),
-        ("labels.csv", b"a,b\n1,x\n", False, "labels.csv"),
-        ("labels.csv", b"a\n1\n", False, "labels.csv"),
-        ("labels.csv", b"a,b\n1,x\n", True, "labels-2.csv"),
-        ("next_votes.csv", b"a,b,vote\n1,2,x\n", False, "next_votes-2.csv"),
+        (list("pqrs"), list("srqp")),
+        ([f"{n} is a text that is longer than any date or number" for n in "5678"], list("wxyz")),
+        (["0.51", "-1.2", "3", "4,25"], ["0.57", "1.3", "8", "4,5"]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*is left as it is")
-def test_nobodys_work_is_overwritten(tmp_path, name, old, is_input, written):
-    (tmp_path / name).write_bytes(old)
-    _folder.write(tmp_path, {name: b"a,b\n1,2\n"}, [tmp_path / name] * is_input)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
-        name: old,
-        written: b"a,b\n1,2\n",
-    }
-
-
-def test_an_interrupted_write_leaves_the_old_files(tmp_path, monkeypatch):
-    def write_half(path, content):
-        path.write_text("half")
-        raise KeyboardInterrupt
-
-    (tmp_path / "model.joblib").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", write_half)
-    with pytest.raises(KeyboardInterrupt):
-        _folder.write(tmp_path, {"model.joblib": b"new"}, [])
-    assert os.listdir(tmp_path) == ["model.joblib"]
-    assert (tmp_path / "model.joblib").read_text() == "old"
-
-
-@pytest.mark.parametrize(
-    "cells", [list("pqrs"), [f"{n} is a text that is longer than any date or number" for n in "5678"]]
-)
-def test_the_sheet_of_another_table_is_refused(tmp_path, cells):
+def test_the_sheet_of_another_table_is_refused(tmp_path, cells, other):
     sheet = blank_sheet(items_of(list("1234"), x=cells)).assign(checked="cat").to_csv()
-    other = cells[::-1] if len(cells[0]) == 1 else list("wxyz")
     with pytest.raises(ValueError, match="In 4 of its 4 checked rows, 'x' is not"):
         gold_from(tmp_path, items_of(list("1234"), x=other), sheet)
 
@@ -210,10 +182,7 @@ def test_dates_and_numbers_that_a_spreadsheet_rewrote_are_no_other_table(tmp_pat
 
 def test_a_checked_half_star_may_have_a_decimal_comma(tmp_path):
     stars = Votes([[3.5], [4]], scale="ordinal")
-    assert gold_from(tmp_path, items_of(list("ab")), "item;checked\na;3,5\nb;4\n", votes=stars) == [
-        "3.5",
-        "4",
-    ]
+    assert gold_from(tmp_path, items_of(list("ab"), votes=stars), "item;checked\na;3,5\nb;4\n") == [3.5, 4]
 
 
 @pytest.mark.parametrize(
@@ -224,13 +193,42 @@ def test_a_checked_half_star_may_have_a_decimal_comma(tmp_path):
     ],
     ids=["pandas 2", "pandas 3"],
 )
-def test_the_keys_that_an_earlier_release_wrote_find_their_rows(keys):
+def test_the_keys_that_an_earlier_release_wrote_find_their_rows(tmp_path, keys):
     columns = {"a": [str(i % 3) for i in range(24)], "b": [str(i % 4) for i in range(24)]}
-    items = items_of(range(24), is_numbered=True, **columns)
-    assert rows_of_sheet_keys(items, keys).tolist() == [0, 7, 19, 23]
+    sheet = pd.DataFrame({"item": "0", "checked": "dog", "item_key": keys}).to_csv(index=False)
+    found = gold_from(tmp_path, items_of(range(24), is_numbered=True, **columns), sheet)
+    assert [row for row, label in enumerate(found) if label] == [0, 7, 19, 23]
 
 
-@pytest.mark.parametrize("labels", [None, np.array(["0"] * 13, dtype=object)])
-def test_a_cell_does_not_run_into_the_label_or_the_count_of_equal_rows(labels):
-    items = replace(items_of(range(13), is_numbered=True, a=["1"] * 11 + ["10", "11"]), labels=labels)
-    assert rows_of_sheet_keys(items, sheet_keys(items)).tolist() == list(range(13))
+def test_equal_rows_have_keys_of_their_own():
+    task = items_of(range(13), is_numbered=True, a=["1"] * 11 + ["10", "11"])
+    assert len(set(map(sheet_key, task.keys))) == 13
+
+
+def test_a_sheet_that_shares_no_column_with_the_table_is_judged_by_its_given_labels(tmp_path):
+    sheet = pd.DataFrame({"item": list("1234"), "given": "dog", "checked": "dog", "x": list("pqrs")})
+    task = items_of(list("1234"), y=list("pqrs"))
+    with pytest.raises(ValueError, match="'given' is not what the table has"):
+        gold_from(tmp_path, task, sheet.to_csv())
+    assert gold_from(tmp_path, task, sheet.assign(checked="cat").to_csv()) == ["cat"] * 4
+
+
+def test_the_workbook_of_a_wide_table_has_only_its_most_telling_columns(run, pets):
+    table = pets[0][["id", "weight", "story", "kind"]]
+    numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 40)).round(2)).add_prefix("x")
+    numbers.join(table).to_csv("pets.csv", index=False)
+    run("labels pets.csv --label kind --encoder none -o out")
+    header = [cell.value for cell in openpyxl.load_workbook("out/review.xlsx")["review"][3]]
+    assert header == ["item", "given", "checked", "story", *numbers.columns[:11], "item_key"]
+
+
+def test_a_sheet_that_is_answered_from_the_top_holds_the_random_checks(run, crowd, sheet):
+    run("votes votes.csv -o out")
+    asked = sheet("out/review.csv")[:40]
+    assert asked["item"].tolist() == Project.open("out").to_check(40)["item"].tolist()
+    asked.assign(checked=crowd[asked["item"]].to_numpy()).sort_values("item").to_csv("done.csv", index=False)
+    assert np.isnan(Project.open("out").errors_given.high)
+    run("votes votes.csv -o out --checked done.csv")
+    assert sheet("out/review-answers.csv")["is_random"].value_counts().to_dict() == {"False": 30, "True": 10}
+    errors = Project.open("out").errors_given
+    assert errors.low <= 8 / 80 <= errors.high

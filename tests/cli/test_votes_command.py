@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_items_check_lone_votes_and_label_items_without_any(run, pets, sheet):
     table, truth = pets
     write_votes(truth[:130], votes_per_item=1)
     table.assign(kind=truth.to_numpy())[["story", "id", "kind"]][::-1].to_csv("pets.csv", index=False)
-    assert "Left out 'kind'" in run("votes votes.csv --items pets.csv -o out").out
+    assert "Read 'kind' as a second opinion" in run("votes votes.csv --items pets.csv -o out").out
     assert (sheet("out/labels.csv").set_index("item")["label"][truth.index] == truth).mean() > 0.85
     assert "story" in sheet("out/review.csv")
 
@@ -117,7 +118,8 @@ def test_a_single_error_that_a_check_found_is_counted(run):
     rows = "".join(f"i{item},{who},{'ab'[item % 2]}\n" for item in range(49) for who in "xyz")
     Path("votes.csv").write_text("item,annotator,label\n" + rows)
     Path("checked.csv").write_text("item,checked\ni0,b\ni1,b\ni2,a\n")
-    assert "At least 1 of the 49 majority labels" in run("votes votes.csv --checked checked.csv -o out").out
+    said = run("votes votes.csv --checked checked.csv -o out").out
+    assert re.search(r"of the 49 majority labels \(.*at least 2%", said)
 
 
 def test_all_digits_of_a_rating_are_written(run):

@@ -24,9 +24,14 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
     )
     columns = {}
     objects = {}
+    categories = {}
     for position, values in enumerate([*levels, *(column for _, column in frame.items())]):
         column = pd.Series(values.array, dtype=values.dtype)
-        if column.dtype == object or not _fits_parquet(column):
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind in "biuf":
+            # Parquet keeps only categories of text.
+            categories[position] = {"values": column.cat.categories.tolist(), "ordered": column.cat.ordered}
+            column = column.cat.codes
+        elif column.dtype == object or not _fits_parquet(column):
             column, objects[position] = _encoded(column.astype(object))
         columns[str(position)] = column
     layout = {
@@ -35,6 +40,7 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
         "index": list(frame.index.names),
         "columns": frame.columns.tolist(),
         "objects": objects,
+        "categories": categories,
     }
     table = pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False)
     metadata = table.schema.metadata | {_OURS: json.dumps(layout, default=str).encode()}
@@ -52,6 +58,9 @@ def read_frame(path: Path) -> pd.DataFrame:
     columns = [column for _, column in stored.items()]
     for position, encoding in layout["objects"].items():
         columns[int(position)] = _decoded(columns[int(position)], encoding)
+    for position, kind in layout["categories"].items():
+        codes = columns[int(position)]
+        columns[int(position)] = pd.Series(pd.Categorical.from_codes(codes, kind["values"], kind["ordered"]))
     n_levels = layout["n_levels"]
     frame = pd.DataFrame(dict(enumerate(columns[n_levels:])), index=pd.RangeIndex(layout["n_rows"]))
     frame.columns = pd.Index([tuple(name) if isinstance(name, list) else name for name in layout["columns"]])
