@@ -13,7 +13,7 @@ from .votes._encode import positions_in
 @part("result")
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The belief about each item, beside what was given.
+    """The belief about each item's class or tags, beside what was given.
 
     Each item poses one *question* whose answers are the classes, or one yes-or-no question per tag.
     """
@@ -35,17 +35,6 @@ class Result:
     weight: np.ndarray | None = None  # (n_items,), where `counted` does not say it all
     independent: np.ndarray | None = None  # the belief if the annotators' errors were independent
     suspicion: np.ndarray | None = None  # (n_items,): if there is gold, how unsure the labels were without it
-    # On an interval scale there are no classes: `proba` has no columns, `gold` is 0 where there is any, and
-    # the belief about each item is an `estimate` with its standard deviation.
-    estimate: np.ndarray | None = None  # (n_items,)
-    std: np.ndarray | None = None  # (n_items,)
-    bias: np.ndarray | None = None  # (n_annotators,)
-    error: np.ndarray | None = None  # (n_annotators,)
-    # With one number per item, `estimate` holds the corrected numbers, and so the checked one where `gold` is
-    # 0. The question is what became of the true number: `classes` names the answers, of which the first is
-    # that it was kept, and the last that it was replaced. `given` is 0 where there is a number.
-    numbers: np.ndarray | None = None  # (n_items,): as given, or NaN
-    suggested: np.ndarray | None = None  # (n_items,): the true number under the likeliest error
 
     @property
     def belief(self) -> np.ndarray:
@@ -58,24 +47,14 @@ class Result:
         assert self.given is not None
         if self.is_tags:
             doubt = np.abs(self.given - self.proba)
-        elif self.numbers is None:
-            doubt = 1 - np.take_along_axis(self.proba, self.given, axis=1)
         else:
-            differs = self.estimate != self.numbers
-            doubt = np.where(self.gold[:, 0] >= 0, differs, self.proba[:, 1:].sum(axis=1).clip(0, 1))[:, None]
+            doubt = 1 - np.take_along_axis(self.proba, self.given, axis=1)
         return np.where(self.given < 0, np.nan, doubt)
 
     @property
-    def exact_chance(self) -> np.ndarray:
-        """With one number per item, the chance that `estimate` is exactly true. A prediction never is."""
-        error = 1 + self.proba[:, 1:].argmax(axis=1)
-        if_changed = self.proba[np.arange(len(error)), error] * (error < len(self.classes) - 1)
-        return np.where(self.estimate == self.numbers, self.proba[:, 0], if_changed)
-
-    @property
-    def is_ratings(self) -> bool:
-        """Whether the votes are on an interval scale, and so not right or wrong but more or less off."""
-        return self.votes is not None and self.std is not None
+    def risk(self) -> np.ndarray:
+        """What a check of each item could gain: the expected number of wrong ones among its best answers."""
+        return (1 - self.belief.max(axis=-1)).sum(axis=1)
 
     def given_answers(self, rows: np.ndarray) -> np.ndarray:
         """The answers of these items, or of the majority of their votes; -1 where there is none."""
@@ -96,7 +75,8 @@ class Result:
         belief = self.belief.round(10)  # so that a tie goes to the first
         best = belief.argmax(axis=-1)
         np.put_along_axis(belief, best[..., None], -1, axis=-1)
-        best, second = best[item, question], belief.argmax(axis=-1)[item, question]
+        second = belief.argmax(axis=-1)[item, question]
+        best = best[item, question]
         return np.where(best == answer, second, best)
 
     @property
@@ -106,6 +86,57 @@ class Result:
             return np.ones(self.gold.shape, dtype=bool)
         n_votes = np.bincount(self.votes.codes.item, minlength=len(self.votes))
         return (n_votes[:, None] > 1) | (self.gold >= 0)
+
+
+@part("number result")
+@dataclass(frozen=True, kw_only=True)
+class NumberResult(Result):
+    """The result for one number per item.
+
+    The question is what became of the true number. `classes` names the answers, of which the first is that it
+    was kept, and the last that it was replaced. `given` and `gold` are 0 where there is such a number.
+    """
+
+    numbers: np.ndarray  # as given, or NaN
+    estimate: np.ndarray  # the corrected numbers, and so the checked one where there is gold
+    std: np.ndarray  # the error of `estimate`
+    suggested: np.ndarray  # the true number under the likeliest error
+
+    @property
+    def doubt(self) -> np.ndarray:
+        is_checked = self.gold[:, 0] >= 0
+        doubt = np.where(is_checked, self.estimate != self.numbers, self.proba[:, 1:].sum(axis=1).clip(0, 1))
+        return np.where(np.isnan(self.numbers), np.nan, doubt)[:, None]
+
+    @property
+    def exact_chance(self) -> np.ndarray:
+        """The chance that `estimate` is exactly true. A prediction never is."""
+        error = 1 + self.proba[:, 1:].argmax(axis=1)
+        if_changed = self.proba[np.arange(len(error)), error] * (error < len(self.classes) - 1)
+        by_model = np.where(self.estimate == self.numbers, self.proba[:, 0], if_changed)
+        return np.where(self.gold[:, 0] >= 0, 1, by_model)
+
+    @property
+    def risk(self) -> np.ndarray:
+        return np.where(np.isnan(self.numbers), 0, 1 - self.exact_chance)  # a missing number cannot be wrong
+
+
+@part("rating result")
+@dataclass(frozen=True, kw_only=True)
+class RatingResult(Result):
+    """The result for votes on an interval scale, which are not right or wrong but more or less off.
+
+    There are no classes, so `proba` has no columns, and `gold` is 0 where there is any.
+    """
+
+    estimate: np.ndarray  # (n_items,)
+    std: np.ndarray  # (n_items,): the error of `estimate`
+    bias: np.ndarray | None = None  # (n_annotators,); None for a plain mean, as is `error`
+    error: np.ndarray | None = None  # (n_annotators,)
+
+    @property
+    def risk(self) -> np.ndarray:
+        return self.std
 
 
 class HoldsResult:

@@ -138,9 +138,14 @@ def write(folder):
     return models
 
 
-def is_computed_anew(model, fact):
-    """These reran a model that gave wrong results. Today's model gives them, from the votes and gold."""
-    return fact == "annotator_report" or (isinstance(model, noisyml.Consensus) and fact.startswith("predict"))
+def is_computed_anew(release, model, fact):
+    """What a release worked out wrongly on request is worked out by today's rules, from what it stored."""
+    if fact == "annotator_report":
+        return release in ("format-1", "format-2", "format-3")
+    if fact == "label_error_report":
+        return release == "format-1"
+    is_prediction = isinstance(model, noisyml.Consensus) and fact.startswith("predict")
+    return is_prediction and release in ("format-1", "format-2")
 
 
 def check(folder):
@@ -150,11 +155,7 @@ def check(folder):
         for name, facts in expected.items():
             found = observe(models[name])
             for fact, value in facts.items():
-                if folder.name in ("format-1", "format-2") and is_computed_anew(models[name], fact):
-                    assert np.shape(found[fact]) == np.shape(value)
-                    continue
-                if folder.name == "format-1" and fact == "label_error_report":
-                    # It then suggested the likeliest label, even if that was the given one.
+                if is_computed_anew(folder.name, models[name], fact):
                     assert np.shape(found[fact]) == np.shape(value)
                     continue
                 assert_same(found[fact], value, f"{fact} of {name} from {suffix}")
@@ -163,10 +164,8 @@ def check(folder):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_public_class_opens_in_a_fresh_process(tmp_path):
     stored = {type(model).__name__ for model in write(tmp_path).values()}
-    assert stored == set(noisyml.__all__) - {
-        "make_pipeline",
-        "Embedder",
-    }  # which needs a model: see embedding/
+    # Embedder needs a model, so tests/embedding stores it. A Project is saved as a folder.
+    assert stored == set(noisyml.__all__) - {"make_pipeline", "Embedder", "Project"}
     named = skops.io.get_untrusted_types(file=tmp_path / "models.skops")
     assert "sklearn_noisyml.Votes" in named
     assert [name for name in named if name.startswith("sklearn_noisyml") and "._" in name] == []

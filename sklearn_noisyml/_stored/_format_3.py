@@ -54,7 +54,14 @@ def _denoiser(state: State) -> None:
 
 
 def _result(fields: State) -> None:
-    """The results of the first two releases were marked as such."""
+    """One class held the results of all kinds, and marked those of the first two releases."""
+    if fields.get("numbers") is not None:
+        fields["__part__"] = "number result"
+    elif fields.get("std") is not None:
+        fields["__part__"] = "rating result"
+    for name in ("estimate", "std", "bias", "error", "numbers", "suggested"):
+        if fields.get(name) is None:
+            fields.pop(name, None)
     fields.pop("is_format_1", None)
     fields.pop("is_format_2", None)
 

@@ -1,7 +1,10 @@
 """Let a class be stored under a public module's name, though it stands in a private file."""
 
 import sys
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+_Class = TypeVar("_Class", bound=type)
 
 
 class _PublicName(str):
@@ -28,6 +31,20 @@ class _PublicName(str):
         return str, (str(self),)
 
 
+def stored_under(module: str) -> Callable[[_Class], _Class]:
+    """Let a class be stored under the name of this public module, which must export it."""
+
+    def rename(cls: _Class) -> _Class:
+        # Since Python 3.13, inspect needs the class's first line, which setting the module discards.
+        first_line = vars(cls).get("__firstlineno__")
+        cls.__module__ = _PublicName(module, cls.__module__)
+        if first_line is not None:
+            setattr(cls, "__firstlineno__", first_line)  # noqa: B010
+        return cls
+
+    return rename
+
+
 def publish(module: str, under: str | None = None) -> None:
     """Let the classes that `module` exports be stored under its name, not that of the file they stand in.
 
@@ -36,10 +53,5 @@ def publish(module: str, under: str | None = None) -> None:
     exports = vars(sys.modules[module])
     for name in exports["__all__"]:
         value = exports.get(name)
-        if not isinstance(value, type) or "._" not in value.__module__:
-            continue
-        # Since Python 3.13, inspect needs the class's first line, which setting the module discards.
-        first_line = vars(value).get("__firstlineno__")
-        value.__module__ = _PublicName(under or module, value.__module__)
-        if first_line is not None:
-            setattr(value, "__firstlineno__", first_line)  # noqa: B010
+        if isinstance(value, type) and "._" in value.__module__:
+            stored_under(under or module)(value)

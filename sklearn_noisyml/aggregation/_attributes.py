@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core import VoteMatrix, most_likely
-from .._result import HoldsResult, Result
+from .._result import HoldsResult, RatingResult, Result
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ._confusions import confusions_of
@@ -59,7 +59,7 @@ class HoldsConsensus(HoldsResult):
     ) -> None:
         self._forget()
         self.labels_, self.label_std_, self.annotators_ = estimate, std, votes.annotators.copy()
-        self._result = Result(
+        self._result = RatingResult(
             items=votes.items,
             classes=votes.classes,
             is_tags=False,

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core import _priors as priors
 from .._core._vote_matrix import most_likely, normalize, total
-from .._result import Result
+from .._result import RatingResult, Result
 from ._confusions import beliefs_of, measure_tables
 from ._matrix import matrix_of
 from ._ratings import rating_result
@@ -28,7 +28,7 @@ class Outlook(NamedTuple):
 def outlook_of(result: Result) -> Outlook:
     if result.votes is None:
         return _from_given_labels(result)
-    if result.estimate is not None:
+    if isinstance(result, RatingResult):
         return _from_ratings(rating_result(result))
     votes = matrix_of(result)
     belief, independent = beliefs_of(result, votes)
@@ -83,8 +83,8 @@ def _gains(
     return gains
 
 
-def _from_ratings(result: Result) -> Outlook:
-    assert result.votes is not None and result.error is not None and result.std is not None
+def _from_ratings(result: RatingResult) -> Outlook:
+    assert result.votes is not None and result.error is not None
     std, is_known = result.std, ~np.isnan(result.error)
     n_votes = np.append(np.bincount(result.votes.codes.annotator, minlength=len(is_known)) * is_known, 0)
     squares = n_votes * np.append(np.nan_to_num(result.error) ** 2, 0)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .._core import _priors as priors
 from .._core._student import fit_student_ridge, student_weight
-from .._result import Result
+from .._result import RatingResult, Result
 from .._stored import part
 from ..votes import Votes
 
@@ -155,12 +155,13 @@ def bias_and_error(
 
 
 def gold_numbers(result: Result) -> np.ndarray:
-    assert result.estimate is not None
+    assert isinstance(result, RatingResult)
     return np.where(result.gold[:, 0] >= 0, result.estimate, np.nan)
 
 
-def rating_result(result: Result) -> Result:
+def rating_result(result: Result) -> RatingResult:
     """The result of a fit on an interval scale, with the annotators' errors even if that was a plain mean."""
+    assert isinstance(result, RatingResult)
     if result.error is not None:
         return result
     assert result.votes is not None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._core import most_likely
+from .._result import NumberResult, RatingResult
 from ..meta._final_model import final_result
 
 
@@ -52,8 +53,8 @@ def consensus_report(fitted: Any) -> pd.DataFrame:
         assert result.given is not None
         n_votes = np.where((result.given >= 0).any(axis=1), 1, 0)
     index = pd.Index(result.items, name="item", tupleize_cols=False)
-    if result.estimate is not None:
-        chance = np.nan if result.is_ratings else np.where(result.gold[:, 0] >= 0, 1, result.exact_chance)
+    if isinstance(result, NumberResult | RatingResult):
+        chance = result.exact_chance if isinstance(result, NumberResult) else np.nan
         columns = {"label": result.estimate, "probability": chance, "n_votes": n_votes, "std": result.std}
         return pd.DataFrame(columns, index)
     belief = result.belief

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._result import Result
+from .._result import NumberResult, Result
 from ..meta._final_model import final_result
 from ._vote_errors import vote_errors
 
@@ -77,7 +77,7 @@ def _label_errors(result: Result) -> pd.DataFrame:
     item, question = item[order], question[order]
     given = result.given[item, question].astype(np.int64)
     suggested = result.rival(item, question, given)
-    if result.numbers is not None and result.suggested is not None:
+    if isinstance(result, NumberResult):
         numbers, probability = result.numbers[item], probability[order]
         columns = {"label": numbers, "given": numbers, "suggested": result.suggested[item]}
         slip = np.where(probability > 0.5, result.classes[suggested], "")

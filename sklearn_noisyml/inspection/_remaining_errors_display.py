@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._random import RandomState, make_rng
+from .._result import RatingResult
 from ..labeling import suggest_votes
-from ..labeling._suggest_checks import best_belief, order_of_checks, risk
+from ..labeling._suggest_checks import best_belief, order_of_checks
 from ..meta._final_model import final_result
 from ._display import check_matplotlib, new_axes
 
@@ -88,11 +89,11 @@ class RemainingErrorsDisplay:
         if kind not in ("checks", "votes"):
             raise ValueError(f"kind must be 'checks' or 'votes', not {kind!r}.")
         result = best_belief(final_result(fitted))
-        if result.is_ratings:
+        if isinstance(result, RatingResult):
             raise ValueError(
                 "A rating is not right or wrong. For its error, see consensus_report(fitted)['std']."
             )
-        wrong = risk(result)
+        wrong = result.risk
         if kind == "checks":
             gains = wrong[order_of_checks(result, make_rng(random_state))]
         else:

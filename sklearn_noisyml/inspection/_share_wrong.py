@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import binomtest
 
-from .._result import Result
+from .._result import RatingResult, Result
 from .._sklearn import Interval, validate_params
 from .._target import match_ids
 from ..aggregation._confusions import with_cautious_belief
@@ -87,7 +87,7 @@ def share_wrong(fitted: Any, *, sample: Any = None, confidence_level: float = 0.
     [0.18 0.14 0.24]
     """
     result = final_result(fitted)
-    if result.is_ratings:
+    if isinstance(result, RatingResult):
         raise ValueError(
             "Numbers on an interval scale are not right or wrong, but more or less off. See label_std_, or "
             "label_error_report."

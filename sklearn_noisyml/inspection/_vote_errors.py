@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from .._result import Result
+from .._result import RatingResult, Result
 from ..aggregation._ratings import rating_result, to_ratings
 from ..votes import Votes
 
@@ -42,9 +42,8 @@ def vote_errors(result: Result, votes: Votes) -> pd.DataFrame:
     )
 
 
-def _rating_errors(result: Result, votes: Votes) -> pd.DataFrame:
+def _rating_errors(result: RatingResult, votes: Votes) -> pd.DataFrame:
     """A number counts as wrong if it is further from the truth than the crowd's votes typically are."""
-    assert result.estimate is not None and result.std is not None
     item, annotator, given, _ = to_ratings(votes)
     suggested, std = result.estimate[item], result.std[item] + 1e-12
     distance, is_checked = np.abs(given - suggested), result.checked[item, 0]

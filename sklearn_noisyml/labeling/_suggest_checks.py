@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._core import _priors as priors
 from .._random import RandomState, make_rng
-from .._result import Result
+from .._result import NumberResult, RatingResult, Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._confusions import with_cautious_belief
 from ..aggregation._ratings import rating_result
@@ -75,7 +75,10 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
     """
     result = best_belief(final_result(fitted))
     rows = order_of_checks(result, make_rng(random_state))[:n]
-    given, suggested, probability = (_describe_numbers if result.std is not None else _describe)(result, rows)
+    if isinstance(result, NumberResult | RatingResult):
+        given, suggested, probability = _describe_numbers(result, rows)
+    else:
+        given, suggested, probability = _describe(result, rows)
     return pd.DataFrame(
         {"item": result.items[rows], "given": given, "suggested": suggested, "probability": probability}
     )
@@ -83,14 +86,7 @@ def suggest_checks(fitted: Any, n: int, *, random_state: RandomState = None) -> 
 
 def best_belief(result: Result) -> Result:
     """The result, with the belief of `Consensus` where the model's own is too sure of itself."""
-    return rating_result(result) if result.is_ratings else with_cautious_belief(result)
-
-
-def risk(result: Result) -> np.ndarray:
-    """The expected number of wrong answers among each item's likeliest ones; for ratings, their error."""
-    if result.numbers is not None:  # a missing number cannot be wrong
-        return np.where(np.isnan(result.numbers) | (result.gold[:, 0] >= 0), 0, 1 - result.exact_chance)
-    return (1 - result.belief.max(axis=-1)).sum(axis=1) if result.std is None else result.std
+    return rating_result(result) if isinstance(result, RatingResult) else with_cautious_belief(result)
 
 
 def open_items(result: Result) -> np.ndarray:
@@ -106,7 +102,7 @@ def order_of_checks(result: Result, rng: np.random.Generator) -> np.ndarray:
     Lower powers leave more labels wrong. At higher ones, the checks are too alike to tell of the other items.
     """
     rows = np.flatnonzero(open_items(result))
-    keys = priors.CHECK_FOCUS * np.log(risk(result)[rows] + 1e-300) + rng.gumbel(size=len(rows))
+    keys = priors.CHECK_FOCUS * np.log(result.risk[rows] + 1e-300) + rng.gumbel(size=len(rows))
     return rows[np.argsort(-keys)]
 
 
@@ -139,10 +135,10 @@ def _describe(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
     )
 
 
-def _describe_numbers(result: Result, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
-    if result.numbers is not None and result.suggested is not None:
+def _describe_numbers(result: NumberResult | RatingResult, rows: np.ndarray) -> tuple[Any, Any, np.ndarray]:
+    if isinstance(result, NumberResult):
         return result.numbers[rows], result.suggested[rows], result.doubt[rows, 0]
-    assert result.votes is not None and result.estimate is not None
+    assert result.votes is not None
     votes, mean = result.votes[rows], np.full(len(rows), np.nan)
     if votes.answered.any():
         mean[votes.answered] = np.asarray(votes[votes.answered])

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._random import RandomState, make_rng
-from .._result import Result
+from .._result import NumberResult, Result
 from .._sklearn import Interval, validate_params
 from ..aggregation._gains import Outlook, outlook_of
 from ..aggregation._new_votes import annotator_positions
@@ -82,7 +82,7 @@ def suggest_votes(
     [[1, 2]]
     """
     result, rng = final_result(fitted), make_rng(random_state)
-    if result.numbers is not None:
+    if isinstance(result, NumberResult):
         raise ValueError(
             "A regressor knows of no votes. For the numbers to look at again, use suggest_checks."
         )

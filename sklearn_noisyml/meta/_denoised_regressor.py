@@ -16,7 +16,7 @@ from .._crossfit import (
 )
 from .._fit import fit_context
 from .._random import RandomState, draw_seed, make_rng
-from .._result import Result
+from .._result import NumberResult
 from .._rows import as_counts
 from .._sklearn import _safe_indexing
 from .._target import NumberTarget, read_numbers
@@ -188,7 +188,7 @@ class DenoisedRegressorCV(RegressorMixin, CrossValidating):
         self.labels_ = np.where(belief.proba[:, 0] >= 0.5, numbers.given, suggested)
         self.labels_[is_checked] = numbers.gold[is_checked]
         self.label_std_ = np.where(is_checked, 0, belief.error_of(self.labels_))
-        self._result = Result(
+        self._result = NumberResult(
             items=numbers.items,
             classes=ERRORS.copy(),
             is_tags=False,

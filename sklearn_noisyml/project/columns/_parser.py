@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..._stored import stored_under
 from ...datasets._tables import find_column, listed, name_key
 from ...datasets._tables._parquet import as_pandas
 from ..input._pictures import PictureFinder
@@ -25,6 +26,7 @@ from ._formats import (
 )
 
 
+@stored_under("sklearn_noisyml.cli")  # as every release has stored it
 class TableParser(TransformerMixin, BaseEstimator):
     """Pick a table's columns by name, and give each the type that it had in training.
 
@@ -47,8 +49,6 @@ class TableParser(TransformerMixin, BaseEstimator):
     >>> parser.transform(pd.DataFrame({"id": [7, 8], "Price": ["2,25", "3"]}))["price"].tolist()
     [2.25, 3.0]
     """
-
-    __module__ = "sklearn_noisyml.cli"  # the public name, under which every release has stored it
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         """Find the columns of numbers, dates and vectors.
