@@ -93,11 +93,11 @@ def test_a_table_and_the_items_of_votes_may_hold_paths(run, sheet, photos, image
         ("labels photos", [DEFAULT_MODELS["image"], "pass its folder to --image-encoder"]),
         ("labels photos --image-encoder none", ["leave out --image-encoder none"]),
         ("labels photos/red", ["one sub-folder for each class"]),
-        ("labels astray.csv --label colour", ["'gone/0.png'", "the table's folder"]),
+        ("labels astray.csv --label colour", ["'gone0.png'", "the table's folder"]),
     ],
 )
 def test_pictures_that_cannot_be_judged_stop_the_run_with_the_way_out(run, photos, line, words):
-    pd.DataFrame({"file": [f"gone/{n}.png" for n in range(60)], "colour": photos}).to_csv(
+    pd.DataFrame({"file": [f"gone{n}.png" for n in range(60)], "colour": photos}).to_csv(
         "astray.csv", index=False
     )
     outcome = run(f"{line} -o out")

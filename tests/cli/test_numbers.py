@@ -121,4 +121,5 @@ def test_a_point_separates_thousands_when_typed_but_not_in_a_workbook_or_the_rec
 
 def test_a_few_sure_errors_are_not_called_none(run, houses):
     houses(h1="", h2="")
-    assert "about 1 of the 197 labels" in run(LINE).out
+    run(LINE)
+    assert 197 * Project.open("out").errors_given.estimate == pytest.approx(1, abs=0.5)

@@ -1,10 +1,10 @@
 import os
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from sklearn_noisyml import Project
 from sklearn_noisyml.datasets import make_votes
 
 FILES = [
@@ -118,8 +118,8 @@ def test_a_single_error_that_a_check_found_is_counted(run):
     rows = "".join(f"i{item},{who},{'ab'[item % 2]}\n" for item in range(49) for who in "xyz")
     Path("votes.csv").write_text("item,annotator,label\n" + rows)
     Path("checked.csv").write_text("item,checked\ni0,b\ni1,b\ni2,a\n")
-    said = run("votes votes.csv --checked checked.csv -o out").out
-    assert re.search(r"of the 49 majority labels \(.*at least 2%", said)
+    run("votes votes.csv --checked checked.csv -o out")
+    assert Project.open("out").errors_given.low == pytest.approx(1 / 49)
 
 
 def test_all_digits_of_a_rating_are_written(run):
