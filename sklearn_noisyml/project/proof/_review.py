@@ -12,7 +12,7 @@ from ._attempt import ABANDONED, DRAWING, Attempt
 from ._checks import Answer, Checks
 from ._count import Labelling, calibrated, count_errors
 from ._figures import standing_of
-from ._queue import mixed
+from ._queue import mixed, random_places
 from ._sample import Sample, reach, samples_of
 from ._standing import Standing
 from ._target import Target
@@ -53,7 +53,7 @@ class Review:
         random = self._random_rows[is_free[self._random_rows]][:n_more].tolist()
         chosen = self._chosen_rows[is_free[self._chosen_rows]][:n_more].tolist()
         n_asked = int((self.checks.is_answered | (self.checks.is_open & ~is_free)).sum())
-        return dict(kept) | mixed(chosen, random, n_asked, n_more)
+        return dict(kept) | mixed(chosen, random, random_places(n_asked, n_more, apply=self.apply))
 
     def random_checks(self, n: int, *, skip: Collection[int] = ()) -> dict[int, bool]:
         """The next rows of the random sample alone."""

@@ -20,11 +20,12 @@ def test_the_ranges_cover_the_truth_although_the_model_sees_only_some_errors(sim
     assert n_missed.max() <= binom.ppf(0.995, 100, 0.05)
 
 
-def test_in_a_large_table_the_range_is_jeffreyss(simulate):
+def test_in_a_large_table_the_limits_are_clopper_and_pearsons_and_jeffreyss(simulate):
     simulation = simulate(50_000, 10_000)
     asked = simulation.review.random_checks(100)
     standing = simulation.answer(list(asked), asked=asked).standing
-    limits = beta.ppf([0.025, 0.975], standing.n_mended + 0.5, 100 - standing.n_mended + 0.5)
+    n_wrong = standing.n_mended
+    limits = [beta.ppf(0.025, n_wrong, 101 - n_wrong), beta.ppf(0.975, n_wrong + 0.5, 100.5 - n_wrong)]
     assert standing.errors_given[1:] == pytest.approx(limits, abs=0.003)
 
 
