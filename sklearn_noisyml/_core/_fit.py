@@ -68,7 +68,12 @@ def fit_core(
     plain = VoteModel(evidence.tables, None, group, correlation)
     models = [replace(plain, skill=evidence.skill), plain] if is_cautious else [plain]
 
-    beliefs = [softmax(model.logits(votes, guessing.scores)) for model in models]
+    if votes.n_annotators == 1:  # caution does not discount a lone vote
+        beliefs = [guessing.lone_belief(votes)] * len(models)
+    else:
+        beliefs = [softmax(model.logits(votes, guessing.scores)) for model in models]
+    if (votes.gold < 0).all():
+        return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence, None, None)
     gold = learn_from_gold(votes, models, beliefs, guessing.scores, scores, opinions)
     return Fit(
         gold.models[0], gold.beliefs[0], gold.beliefs[-1], guessing, evidence, gold.problem, gold.suspicion

@@ -20,13 +20,31 @@ from ._vote_matrix import VoteMatrix, blocks, indicator, normalize, softmax, tot
 
 
 @dataclass(frozen=True)
+class WeighedScores:
+    """The sources' scores, with the slopes and offsets that turn them into a log-likelihood."""
+
+    sources: np.ndarray  # (n_sources, n_items, n_questions, n_answers)
+    slopes: np.ndarray  # (n_sources, n_questions)
+    offsets: np.ndarray  # (n_questions, n_answers)
+
+    def logits(self, items: slice) -> np.ndarray:
+        first, *others = self.sources[:, items]
+        slopes = self.slopes[..., None].astype(first.dtype)
+        logits = slopes[0] * first
+        for slope, source in zip(slopes[1:], others, strict=True):
+            logits += slope * source
+        logits += self.offsets.astype(first.dtype)
+        return logits
+
+
+@dataclass(frozen=True)
 class Guessing:
     """The fitted noise, and what the scores say."""
 
     noise: np.ndarray  # (n_questions, n_answers, n_answers): P(answer | truth), with the answer in the rows
     shares: np.ndarray  # (n_questions, n_answers): of the true answers
     care: np.ndarray  # (n_annotators,): the log of the factor by which each guesses less than is usual
-    scores: np.ndarray | None = None  # the log-likelihood of each item's scores, in the shape of a belief
+    weighed: WeighedScores | None = None
     gain: float = 0.0  # in the log-likelihood of all votes, over scores that say nothing
     resolution: float = 1.0
 
@@ -34,6 +52,28 @@ class Guessing:
     def precision(self) -> np.ndarray:
         """P(truth | answer), with the answer in the rows."""
         return normalize(self.noise * self.shares[:, None])
+
+    @cached_property
+    def scores(self) -> np.ndarray | None:
+        """The log-likelihood of each item's scores, in the shape of a belief."""
+        return None if self.weighed is None else self.weighed.logits(slice(None))
+
+    def lone_belief(self, votes: VoteMatrix) -> np.ndarray:
+        """The posterior where there is only one annotator: Bayes's rule, on a few rows at a time."""
+        n_items, n_questions, n_answers = votes.shape
+        # The table has a row for each response, and then one for each question that has no vote.
+        table = np.log(
+            np.vstack([self.precision[votes.responses.question, votes.responses.answer], self.shares])
+        )
+        row = np.tile(len(votes.responses.answer) + np.arange(n_questions), (n_items, 1))
+        row[votes.n_votes > 0] = votes.matrix.indices
+        if self.weighed is None:
+            return softmax(table[row])
+        table = table.astype(self.weighed.sources.dtype)
+        belief = np.empty(votes.shape)
+        for items in blocks(n_items, n_questions * n_answers):
+            softmax(self.weighed.logits(items) + table[row[items]], out=belief[items])
+        return belief
 
     def belief(self, votes: VoteMatrix, shares: sparse.csr_array) -> np.ndarray:
         """The mean over an item's `shares` of the posterior that each answer gives alone; 0 without votes."""
@@ -89,12 +129,11 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     by_question = indicator(sample.question, n_questions).T * sample.weight
     shares = normalize(by_question @ fit.truth + votes.voted)
     slopes, offsets = link.link(fit.link)
-    logits = np.einsum("mq,miqk->iqk", slopes.astype(scores.dtype), scores)
-    logits += (offsets - np.log(shares)).astype(scores.dtype)
+    weighed = WeighedScores(scores, slopes, offsets - np.log(shares))
     care = -is_person * fit.annotators[:, 0]
     care -= np.average(care[sample.annotator], weights=sample.weight)
     gain = (chance_cost - fit.cost) / fraction
-    return Guessing(likelihood.noise(fit.odds), shares, care, logits, gain, resolution)
+    return Guessing(likelihood.noise(fit.odds), shares, care, weighed, gain, resolution)
 
 
 def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
@@ -109,11 +148,12 @@ def _resolution(scores: np.ndarray, weight: np.ndarray) -> float:
 
 def _affinity(votes: VoteMatrix, scores: np.ndarray, link: ScoreTerms) -> np.ndarray:
     """By answer and truth: how much likelier than usual the answer is where the scores name that truth."""
-    slopes = (1 / link.scale).astype(scores.dtype)
-    centre = (slopes @ link.centre[:, 0]).astype(scores.dtype)
+    standardised = WeighedScores(
+        scores, 1 / link.scale[:, None], -np.tensordot(1 / link.scale, link.centre, 1)
+    )
     named = np.empty(len(votes.weight), dtype=np.intp)
     for items in blocks(len(named), votes.n_answers):
-        named[items] = np.argmax(np.einsum("m,mik->ik", slopes, scores[:, items, 0]) - centre, axis=1)
+        named[items] = standardised.logits(items)[:, 0].argmax(axis=1)
     counts = (votes.shares.T * votes.weight @ indicator(named, votes.n_answers)).toarray()
     even = np.tile(counts.sum(axis=0), (votes.n_answers, 1))
     for table in (counts, even):

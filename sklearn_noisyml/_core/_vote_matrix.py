@@ -183,17 +183,18 @@ def blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Turn `logits` into probabilities, in place."""
+def softmax(logits: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Turn `logits` into probabilities, in place or into `out`. Either way `logits` is overwritten."""
     flat = logits.reshape(-1, logits.shape[-1])
+    result = flat if out is None else out.reshape(flat.shape)
     # NumPy is slow along a short last axis.
     order: Literal["F", "C"] = "F" if flat.shape[1] ** 2 < _BLOCK else "C"
     for rows in blocks(*flat.shape):
         block = np.asarray(flat[rows], order=order)
         block -= block.max(axis=1, keepdims=True)
-        np.exp(block, out=block)
-        np.multiply(block, 1 / block.sum(axis=1, keepdims=True), out=flat[rows])
-    return flat.reshape(logits.shape)
+        block = np.exp(block, out=block).astype(result.dtype, copy=False)
+        np.multiply(block, 1 / total(block)[:, None], out=result[rows])
+    return result.reshape(logits.shape)
 
 
 def impose_gold(belief: np.ndarray, gold: np.ndarray) -> np.ndarray:

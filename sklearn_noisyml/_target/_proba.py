@@ -13,6 +13,7 @@ from ._labels import LabelTarget
 from ._names import are_names, name_positions, order_by_name
 
 _ROUNDING = 0.005  # per entry: probabilities are often saved with two decimals
+_ENOUGH_ROWS = 5000  # to see a plain mistake in; a large table is checked on every few rows
 
 
 def read_proba(proba: Any, target: LabelTarget) -> np.ndarray:
@@ -98,11 +99,10 @@ def _in_order(values: np.ndarray, columns: list[Any], classes: np.ndarray, is_ta
 
 def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarray) -> None:
     """Refuse columns without names if the labels say that they stand in another order than the classes."""
-    is_known = target.answers[:, 0] >= 0
+    rows = _some_of(np.flatnonzero(target.answers[:, 0] >= 0))
     classes = target.names[is_held]
-    if not (is_known.all() and is_held.all()):  # a copy of a large table takes longer than the fit
-        proba = proba[np.ix_(is_known, is_held)]
-    given = (np.cumsum(is_held) - 1)[target.answers[is_known, 0]]
+    proba = proba[rows] if is_held.all() else proba[np.ix_(rows, is_held)]
+    given = (np.cumsum(is_held) - 1)[target.answers[rows, 0]]
 
     counts = np.zeros((len(classes), len(classes)))
     np.add.at(counts, (proba.argmax(axis=1), given), 1)
@@ -124,9 +124,9 @@ def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarr
 
 def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) -> None:
     """Warn if `proba` repeats the answers `given`, which are -1 where unknown, as no held-out model would."""
-    known = given >= 0
-    agrees = (proba > 0.5) == given if is_tags else proba.argmax(axis=1)[:, None] == given
-    rows = (agrees | ~known).all(axis=1)[known.any(axis=1)]
+    labelled = _some_of(np.flatnonzero((given >= 0).any(axis=1)))
+    predicted = proba[labelled] > 0.5 if is_tags else proba[labelled].argmax(axis=1)[:, None]
+    rows = ((predicted == given[labelled]) | (given[labelled] < 0)).all(axis=1)
     if len(rows) >= 30 and rows.mean() >= 0.99:
         warnings.warn(
             f"proba agrees with {rows.mean():.1%} of the labels, as if the model had predicted its own "
@@ -134,3 +134,7 @@ def warn_if_memorised(proba: np.ndarray, given: np.ndarray, *, is_tags: bool) ->
             "of cross_val_predict(model, X, y, method='predict_proba').",
             stacklevel=4,
         )
+
+
+def _some_of(rows: np.ndarray) -> np.ndarray:
+    return rows[:: max(1, len(rows) // _ENOUGH_ROWS)]

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from sklearn_noisyml import Consensus, DawidSkene, Votes
-from sklearn_noisyml._core import NoiseForm, _priors, fit_core
+from sklearn_noisyml._core import NoiseForm, _priors, fit_core, make_vote_matrix
 from sklearn_noisyml._core._likelihood import Likelihood, Sample
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
@@ -108,3 +108,21 @@ def test_the_manual_lists_every_prior_with_its_value():
     page = (Path(__file__).parents[2] / "doc" / "math" / "priors.rst").read_text(encoding="utf-8")
     listed = {name: float(value) for name, value in re.findall(r"^``([A-Z_]+)``\s+(\S+)", page, re.MULTILINE)}
     assert listed == {name: value for name, value in vars(_priors).items() if name.isupper()}
+
+
+@pytest.mark.parametrize("n_questions", [1, 3])
+def test_the_belief_from_lone_votes_is_the_general_one(n_questions):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=(200, n_questions))
+    answers = np.where(rng.random(truth.shape) < 0.1, -1, truth ^ (rng.random(truth.shape) < 0.1))
+    votes = make_vote_matrix(
+        np.arange(200),
+        np.zeros(200, dtype=int),
+        answers,
+        n_annotators=1,
+        n_answers=2,
+        gold=np.full(truth.shape, -1),
+        weight=np.ones(200),
+    )
+    fit = fit_core(votes, 2 * np.eye(2)[truth] + rng.normal(size=(2, *truth.shape, 2)))
+    assert_allclose(fit.belief, softmax(fit.model.logits(votes, fit.guessing.scores), axis=-1))
