@@ -10,7 +10,8 @@ from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.metaestimators import available_if
 
-from ._target import match_ids
+from ._result import HoldsResult
+from ._target import match_ids, with_ids_of
 from .noise import NoisyLabelTransformer
 
 __all__ = ["Pipeline", "make_pipeline"]
@@ -111,6 +112,8 @@ class Pipeline(pipeline.Pipeline):
 
     def _fit_with_noise(self, method: str, X: Any, y: Any, params: dict[str, Any]) -> Any:
         y, params = _matched(X, y, params)
+        if self.steps and isinstance(self.steps[-1][1], HoldsResult):
+            y = with_ids_of(X, y)  # so that its reports can name the items
         cuts = [index for index, (_, step) in enumerate(self.steps) if _is_noise(step)]
         if not cuts:
             return getattr(super(), method)(X, y, **params)

@@ -100,6 +100,16 @@ def test_routed_gold_is_matched_before_a_scaler():
         assert_array_equal(model.fit(X, Y.to_numpy(), gold=shuffled(GOLD))[-1].labels_, expected)
 
 
+@pytest.mark.parametrize("y", [Y.to_numpy(), Y.tolist(), Y.reset_index(drop=True), TAGS.to_numpy()])
+def test_the_reports_behind_a_scaler_name_the_ids_of_X(y):
+    model = make_pipeline(StandardScaler(), DenoisedClassifierCV(LogisticRegression(), **PLAIN)).fit(X, y)
+    assert set(label_error_report(model)["item"]) == set(IDS)
+
+
+def test_empty_gold_is_no_gold():
+    assert_array_equal(FITS["majority"](pd.Series(dtype=object)).labels_, FITS["majority"](None).labels_)
+
+
 def test_weights_and_groups_in_any_order():
     by_row = {
         "sample_weight": pd.Series(np.arange(120) % 3, IDS),

@@ -6,7 +6,7 @@ classes, tags or numbers.
 
 from ._base import Target
 from ._gold import gold_entries, gold_labels, read_gold
-from ._ids import item_ids, match_ids
+from ._ids import item_ids, match_ids, with_ids_of
 from ._kinds import Kind, by_answer, by_column, decisions, probabilities
 from ._labels import ClassTarget, LabelTarget, TagTarget, target_of_matrix
 from ._matrices import dense_labels, label_matrix, labelled_weight, stratified_order
@@ -65,4 +65,5 @@ __all__ = [
     "target_of_matrix",
     "tidy_csr",
     "warn_if_memorised",
+    "with_ids_of",
 ]

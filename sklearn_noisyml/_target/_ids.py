@@ -19,7 +19,7 @@ from ..votes._votes import at_rows
 
 
 @dataclass(frozen=True)
-class _Ids:
+class _ArgumentIds:
     """The ids of one argument."""
 
     argument: str
@@ -39,11 +39,13 @@ def match_ids(**arguments: Any) -> list[Any]:
     scikit-learn. Gold and votes may leave items out. A name may have a pipeline's prefix, as in `step__gold`.
     """
     matched = []
-    earlier: list[_Ids] = []
+    earlier: list[_ArgumentIds] = []
     for argument, data in arguments.items():
         is_gold = argument.rpartition("__")[2] == "gold"
         if is_gold and isinstance(data, Mapping):
             data = pd.Series(dict(data), dtype=object).rename_axis("item")
+        if is_gold and isinstance(data, pd.Series | pd.DataFrame) and len(data) == 0:
+            data = None  # nothing has been checked yet
         own = _ids_of(data, argument)
         if own is not None and earlier:
             if argument == "y" and not isinstance(data, Votes):
@@ -65,15 +67,25 @@ def item_ids(n_items: int, *candidates: Any) -> np.ndarray:
     return min(found, key=lambda ids: ids.are_row_numbers).index.to_numpy(copy=True)
 
 
-def _ids_of(data: Any, argument: str) -> _Ids | None:
+def with_ids_of(X: Any, y: Any) -> Any:
+    """A plain `y` under the ids of X, if X has some and `y` has none."""
+    ids = _ids_of(X, "X")
+    if ids is None or ids.are_row_numbers or not isinstance(y, np.ndarray | list | pd.Series | pd.DataFrame):
+        return y
+    if isinstance(y, np.ndarray | list):
+        y = pd.DataFrame(y) if np.asarray(y, dtype=object).ndim == 2 else pd.Series(y)
+    return y.set_axis(X.index) if numbers_the_rows(y.index) and len(y) == len(X) else y
+
+
+def _ids_of(data: Any, argument: str) -> _ArgumentIds | None:
     if isinstance(data, Votes):
-        return _Ids(argument, pd.Index(data.items, tupleize_cols=False), data._has_row_numbers)
+        return _ArgumentIds(argument, pd.Index(data.items, tupleize_cols=False), data._has_row_numbers)
     if isinstance(data, pd.Series | pd.DataFrame):
-        return _Ids(argument, data.index.to_flat_index(), numbers_the_rows(data.index))
+        return _ArgumentIds(argument, data.index.to_flat_index(), numbers_the_rows(data.index))
     return None
 
 
-def _follow(data: Any, own: _Ids, earlier: list[_Ids], *, may_lack: bool) -> Any:
+def _follow(data: Any, own: _ArgumentIds, earlier: list[_ArgumentIds], *, may_lack: bool) -> Any:
     """`data` with one row for each item of the `earlier` arguments."""
     if any(ids.are_row_numbers == own.are_row_numbers and ids.index.equals(own.index) for ids in earlier):
         return data
@@ -89,7 +101,7 @@ def _follow(data: Any, own: _Ids, earlier: list[_Ids], *, may_lack: bool) -> Any
     return data.reset_index(drop=True).reindex(positions).set_axis(index)
 
 
-def _positions(own: _Ids, leader: _Ids, *, may_lack: bool) -> np.ndarray | None:
+def _positions(own: _ArgumentIds, leader: _ArgumentIds, *, may_lack: bool) -> np.ndarray | None:
     """Where each of the leader's items stands in `own`, or -1. None if the rows are matched by position."""
     held, wanted = _comparable(own.index, leader.index)
     if held.equals(wanted):
@@ -125,7 +137,7 @@ def _positions(own: _Ids, leader: _Ids, *, may_lack: bool) -> np.ndarray | None:
     return held.get_indexer(wanted)
 
 
-def _n_shared(one: _Ids, other: _Ids) -> int:
+def _n_shared(one: _ArgumentIds, other: _ArgumentIds) -> int:
     first, second = _comparable(one.index, other.index)
     return int(first.isin(second).sum())
 
@@ -152,13 +164,13 @@ def _spelled_like(index: pd.Index, model: pd.Index) -> np.ndarray:
     return (index.astype(str) if _is_text(model) else index).to_numpy(copy=True)
 
 
-def _drop_ids(own: _Ids, leader: _Ids) -> str:
+def _drop_ids(own: _ArgumentIds, leader: _ArgumentIds) -> str:
     """The advice by which the rows are matched by position. Votes cannot do without their ids."""
     argument = leader.argument if own.argument == "y" else own.argument
     return f"pass {argument}.to_numpy()"
 
 
-def _shuffled_numbers_message(own: _Ids, leader: _Ids) -> str:
+def _shuffled_numbers_message(own: _ArgumentIds, leader: _ArgumentIds) -> str:
     numbered, shuffled = (own, leader) if own.are_row_numbers else (leader, own)
     return (
         f"{numbered.argument} has no ids but the numbers of its rows, and {shuffled.argument} holds the same "
@@ -168,7 +180,7 @@ def _shuffled_numbers_message(own: _Ids, leader: _Ids) -> str:
     )
 
 
-def _strangers_message(own: _Ids, leader: _Ids, strangers: pd.Index) -> str:
+def _strangers_message(own: _ArgumentIds, leader: _ArgumentIds, strangers: pd.Index) -> str:
     remedy = "build the votes with items=X.index" if own.argument == "y" else "reindex it to the items' ids"
     message = (
         f"{own.argument} holds the ids {listing(strangers, 3)}, which are not among those of "
@@ -180,7 +192,7 @@ def _strangers_message(own: _Ids, leader: _Ids, strangers: pd.Index) -> str:
     return message
 
 
-def _warn_if_reordered(y: _Ids, X: _Ids) -> None:
+def _warn_if_reordered(y: _ArgumentIds, X: _ArgumentIds) -> None:
     held, wanted = _comparable(y.index, X.index)
     if len(held) != len(wanted) or held.equals(wanted):
         return

@@ -17,7 +17,7 @@ from .._target import dense_labels, label_matrix, match_ids, match_tags, read_go
 from ..votes import Votes
 from ..votes._encode import as_classes, listing, more_classes
 from ._score_test import normal_quantile, stratified_mean
-from ._stratified import Entries, estimate_with_interval
+from ._stratified import YesOrNo, estimate_with_interval
 
 # Each of these is hits / ((1 − ρ) · predicted positives + ρ · true positives), with this ρ.
 _RECALL_SHARE = {"precision": 0.0, "recall": 1.0, "f1": 0.5}
@@ -169,7 +169,7 @@ def audited_difference(
     return _audit(labels, metric, confidence_level)
 
 
-class _Labels(NamedTuple):
+class _Audit(NamedTuple):
     """Boolean matrices of tags, where `classes` is None, or else columns of positions in the classes."""
 
     given: np.ndarray
@@ -179,7 +179,7 @@ class _Labels(NamedTuple):
     classes: Any
 
 
-def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScore:
+def _audit(labels: _Audit, metric: str, confidence_level: float) -> AuditedScore:
     lowest = 1.0 - len(labels.predictions)
     for argument, predicted in labels.predictions.items():
         if _holds_gold(predicted, [labels.given], labels, FALSE_SUSPICION):
@@ -214,7 +214,7 @@ def _audit(labels: _Labels, metric: str, confidence_level: float) -> AuditedScor
     return AuditedScore(*(found or (0.0, lowest, 1.0)))
 
 
-def _holds_gold(answers: np.ndarray, others: Iterable[np.ndarray], labels: _Labels, level: float) -> bool:
+def _holds_gold(answers: np.ndarray, others: Iterable[np.ndarray], labels: _Audit, level: float) -> bool:
     """Whether `answers` match all the gold, and differ from `others` at another rate where there is none."""
     if not np.array_equal(answers[labels.sample], labels.truth):
         return False
@@ -228,7 +228,7 @@ def chance_if_random(is_member: np.ndarray, sample: np.ndarray) -> float:
     return float(2 * min(draws.cdf(n_drawn), draws.sf(n_drawn - 1)))
 
 
-def _accuracy(labels: _Labels, confidence_level: float) -> AuditedScore:
+def _accuracy(labels: _Audit, confidence_level: float) -> AuditedScore:
     """The mean of what each item adds, in strata by what it would add if its given label were true."""
     first, *others = labels.predictions.values()
 
@@ -245,7 +245,7 @@ def _accuracy(labels: _Labels, confidence_level: float) -> AuditedScore:
     return AuditedScore(*stratified_mean(strata, guess, labels.sample, truth, bounds, z))
 
 
-def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
+def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Audit:
     scale = y_noisy.scale if isinstance(y_noisy, Votes) else "nominal"
     if scale == "interval":
         raise ValueError(
@@ -272,7 +272,7 @@ def _read(y_noisy: Any, predictions: dict[str, Any], gold: Any) -> _Labels:
         classes, truth = read_gold(gold, _classes(y_noisy, arrays), len(given), is_tags=False, scale=scale)
         arrays = {name: _positions(y, classes) for name, y in arrays.items()}
     sample = sampled_rows(truth >= 0)
-    return _Labels(arrays.pop("y_noisy"), arrays, sample, truth[sample], classes)
+    return _Audit(arrays.pop("y_noisy"), arrays, sample, truth[sample], classes)
 
 
 def _classes(y_noisy: Any, arrays: dict[str, np.ndarray]) -> np.ndarray:
@@ -301,7 +301,7 @@ def _positions(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return np.array([position[label] for label in seen.tolist()])[codes, None]
 
 
-def _groups(labels: _Labels) -> dict[str, np.ndarray]:
+def _groups(labels: _Audit) -> dict[str, np.ndarray]:
     """The kinds of item that a sample which is not random is likely to favour."""
     named = {"y_noisy": labels.given, **labels.predictions}
     return {
@@ -347,7 +347,7 @@ def warn_unless_random(groups: dict[str, np.ndarray], sample: np.ndarray, stackl
             return
 
 
-def _warn_of_rare_classes(entries: Entries) -> None:
+def _warn_of_rare_classes(entries: YesOrNo) -> None:
     sizes = np.maximum(entries.given.sum(axis=0), entries.predicted.sum(axis=0))
     expected = sizes * len(entries.sample) / len(entries.given)
     if (
@@ -362,7 +362,7 @@ def _warn_of_rare_classes(entries: Entries) -> None:
         )
 
 
-def _as_entries(labels: _Labels, metric: str) -> Entries:
+def _as_entries(labels: _Audit, metric: str) -> YesOrNo:
     """Turn the labels into the yes-or-no entries that `metric` counts."""
     classes = labels.classes
     if classes is None:
@@ -383,4 +383,4 @@ def _as_entries(labels: _Labels, metric: str) -> Entries:
     given, truth, first, *others = (
         y == yes for y in (labels.given, labels.truth, *labels.predictions.values())
     )
-    return Entries(given, first, labels.sample, truth, classes is not None, *others)
+    return YesOrNo(given, first, labels.sample, truth, classes is not None, *others)

@@ -18,7 +18,7 @@ from ._disagreement import answer_counts
 from ._score_test import normal_quantile, stratified_mean
 
 
-class _Labels(NamedTuple):
+class _Guesses(NamedTuple):
     names: np.ndarray  # the classes or tags
     guesses: Iterator[np.ndarray]  # for each of them, every item's probability or share of votes, or NaN
     truth: np.ndarray  # as read_gold gives it
@@ -113,7 +113,7 @@ def _strata(guess: np.ndarray) -> np.ndarray:
     return strata
 
 
-def _read(y_noisy: Any, gold: Any) -> _Labels:
+def _read(y_noisy: Any, gold: Any) -> _Guesses:
     if isinstance(y_noisy, Votes):
         return _read_votes(y_noisy, gold)
     shape = y_noisy.shape if hasattr(y_noisy, "shape") else np.asarray(y_noisy, dtype=object).shape
@@ -135,7 +135,7 @@ def _holds_tags(gold: Any, n_items: int) -> bool:
     return entries.shape[1] >= 2 if entries.ndim == 2 else not all(map(np.isscalar, entries[known]))
 
 
-def _read_votes(votes: Votes, gold: Any) -> _Labels:
+def _read_votes(votes: Votes, gold: Any) -> _Guesses:
     if votes.scale == "interval":
         raise ValueError(
             "y_noisy holds numbers on an interval scale, which has no classes. Use audited_mean, or build "
@@ -149,10 +149,10 @@ def _read_votes(votes: Votes, gold: Any) -> _Labels:
     counts, n_votes = answer_counts(with_classes(votes, names))
     counts, n_votes = counts.tocsc(), np.where(n_votes > 0, n_votes, np.nan)
     guesses = (counts[:, [column]].toarray()[:, 0] / n_votes for column in range(len(names)))
-    return _Labels(names, guesses, truth, is_tags)
+    return _Guesses(names, guesses, truth, is_tags)
 
 
-def _read_table(table: Any, gold: Any) -> _Labels:
+def _read_table(table: Any, gold: Any) -> _Guesses:
     """Probabilities by class, or a matrix of tags. Only the gold can tell which."""
     frame = pd.DataFrame(table.toarray() if sparse.issparse(table) else np.asarray(table))
     columns = as_classes(getattr(table, "columns", frame.columns))
@@ -174,6 +174,6 @@ def _read_table(table: Any, gold: Any) -> _Labels:
             f"0 to {len(columns) - 1}. Pass a DataFrame whose columns are named after the classes."
         )
     by_name = dict(zip(columns.tolist(), proba.T, strict=True))
-    return _Labels(
+    return _Guesses(
         names, (by_name.get(name, np.zeros(len(frame))) for name in names.tolist()), truth, is_tags
     )

@@ -13,7 +13,7 @@ import numpy as np
 from ._score_test import free_draws, normal_quantile, upper_limit
 
 
-class Entries(NamedTuple):
+class YesOrNo(NamedTuple):
     given: np.ndarray  # (n_rows, n_columns), boolean
     predicted: np.ndarray  # likewise
     sample: np.ndarray  # positions of rows
@@ -50,7 +50,7 @@ class _Score(NamedTuple):
 
 
 def estimate_with_interval(
-    entries: Entries, recall_share: float, confidence_level: float, *, is_macro: bool
+    entries: YesOrNo, recall_share: float, confidence_level: float, *, is_macro: bool
 ) -> tuple[float, float, float] | None:
     """The estimate and its limits, or None if a score is 0 / 0."""
     known = [part for part in (entries.given, entries.predicted, entries.baseline) if part is not None]
