@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from sklearn_noisyml import Project
 from sklearn_noisyml.datasets import make_votes
