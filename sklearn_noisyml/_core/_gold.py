@@ -13,7 +13,7 @@ from scipy import sparse
 from .._stored import part
 from . import _gold_priors as gold_priors
 from . import _priors as priors
-from ._regression import HEAVY_TAILS, Term, fit_softmax
+from ._regression import Term, fit_softmax
 from ._vote_matrix import VoteMatrix, impose_gold, indicator, softmax
 
 _DOUBTS = np.linspace(0, 1, 101)  # at which the reach of the gold is tabulated
@@ -115,7 +115,7 @@ def _slope_term(clues: Sequence[Clue]) -> Term:
     design = np.column_stack([clue.values.ravel() for clue in clues])
     spread = np.array([clue.spread for clue in clues])
     lowest = np.array([clue.lowest - clue.expected for clue in clues])
-    return Term(design, spread, lowest, HEAVY_TAILS)
+    return Term(design, spread, lowest, priors.HEAVY_TAILS)
 
 
 def _vote_terms(checked: VoteMatrix, power: float) -> tuple[list[Term], list[np.ndarray]]:
@@ -124,7 +124,7 @@ def _vote_terms(checked: VoteMatrix, power: float) -> tuple[list[Term], list[np.
     spreads = [priors.GOLD_SPREAD, priors.GOLD_SPREAD, priors.GOLD_TRUST_SPREAD, priors.GOLD_SPREAD]
     columns = [np.unique(design.indices) for design in designs]
     terms = [
-        Term(design[:, seen], spread, freedom=HEAVY_TAILS)
+        Term(design[:, seen], spread, freedom=priors.HEAVY_TAILS)
         for design, seen, spread in zip(designs, columns, spreads, strict=True)
     ]
     return terms, columns

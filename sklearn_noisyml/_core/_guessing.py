@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from . import _priors as priors
-from ._likelihood import Likelihood, Sample
+from ._likelihood import Likelihood, VoteSample
 from ._noise_fit import fit_noise
 from ._noise_prior import NoiseForm, noise_levels
 from ._regression import Term, fit_softmax
@@ -99,7 +99,7 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     if not len(scores) or not votes.n_voted:
         return prior_guessing(votes)
     _, n_questions, n_answers = votes.shape
-    sample = Sample.of(votes)
+    sample = VoteSample.of(votes)
     resolution = _resolution(sample.take(scores), sample.weight)
     scores = with_other_tags(votes, scores)
     # The model is only roughly right, so its priors keep some weight however many items there are.

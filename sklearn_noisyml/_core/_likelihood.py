@@ -15,7 +15,7 @@ _NEVER = 1e-12  # keeps the logarithm of an impossible error finite
 _LARGEST_LOG = 30  # keeps the exponential finite during the search
 
 
-class Sample(NamedTuple):
+class VoteSample(NamedTuple):
     """Single votes, each with its share of its item's weight."""
 
     row: np.ndarray
@@ -25,7 +25,7 @@ class Sample(NamedTuple):
     weight: np.ndarray
 
     @classmethod
-    def of(cls, votes: VoteMatrix) -> "Sample":
+    def of(cls, votes: VoteMatrix) -> "VoteSample":
         share = votes.voted_weight / (votes.matrix.sum(axis=1).reshape(votes.gold.shape) + 1e-300)
         each = votes.weighted(share).tocoo()
         kept = sample_rows(each.data, *votes.shape[1:])
@@ -45,7 +45,7 @@ class Likelihood:
 
     def __init__(
         self,
-        sample: Sample,
+        sample: VoteSample,
         link: ScoreTerms,
         voted: np.ndarray,
         form: NoiseForm,

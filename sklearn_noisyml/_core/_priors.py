@@ -1,53 +1,68 @@
-"""Every statistical constant of the models of labels, votes and ratings, with its source.
+"""Every statistical constant of the models of labels, votes and numbers, with its source and its one meaning.
 
-*Fitted* values are chosen across the real sets by ``python -m benchmarks.priors``. *Set* values are those
-that the real sets hardly tell apart, and were set on simulations. doc/math/ has the formulas. Read them as
-``priors.NAME`` at the moment of use, so that the refit can try other values.
+*Fitted* values were chosen across the real sets, and ``python -m benchmarks.priors`` tries others. *Set*
+values were chosen on simulations, with the real sets' scores in sight. doc/math/ has the formulas. Read them
+as ``priors.NAME`` at the moment of use, so that the benchmark can change them.
 """
 
-# Evidence from scores.
+HEAVY_TAILS = 3  # Customary. The degrees of freedom of a prior that lets a few coefficients stand out.
+PRIOR_VOTES = 5  # Set. An estimate from the whole crowd counts as this many votes of each annotator.
+
+# Held-out scores.
+LEAST_PROBABILITY = 0.0001  # Set. A classifier's probabilities are kept this far from 0 and 1.
+CERTAIN_LOGIT = 3.0  # Set. A probability of exactly 1 counts as at least this logit.
+NEGLIGIBLE_ANSWER = 0.05  # Set. An answer that is less likely than this gets no training row.
+SURE_ENOUGH = 0.7  # Set. A row that is less sure of its class than this is left out of the final training.
+NEIGHBOURS = 40  # Set. The number of nearest items that score an item; the farther ones count for less.
+DISCRIMINANT_SHRINKAGE = 0.5  # Set. How far the linear discriminant's covariance is shrunk toward a sphere.
+SLOPE_SPREAD = 10.0  # Set. The spread of the slope of standardised scores.
+SOURCE_SPREAD = 0.1  # Fitted. How far one classifier's slope may lie from their common one.
+OFFSET_ITEMS = 5  # Set. Where classes have fewer items than this, their offsets get a narrower prior.
+
+# The noise, as the scores show it.
 GUESS_RATE = 0.15  # Fitted. The share of labels that are expected to be guesses.
-LEAST_GUESSES = 0.007  # Set. Odds of a guess that even the most careful labels keep.
+LEAST_GUESSES = 0.007  # Set. The odds of a guess that even the most careful labels keep.
 NOISE_SPREAD = 2.0  # Fitted. The spread of the log-odds of a guess, if the scores are perfect.
-LEVEL_SPREAD = 0.5  # Fitted. That within one level of the noise, as a share of NOISE_SPREAD.
-CLASS_SPREAD = 0.5  # Fitted. That between the classes, as a share of NOISE_SPREAD.
-ANNOTATOR_SPREAD = 2.0  # Set. That between the annotators, if the scores are perfect.
-RARE_TAGS = 0.33  # Set. The share of the tags that may be so rare that flips make up nearly all of them.
-FLIP_SPREAD = 0.02  # Set. The spread of the log-odds of a flip within one level of the noise.
-FLIP_DOUBT = 6  # Set. The prior odds of flips are the scores' strength to this power.
+LEVEL_SPREAD = 0.5  # Fitted. Their spread within one level of the noise, as a share of NOISE_SPREAD.
+CLASS_SPREAD = 0.5  # Fitted. Their spread between the classes, as a share of NOISE_SPREAD.
+ANNOTATOR_SPREAD = 2.0  # Set. Their spread between the annotators, if the scores are perfect.
+RELIABLE_ITEMS = 2000  # Fitted. More items than this do little to overrule the priors.
+WEAK_GAIN = 25  # Set. Scores that raise the log-likelihood by this much are not called too weak.
+WEAK_SHARE = 0.1  # Set. Neither are scores that explain this share of the labels' entropy.
+COARSE_SCORES = 0.02  # Set. Scores that are less than certain on fewer items than this share get a warning.
+
+# The noise in tags.
+TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
 TAG_RARITY = -2.5  # Set. The expected mean of the log-odds of a set's true tags: one item in thirteen.
 TAG_RARITY_SPREAD = 1.5  # Set. How far that mean differs from set to set.
 TAG_UNEVENNESS = 1.2  # Set. The expected spread of those log-odds among a set's tags.
 TAG_UNEVENNESS_SPREAD = 0.3  # Set. How far the log of that spread differs from set to set.
-HEAVY_TAILS = 3  # Customary. The fewest degrees of freedom with which Student's t has a variance.
-RELIABLE_ITEMS = 2000  # Set. More items than this do little to overrule the priors.
-SLOPE_SPREAD = 10.0  # Set. The spread of the slope of standardised scores.
-OFFSET_ITEMS = 5  # Set. Classes with fewer items than this get a narrower prior on their offsets.
-SOURCE_SPREAD = 0.1  # Set. How far one classifier's slope may lie from their common one.
-TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
+RARE_TAGS = 0.33  # Set. The share of the tags that may be so rare that flips make up nearly all of them.
+FLIP_SPREAD = 0.02  # Set. The spread of the log-odds of a flip within one level of the noise.
+FLIP_DOUBT = 6  # Set. The prior odds of flips are the scores' strength to this power.
 
 # Evidence from votes.
-PRIOR_VOTES = 5  # Set. A pooled estimate counts as this many observations, where the next does not apply.
-TABLE_VOTES = 10  # Fitted. The crowd's accuracy counts as this many votes of each annotator.
-SEEN_ITEMS = 10  # Set. Items per class that keep the classes that someone saw near the usual shares.
-START_WEIGHT = 0.15  # Set. How much of an item with two votes stays at its starting belief.
+TABLE_VOTES = 10  # Fitted. The accuracy that is expected of an answer counts as this many votes for it.
+SEEN_ITEMS = 10  # Fitted. Everyone is taken to have seen this many more items per class, at the usual shares.
+START_WEIGHT = 0.15  # Fitted. How much of an item with two votes stays at its starting belief.
 RULE_POWER = 2  # Set. The higher, the more someone must keep to one answer to pass for a rule.
 
 # Caution.
 DISCOUNT = 2.0  # Fitted. The evidence of n votes is divided by 1 + DISCOUNT * (n - 1).
 COUNT_WEIGHT = 0.6  # Fitted. The slope of the weighted vote, which takes over from that evidence.
 SKILL_POWER = 2  # Fitted. In that vote, an annotator counts as their kappa to this power.
-LEAST_KAPPA = 0.01  # Set. Nobody counts as worse than this, so that no vote counts against its answer.
+LEAST_KAPPA = 0.01  # Set. Nobody's kappa is taken to be lower, so that no vote counts against its answer.
 SCORE_POWER = 0.25  # Set. The scores' evidence is divided by this power of the votes' divisor.
-RELATED_CORRELATION = 0.5  # Set. Of the errors of annotators whom the caller names as related.
+RELATED_CORRELATION = 0.5  # Set. The correlation of the errors of annotators who are named as related.
 
-# Annotators' accuracy.
-AGREEMENT_CHECKS = 2  # Set. With this many votes checked by gold, agreement counts half as much.
-FEATURE_SHARE = 0.3  # Set. The share of the rating that features take from agreement.
-PAIR_DOUBT = 0.15  # Set. The share of the doubt about who is wrong that each vote after the second leaves.
-PAIR_SHIFT = 1.65  # Set. In logits, how far the model may misjudge which of two annotators is right.
-FLATTERY_CHECKS = 5  # Set. With this many votes checked by gold, half of any flattery is corrected.
+# Annotators' accuracy, and the next vote.
+AGREEMENT_CHECKS = 2  # Set. Once gold checks this many of someone's votes, agreement counts half as much.
+FEATURE_SHARE = 0.3  # Set. Where there are features, agreement loses this share of its weight.
 SHARED_SHIFT = 0.55  # Set. In logits, how far the model may misjudge all votes of one annotator.
+PAIR_SHIFT = 1.65  # Set. In logits, how far it may misjudge which of two annotators is right.
+PAIR_DOUBT = 0.15  # Set. The share of that doubt that is left after each further vote.
+FLATTERY_CHECKS = 5  # Set. Once gold checks this many of someone's votes, half of any flattery is corrected.
+VOTES_AHEAD = 4  # Set. The gain of a vote looks this many votes ahead.
 
 # Gold.
 REACH_CHECKS = 5  # Set. With this many checks as sure as an item, half of what the gold taught holds for it.
@@ -64,18 +79,20 @@ GOLD_DOUBT = 80  # Set. Each of n checks counts as n / (n + GOLD_DOUBT), so a ha
 CHECK_FOCUS = 4  # Set. Suggested checks favour doubt to this power, and a check's reach falls by it.
 STRAY_GOLD = 0.02  # Set. The chance that a kind of check goes unrecorded, and the share that slips in.
 
-# Numbers.
-RATING_FREEDOM = 10  # Fitted. Of every Student's t. Fewer bring the consensus nearer to the median.
+# Several ratings of each item.
+RATING_FREEDOM = 10  # Fitted. The degrees of freedom of the noise. Fewer bring the consensus nearer a median.
 RATING_SHARED_ERROR = 0.3  # Set. The error that all raters share, over the items' standard deviation.
-RATING_GOLD_PENALTY = 15  # Fitted. Above RATING_FREEDOM, or one wrong check could move every item.
+RATING_GOLD_PENALTY = 15  # Fitted. The belief that nothing needs correcting counts as this many checks.
 RATING_WINSORISED = 0.05  # Customary. The share of items at each end that is clipped to measure spread.
 
 # One number per item.
 NUMBER_SWAP_RATE = 0.01  # Set. The expected odds of a number that belongs to another item.
-NUMBER_SLIP_RATE = 0.0002  # Set. Those of each slip of unit or sign.
-NUMBER_WILD_RATE = 0.0002  # Set. Those of a wild number, such as a placeholder.
+NUMBER_SLIP_RATE = 0.0002  # Set. The expected odds of each slip of unit or sign.
+NUMBER_WILD_RATE = 0.0002  # Set. The expected odds of a wild number, such as a placeholder.
+NUMBER_RATE_SPREAD = 2.0  # Set. The spread of the logs of those odds.
 NUMBER_CAUTION = 0.1  # Set. Each item brings this many imagined ones whose number is right.
 NUMBER_PATTERN = 0.01  # Set. The chance that a kind of apparent error follows the features.
 NUMBER_LIFT = 2  # Set. Such a pattern lies where the odds of that error are this many times the usual.
 NUMBER_FREEDOM = 4  # Set. The expected degrees of freedom of a true number around its prediction.
 NUMBER_POINT_MASS = 0.02  # Set. The share of items from which zero or the median is a value of its own.
+NUMBER_LEAST_CHANCE = 0.0001  # Set. Gold does not tell smaller chances of an error apart.

@@ -8,12 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 
-from . import _priors as priors
 from ._vote_matrix import softmax
 
-_MAX_ENTRIES, _MIN_ROWS = 100_000, 150  # a fit of a few slopes needs no more
+_MAX_ENTRIES = 100_000  # a fit of a few slopes needs no more
+_MIN_ROWS = 150
 _TOL = 0.02  # of the gradient, in the coefficients' standard errors; small problems afford less
-HEAVY_TAILS = priors.HEAVY_TAILS
 Cost = Callable[[list[np.ndarray]], tuple[float, list[np.ndarray]]]
 
 

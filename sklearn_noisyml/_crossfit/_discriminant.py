@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from .._core import _priors as priors
 from .._rows import distinct_rows
 from .._stored import part
 from .._threads import single_blas_thread
 
-_SHRINKAGE = 0.5  # of the covariance toward a sphere; 0.9 is within 0.01 of it on the real sets' mean
 _MAX_FEATURES = 1024  # the cost is cubic in their number
 
 
@@ -45,7 +45,8 @@ def fit_discriminant(
     means = mass.T @ X / (counts[:, None] + 1)
     within = ((X.T * weight) @ X - (means.T * counts) @ means) / weight.sum()
     sphere = (np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
-    coef = linalg.solve((1 - _SHRINKAGE) * within + _SHRINKAGE * sphere, means.T, assume_a="pos")
+    shrunk = (1 - priors.DISCRIMINANT_SHRINKAGE) * within + priors.DISCRIMINANT_SHRINKAGE * sphere
+    coef = linalg.solve(shrunk, means.T, assume_a="pos")
     intercept = np.log(counts + 0.5) - np.sum((means / 2 + level).T * coef, axis=0)
     if Y.shape[1] == 1:
         coef, intercept = np.diff(coef), np.diff(intercept)

@@ -8,13 +8,13 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from .._core import _priors as priors
 from .._rows import distinct_rows
 from .._sklearn import row_norms
 from .._stored import part
 from .._threads import single_blas_thread
 from ._smoother import centred_labels
 
-_NEAREST = 40  # their weights fall to zero, so about half as many count
 _MAX_PAIRS = 20_000_000  # of a row to score and a row to remember
 _BLOCK = 1 << 20
 
@@ -58,7 +58,7 @@ def fit_neighbours(
     mean, labels = centred_labels(Y, weight)
     center, height = viewpoint(X)
     labels = weight[:, None] * labels
-    n_nearest = min(_NEAREST, len(weight), 2 + len(weight) // 8)
+    n_nearest = min(priors.NEIGHBOURS, len(weight), 2 + len(weight) // 8)
     return Neighbours(directions(X, center, height), center, height, labels, weight, mean, n_nearest)
 
 

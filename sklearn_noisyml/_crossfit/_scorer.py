@@ -9,14 +9,12 @@ from scipy import sparse
 from scipy.special import logit
 from sklearn.frozen import FrozenEstimator
 
+from .._core import _priors as priors
 from .._sklearn import _num_samples, _safe_indexing
 from .._stored import part
 from .._target import Kind, decisions
 from ..votes._encode import listing
 from ._nesting import one_score_per_class, settings
-
-SURE = 1e-4  # forests and neighbours give probabilities of exactly 0 and 1
-_FAIRLY_SURE = 3.0  # in logits: what such a probability counts as at the least
 
 
 @part("scorer")
@@ -29,7 +27,7 @@ class Scorer:
     constant: np.ndarray  # -inf or inf: the score of a column that never varied in this fit
     kind: Kind
     kernel_rows: np.ndarray | None = None  # the training rows, if X is a precomputed kernel
-    sure: float = SURE
+    sure: float = priors.LEAST_PROBABILITY
 
     def scores(self, X: Any) -> np.ndarray:
         """Values on the scale of logits, up to a factor."""
@@ -94,7 +92,9 @@ class Scorer:
         return np.tile(constant.astype(float), (_num_samples(X), 1)) if values is None else values
 
 
-def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE, *, dtype: Any = None) -> np.ndarray:
+def logit_of(
+    proba: np.ndarray, exclusive: bool, sure: float = priors.LEAST_PROBABILITY, *, dtype: Any = None
+) -> np.ndarray:
     """Undo a softmax if the columns are `exclusive`, and otherwise a sigmoid."""
     proba = np.clip(proba, sure, 1 - sure, dtype=dtype)
     return np.log(proba, out=proba) if exclusive else logit(proba)
@@ -102,12 +102,13 @@ def logit_of(proba: np.ndarray, exclusive: bool, sure: float = SURE, *, dtype: A
 
 def reach_of(scores: np.ndarray) -> tuple[float, float]:
     """Bounds that draw the logits of exactly 0 and 1, which flatten any curve, in to those of half a vote."""
-    end, scores = -np.log(SURE), scores[np.isfinite(scores)]
+    end, scores = -np.log(priors.LEAST_PROBABILITY), scores[np.isfinite(scores)]
     inner = scores[np.abs(scores) < end - 0.001]
     # Decision values have no such ends, and without two values between them there is no scale to keep.
     if len(np.unique(inner[:10_000])) < 2 or np.abs(scores).max() > end + 0.001:
         return -np.inf, np.inf
-    low, high = min(inner.min() - np.log(2), -_FAIRLY_SURE), max(inner.max() + np.log(2), _FAIRLY_SURE)
+    low = min(inner.min() - np.log(2), -priors.CERTAIN_LOGIT)
+    high = max(inner.max() + np.log(2), priors.CERTAIN_LOGIT)
     return low if scores.min() < inner.min() else -np.inf, high if scores.max() > inner.max() else np.inf
 
 
@@ -124,7 +125,7 @@ def _response(model: Any, method: str, X: Any, n_columns: int) -> np.ndarray:
     elif (n_columns, found.shape[1]) == (2, 1) and method == "decision_function":
         found = np.hstack([-found, found])
     if method == "decision_function" and np.isinf(found).any():  # the log of a probability of zero
-        found = np.where(np.isinf(found), np.sign(found) * -np.log(SURE), found)
+        found = np.where(np.isinf(found), np.sign(found) * -np.log(priors.LEAST_PROBABILITY), found)
     if found.shape[1] != n_columns or np.isnan(found).any():
         raise ValueError(
             f"{type(model).__name__}.{method} must give {n_columns} number(s) per row, but gave an array of "

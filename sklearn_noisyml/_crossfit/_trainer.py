@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from .._core import _priors as priors
 from .._random import make_rng
 from .._target import Kind
 from ._fitter import Fitter
 from ._metadata import declares_weights
 from ._nesting import check_classifier, last_step, settings, tags_of
 from ._scorer import Scorer
-
-_NEGLIGIBLE = 0.05  # an answer this unlikely is not worth a training row
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Trainer(Fitter):
         """A model of a vector of classes, and the columns that it knows."""
         proba = np.hstack([1 - belief, belief]) if belief.shape[1] == 1 else belief
         if self.soft and _rows_may_be_split(self.estimator):
-            proba = proba * (proba >= np.minimum(_NEGLIGIBLE, proba.max(axis=1, keepdims=True)))
+            proba = proba * (proba >= np.minimum(priors.NEGLIGIBLE_ANSWER, proba.max(axis=1, keepdims=True)))
             position, codes = np.nonzero(proba)
             rows, weight = (
                 rows[position],

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import VoteMatrix, VoteModel, fit_core
 from .._core._evidence import MAX_ITER, TOL
+from .._core._ratings import RatingModel, fit_ratings, plain_mean
 from .._core._vote_matrix import majority_belief
 from .._fit import fit_context
 from .._sklearn import Interval
@@ -26,7 +27,7 @@ from ._attributes import HoldsConsensus, labels_and_proba
 from ._input import read_related, read_scores
 from ._matrix import matrix_of, to_matrix
 from ._new_votes import annotator_positions, matrix_like, votes_like
-from ._ratings import RatingModel, fit_ratings, gold_numbers, plain_mean, to_ratings
+from ._ratings import gold_numbers, to_ratings
 
 
 class _FromVotes(HoldsConsensus, Stored):
@@ -393,7 +394,7 @@ class Consensus(_FromVotes):
             to_ratings(votes),
             annotator_positions(self.annotators_, votes.annotators.tolist()),
         )
-        return self._model.estimate(ratings._replace(annotator=position[ratings.annotator]))[0]
+        return self._model.estimate(ratings._replace(annotator=position[ratings.annotator])).mean
 
     def predict_proba(self, votes: Votes | ArrayLike) -> np.ndarray:
         """Give the probabilities of the true classes from new votes.

@@ -13,7 +13,6 @@ from ._confusions import beliefs_of, measure_tables
 from ._matrix import matrix_of
 from ._ratings import rating_result
 
-_HORIZON = 4  # votes looked ahead
 _BLOCK = 1 << 18
 
 
@@ -75,7 +74,7 @@ def _gains(
         misled = (1 - np.take_along_axis(accuracy, best, axis=-1)) * spread[best[..., 0]]
         if_rival, if_best = block * is_rival, np.take_along_axis(block, best, axis=-1)
         cost, rate = np.ones(block.shape[:2]), np.zeros(block.shape[:2])
-        for _ in range(_HORIZON):
+        for _ in range(priors.VOTES_AHEAD):
             if_rival, if_best = if_rival * accuracy, if_best * misled
             rate = np.maximum(rate, total(np.maximum(if_rival - if_best, 0)) / cost)
             cost += total(if_rival + if_best)

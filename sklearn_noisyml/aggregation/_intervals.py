@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import betaincinv
 
 from .._core import _priors as priors
+from .._core._ratings import bias_and_error
 from .._result import Result
 from ._accuracy import count_votes, estimate_accuracy, sum_over_votes
 from ._confusions import beliefs_of
 from ._matrix import matrix_of
-from ._ratings import bias_and_error, ordinal_moments, to_ratings
+from ._ratings import ordinal_moments, to_ratings
 
 
 def annotator_figures(result: Result, related: Sequence[np.ndarray] = ()) -> dict[str, np.ndarray]:

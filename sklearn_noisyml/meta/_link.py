@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import _priors as priors
 from .._core._regression import Term, fit_softmax, sample_rows
 from .._core._scores import ScoreTerms
 from .._core._vote_matrix import class_shares, total
 from .._stored import part
 from .._target import Kind, by_answer
-
-_FLAT = 10.0  # the spread of a prior that only keeps the slopes finite where no row is misclassified
 
 
 @part("slopes")
@@ -51,7 +50,7 @@ def fit_link(
         source -= source.mean(axis=1, keepdims=True)
         scale = np.sqrt(np.average(total(source**2), weights=weight)) + 1e-9
         [slope], _ = fit_softmax(
-            0 * target, [Term(source.reshape(-1, 1) / scale, _FLAT, 1e-3)], target, weight
+            0 * target, [Term(source.reshape(-1, 1) / scale, priors.SLOPE_SPREAD, 1e-3)], target, weight
         )
         return Slopes(slope[0] / scale, np.zeros(1))
     link = ScoreTerms.of(scores, rows % n_questions, weight, shares, 1)

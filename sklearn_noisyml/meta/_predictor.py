@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core import _priors as priors
 from .._crossfit import Folding, Scaling, Scorer, Trainer, mean_scores, scorable_labels
 from .._sklearn import _safe_indexing
 from .._stored import part
@@ -19,7 +20,6 @@ from ..noise._estimate import Estimate
 from ._held_out import HeldOutScores, bounded, simple_sources
 from ._link import fit_link
 
-_SURE_ENOUGH = 0.7  # a row that is less sure of its class than this does more harm than good
 _ENOUGH_ROWS = 50  # held out, for one temperature
 
 Fit = Callable[[np.ndarray, int], Scorer]
@@ -80,7 +80,7 @@ def _is_sure_enough(belief: np.ndarray, weight: np.ndarray) -> np.ndarray:
     label, sureness = proba.argmax(axis=1), proba.max(axis=1)
     # A class that is in doubt throughout keeps its surer rows.
     usual = np.bincount(label, weight * sureness)[label] / np.bincount(label, weight)[label]
-    return sureness >= np.minimum(_SURE_ENOUGH, usual - 1e-6)
+    return sureness >= np.minimum(priors.SURE_ENOUGH, usual - 1e-6)
 
 
 def calibrate_temperature(

@@ -7,13 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core import Fit, NoiseForm, VoteMatrix, fit_core, make_vote_matrix
+from .._core import _priors as priors
 from .._target import Kind, LabelTarget, by_answer, by_column
 from ._forms import KnownRates, Noise, as_form
 from ._rates import binary_transitions, one_sided_rates
-
-# These decide only whether to warn.
-_WEAK_GAIN, _WEAK_SHARE = 25, 0.1  # of log-likelihood, in all and of the labels' entropy
-_COARSE = 0.02
 
 
 @dataclass(frozen=True)
@@ -86,9 +83,9 @@ def _with_rates(posterior: np.ndarray, counts: np.ndarray, kind: Kind, noise: No
 
 def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix, *, takes_gold: bool) -> None:
     entropy = -votes.n_voted * np.vdot(votes.voted, np.log(votes.voted))
-    if fit.guessing.gain < min(_WEAK_GAIN, _WEAK_SHARE * entropy):
+    if fit.guessing.gain < min(priors.WEAK_GAIN, priors.WEAK_SHARE * entropy):
         reason = "are no better than chance, or too weak to tell noisy labels from hard items"
-    elif fit.guessing.resolution < _COARSE:
+    elif fit.guessing.resolution < priors.COARSE_SCORES:
         reason = "are as sure where they are wrong as where they are right"
     else:
         return

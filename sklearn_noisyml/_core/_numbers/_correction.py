@@ -8,12 +8,10 @@ from scipy.special import betaln, expit, logsumexp
 
 from .. import _priors as priors
 from .._gold import reach_at, tabulate_reach
-from .._regression import HEAVY_TAILS, Term, fit_softmax
+from .._regression import Term, fit_softmax
 from .._student import fit_student_ridge
 from .._vote_matrix import softmax
 from ._mixture import ERRORS, FACTORS, NumberBelief
-
-_SURE = 1e-4  # smaller chances are not told apart, so that one far number has no great leverage
 
 
 def correct_by_gold(
@@ -66,7 +64,7 @@ def _chance_of_all_checks(
         """How much likelier each check is if they are drawn by `chance` than if they are drawn uniformly."""
         return chance[rows] / np.average(chance, weights=weight)
 
-    doubt, counts = doubt + _SURE, weight[rows]
+    doubt, counts = doubt + priors.NUMBER_LEAST_CHANCE, weight[rows]
     n_wrong, n_right = counts @ is_wrong, counts @ ~is_wrong
     # No item is suggested twice, so the most doubtful ones are all equally sure to be.
     suggested = lift(np.minimum(doubt, np.sort(doubt[weight > 0])[-len(rows)]) ** priors.CHECK_FOCUS)
@@ -80,11 +78,13 @@ def _correct_chances(
     proba: np.ndarray, error: np.ndarray, rows: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
     """A softmax regression with a slope on the evidence, and an offset for each kind of error."""
-    logits, evidence, doubt = np.log(proba + 1e-300), np.log(proba + _SURE), 1 - proba[:, 0]
-    evidence /= -np.log(_SURE) / 2
+    logits = np.log(proba + 1e-300)
+    doubt = 1 - proba[:, 0]
+    unit = -np.log(priors.NUMBER_LEAST_CHANCE) / 2
+    evidence = np.log(proba + priors.NUMBER_LEAST_CHANCE) / unit
     terms = [
-        Term(evidence[rows].reshape(-1, 1), priors.GOLD_SPREAD, np.log(_SURE) / 2, HEAVY_TAILS),
-        Term(np.ones((len(rows), 1)), priors.GOLD_SPREAD, freedom=HEAVY_TAILS),
+        Term(evidence[rows].reshape(-1, 1), priors.GOLD_SPREAD, -unit, priors.HEAVY_TAILS),
+        Term(np.ones((len(rows), 1)), priors.GOLD_SPREAD, freedom=priors.HEAVY_TAILS),
     ]
     (slope, offsets), _ = fit_softmax(logits[rows], terms, np.eye(len(ERRORS))[error], weight)
     reach = reach_at(doubt, tabulate_reach(doubt[rows], weight + 1e-100))

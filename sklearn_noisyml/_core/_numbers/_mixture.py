@@ -159,7 +159,7 @@ def _fit(
     # Where many numbers share a slip, their mean lies between two units, and either could pass for right.
     line[0] += quantile(scale.forward(values) - designs[0][:, : len(line)] @ line, trusted, 0.5)
     spreads = [1.0, np.append(10, np.ones(designs[1].shape[1] - 1)), 5.0, 0.5, 0.5]
-    terms = [*map(Term, designs, spreads), Term(np.eye(n_odds), priors.NOISE_SPREAD)]
+    terms = [*map(Term, designs, spreads), Term(np.eye(n_odds), priors.NUMBER_RATE_SPREAD)]
     n_items = weight.sum(keepdims=True)
     curvature = [
         weight / width**2,
