@@ -1,215 +1,283 @@
-"""A simulated reviewer who knows the truth: ``python -m benchmarks.review [PART ...]``."""
+"""A simulated reviewer, who answers ten items at a time: ``python -m benchmarks.review [PART ...]``."""
 
-import json
-import re
-import subprocess
-import sys
-import tempfile
 import time
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
-from urllib.request import Request, urlopen
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.model_selection import cross_val_predict
 
-from sklearn_noisyml import Votes
-from sklearn_noisyml._project._fit import Evidence, Findings, Learner
-from sklearn_noisyml._project._identity import identity_of
-from sklearn_noisyml._project._items import Items
-from sklearn_noisyml._project._review import Review
-from sklearn_noisyml._project._run import Run
-from sklearn_noisyml._project._standing import Standing, standing_of
+from sklearn_noisyml import Project
 
-from ._command import mixed_table, run
+from ._cells import run_cells
 from ._common import run_parts, show
-from ._real import CROWDS, WITH_FEATURES, load_labels, load_votes, text_sets
+from ._review_peers import by_margin, cleanlab_orders
+from ._review_tables import (
+    CROWDS,
+    NUMERIC_TABLES,
+    PHOTOS,
+    TAGS,
+    TEXT_TABLES,
+    Case,
+    few_labels,
+    load_case,
+)
 
+AT_ONCE = 10
 BUDGETS = [50, 100, 200]
-REFIT_EVERY = 10  # answers, which take a person about half a minute
-MOST_ROWS = 2000
+SLIP_RATES = [0, 0.05]  # of the reviewer
 N_SEEDS = 2
-N_ORDERS = 20
 
 
-def cases() -> Iterator[tuple[str, Learner, np.ndarray]]:
-    """Each set with a learner, and its true labels as the reviewer spells them."""
-    for name in [*WITH_FEATURES, *text_sets()]:
-        X, noisy, truth, *_ = load_labels(name)
-        rows = np.sort(np.random.default_rng(0).permutation(len(X))[:MOST_ROWS])
-        votes = Votes(noisy[rows], classes=np.union1d(noisy[rows], truth[rows]))
-        yield name, learner_for(votes, X[rows].astype(np.float32)), truth[rows].astype(str)
-    for name in CROWDS:
-        votes, truth = load_votes(name)
-        if (is_known := ~np.isnan(truth)).sum() > max(BUDGETS):
-            yield (
-                name,
-                learner_for(votes[is_known], None),
-                votes.classes[truth[is_known].astype(int)].astype(str),
-            )
+def fitted(case: Case, **options: object) -> Project:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # the notes on each table's columns
+        if "annotator" in case.table:
+            return Project.from_votes(case.table).fit()
+        return Project(case.table, label="label", id="id", **options).fit()
 
 
-def learner_for(votes: Votes, X: np.ndarray | None) -> Learner:
-    items = Items(pd.Index(votes.items), pd.DataFrame(index=range(len(votes))))
-    settings = {
-        "separator": "|",
-        "applies_corrections": True,
-        "inputs": (),
-        "digests": (),
-        "table": items.columns,
-    }
-    read = Run(is_votes=X is None, items=items, votes=votes, identity=identity_of(items, ()), **settings)
-    return Learner(read, Evidence(X, np.ones(len(votes), dtype=bool)))
+def reseeded(case: Case, seed: int) -> Case:
+    """The same table under other ids, which gives other random checks."""
+    column = "item" if "annotator" in case.table else "id"
+    table = case.table.assign(**{column: case.table[column].map(f"{seed}-{{}}".format)})
+    return Case(table, case.truth.rename(f"{seed}-{{}}".format))
 
 
-def new_review(learner: Learner, seed: int) -> Review:
-    """One whose answers stay in memory."""
-    learner.run = replace(learner.run, seed=seed)
-    return Review(learner.run, Path(tempfile.gettempdir(), "no such run"))
+def answers_of(truth: pd.Series, slip_rate: float, seed: int) -> pd.Series:
+    """What the reviewer would say of each item. A slip is another class, at random."""
+    rng = np.random.default_rng(seed)
+    codes, classes = pd.factorize(truth)
+    shift = rng.integers(1, len(classes), len(truth)) * (rng.random(len(truth)) < slip_rate)
+    return pd.Series(classes[(codes + shift) % len(classes)], truth.index)
 
 
-def refit(learner: Learner, answers: dict[int, str]) -> Findings:
-    return learner.findings(learner.fit(answers), answers)
+def share_wrong(project: Project, truth: pd.Series) -> float:
+    cleaned = project.cleaned()
+    labels = cleaned.set_index("id" if "id" in cleaned else "item")["label"]
+    return float(np.mean(labels.replace("", "[]") != truth[labels.index]))
 
 
-def answer_next(review: Review, findings: Findings, truth: np.ndarray, n: int) -> None:
-    review.answers |= {row: str(truth[row]) for row in list(islice(review.queue(findings), n))}
+def reviewed(project: Project, answers: pd.Series) -> Iterator[int]:
+    """Answer what the project asks, and give the number of answers before each batch and after the last."""
+    n_answers = 0
+    while True:
+        yield n_answers
+        items = project.to_check(AT_ONCE)["item"]
+        if items.empty:
+            return
+        project.answer(answers[items].to_dict())
+        n_answers += len(items)
 
 
-def covers(standing: Standing, learner: Learner, truth: np.ndarray) -> bool:
-    return standing.share.low - 1e-9 <= np.mean(learner.run.given != truth) <= standing.share.high + 1e-9
+def answers_to_halve(n_answers: np.ndarray, wrong: np.ndarray, given_wrong: float) -> float:
+    """Interpolated between batches, and at least one batch. It is all the answers if they never do."""
+    is_halved = wrong <= given_wrong / 2
+    if not is_halved.any():
+        return float(n_answers[-1])
+    around = [is_halved.argmax(), max(is_halved.argmax() - 1, 0)]
+    return max(float(np.interp(given_wrong / 2, wrong[around], n_answers[around])), AT_ONCE)
 
 
-def cleanlab_order(learner: Learner) -> np.ndarray:
-    """By self-confidence under our classifier's held-out probabilities, or for votes under their shares."""
-    from cleanlab.rank import get_label_quality_scores
+def one_review(table: str, apply: bool, slip_rate: float, seed: int, until_halved: bool = True) -> dict:
+    case = reseeded(load_case(table), seed)
+    project = fitted(case, apply=apply)
+    given = project.labels.set_index("item")["given"].replace("", "[]")
+    given_wrong = float(np.mean(given != case.truth[given.index]))
+    figures = {"given": given_wrong}
+    wrong = {}
+    for n in reviewed(project, answers_of(case.truth, slip_rate, seed)):
+        wrong[n] = share_wrong(project, case.truth)
+        if n in BUDGETS:
+            estimate, low, high = project.errors_left
+            figures[f"wrong {n}"] = wrong[n]
+            figures[f"covers {n}"] = float(low - 1e-9 <= wrong[n] <= high + 1e-9)
+            figures[f"not too low {n}"] = float(wrong[n] <= high + 1e-9)
+            figures[f"width {n}"] = high - low
+            figures[f"off by {n}"] = abs(estimate - wrong[n])
+        if n >= max(BUDGETS) and (not until_halved or min(wrong.values()) <= given_wrong / 2):
+            break
+    figures["to halve"] = answers_to_halve(np.array([*wrong]), np.array([*wrong.values()]), given_wrong)
+    return figures
 
-    votes, X = learner.run.votes, learner.evidence.X
-    given = pd.Index(votes.classes).get_indexer(np.asarray(votes))
-    proba = np.zeros((len(votes), len(votes.classes)))
-    if X is None:
-        np.add.at(proba, (votes.codes.item, votes.codes.answer[:, 0]), 1)
-    else:
-        proba[:, np.unique(given)] = cross_val_predict(
-            clone(learner._estimator), X, given, method="predict_proba"
+
+def one_peer(table: str, slip_rate: float) -> dict:
+    case = load_case(table)
+    X = fitted(case).workspace.run.X
+    labels = [case.table["label"], answers_of(case.truth, slip_rate, 0), case.truth]
+    given, answers, truth = np.unique(labels, return_inverse=True)[1].reshape(3, -1)
+    is_wrong = given != truth
+    figures = {}
+    for name, order in cleanlab_orders(X, given, answers, n_refitted=len(X) // 2).items():
+        n_mended = np.cumsum(np.append(0, is_wrong[order].astype(int) - (answers != truth)[order]))
+        wrong = (is_wrong.sum() - n_mended) / len(X)
+        figures[f"{name}: removed"] = 1 - wrong[max(BUDGETS)] / wrong[0]
+        figures[f"{name}: to halve"] = answers_to_halve(np.arange(len(wrong)), wrong, wrong[0])
+    return figures
+
+
+def text_tables() -> None:
+    """What 200 answers remove, how many halve the errors, and how good the range of errors_left is."""
+    cells = [
+        {"table": table, "apply": apply, "slip_rate": rate, "seed": seed}
+        for rate in SLIP_RATES
+        for seed in range(1 if rate else N_SEEDS)
+        for table in TEXT_TABLES
+        for apply in (False, True)
+    ]
+    ours = run_cells("review", cells, one_review)
+    ours["removed"] = 1 - ours["wrong 200"] / ours["given"]
+    cells = [{"table": table, "slip_rate": rate} for rate in SLIP_RATES for table in TEXT_TABLES]
+    peers = run_cells("review-peers", cells, one_peer)
+    show(
+        "Share of the wrong labels removed by 200 answers", ours.pivot_table("removed", "apply", "slip_rate")
+    )
+    show("The same for cleanlab", peers.groupby("slip_rate").mean(numeric_only=True).filter(like="removed").T)
+
+    both = ours.merge(peers, on=["table", "slip_rate"])
+    ratios = np.log(both.filter(like=": to halve").div(both["to halve"], axis=0))
+    means = np.exp(ratios.groupby([both["slip_rate"], both["apply"]]).mean())
+    show("Answers that halve the wrong labels: cleanlab's over ours, geometric mean", means)
+    for figure in ("covers", "not too low", "width", "off by"):
+        show(
+            f"errors_left: {figure}",
+            ours.groupby(["slip_rate", "apply"]).mean(numeric_only=True).filter(like=figure),
         )
-    return np.argsort(
-        get_label_quality_scores(given, proba / proba.sum(axis=1, keepdims=True)), kind="stable"
-    )
+    careful = both[both["slip_rate"] == 0]
+    by_table = careful.pivot_table(["removed", "to halve"], "table", "apply")
+    show("By table", pd.concat([by_table, peers[peers["slip_rate"] == 0].set_index("table")], axis=1))
 
 
-def one_run(learner: Learner, truth: np.ndarray, by_cleanlab: np.ndarray, seed: int) -> Iterator[dict]:
-    review = new_review(learner, seed)
-    findings, is_wrong = refit(learner, {}), learner.run.given != truth
-    orders = {
-        "one sheet": np.fromiter(review.queue(findings), int),
-        "cleanlab": by_cleanlab,
-        "chance": np.random.default_rng(seed).permutation(len(truth)),
+def one_proof(table: str, apply: bool, slip_rate: float) -> dict:
+    case = reseeded(load_case(table), 0)
+    target = np.mean(case.table["label"].to_numpy() != case.truth.to_numpy()) / 2
+    project = fitted(case, apply=apply, target=target)
+    for n in reviewed(project, answers_of(case.truth, slip_rate, 0)):
+        if n <= 100:
+            forecast = n + project.workspace.state.standing.n_needed
+        if project.is_done:
+            break
+    return {
+        "target": target,
+        "share answered": n / len(case.truth),
+        "met": float(share_wrong(project, case.truth) <= target),
+        "forecast at 100 over the outcome": forecast / n,
     }
 
-    def scores(order: str, rows: list[int], findings: Findings) -> dict:
-        left = (is_wrong.sum() - is_wrong[rows].sum()) / len(truth)
-        return {"order": order, "n": len(rows), "wrong": np.mean(findings.label != truth), "unfound": left}
 
-    for order, rows in orders.items():
-        for n in BUDGETS:
-            answers = {int(row): str(truth[row]) for row in rows[:n]}
-            yield scores(order, list(answers), refit(learner, answers))
-    while len(review.answers) < max(BUDGETS):
-        answer_next(review, findings, truth, REFIT_EVERY)
-        findings = refit(learner, review.answers)
-        if len(review.answers) in BUDGETS:
-            held = covers(standing_of(review, findings), learner, truth)
-            yield scores("page", list(review.answers), findings) | {"covers": held}
+def targets() -> None:
+    """The answers until half the input's share of wrong labels is proven."""
+    settings = [(False, 0), (True, 0), (True, 0.05)]
+    cells = [
+        {"table": table, "apply": apply, "slip_rate": rate}
+        for apply, rate in settings
+        for table in TEXT_TABLES
+    ]
+    proofs = run_cells("review-targets", cells, one_proof)
+    show("Proofs", proofs.groupby(["slip_rate", "apply"]).mean(numeric_only=True))
+    show("By table", proofs.pivot_table(["share answered", "met", "target"], "table", ["slip_rate", "apply"]))
 
 
-def errors_left() -> None:
-    rows = []
-    for name, learner, truth in cases():
-        by_cleanlab, given = cleanlab_order(learner), np.mean(learner.run.given != truth)
-        for seed in range(N_SEEDS):
-            rows += [
-                row | {"set": name, "given": given} for row in one_run(learner, truth, by_cleanlab, seed)
-            ]
-        print(name, file=sys.stderr, flush=True)
-    table = pd.DataFrame(rows).assign(is_crowd=lambda table: table["set"].isin(CROWDS))
-    show("Wrong as given", table.groupby("is_crowd")[["given"]].mean())
-    show("Still wrong in labels.csv", table.pivot_table("wrong", "order", "n"))
-    show("The same, by kind of set", table.pivot_table("wrong", "order", ["is_crowd", "n"]))
-    show("Still wrong without the model's corrections", table.pivot_table("unfound", "order", "n"))
-    show("By set, after 200 answers", table[table["n"] == 200].pivot_table("wrong", "set", "order"))
+def other_kinds() -> None:
+    """Photos, numeric columns, tags and crowds, with the corrections on."""
+    tables = [*PHOTOS, *NUMERIC_TABLES, *TAGS, *CROWDS]
+    cells = [{"table": table, "seed": seed} for table in tables for seed in range(N_SEEDS)]
+    results = run_cells(
+        "review-kinds", cells, partial(one_review, apply=True, slip_rate=0, until_halved=False)
+    )
     show(
-        "The page's interval covers",
-        table.dropna().astype({"covers": float}).pivot_table("covers", "order", "n"),
+        "Wrong labels, and coverage",
+        results.groupby("table", sort=False).mean().filter(regex="given|wrong|covers"),
     )
 
 
-def coverage() -> None:
-    """Many random orders for each set, and to make that affordable, no refits."""
-    rows = []
-    for name, learner, truth in cases():
-        findings = refit(learner, {})
-        for seed in range(N_ORDERS):
-            review, stopped = new_review(learner, seed), False
-            while not stopped or len(review.answers) < max(BUDGETS):
-                answer_next(review, findings, truth, REFIT_EVERY)
-                standing, n = standing_of(review, findings), len(review.answers)
-                moments = [n] * (n in BUDGETS) + ["stop"] * (standing.should_stop and not stopped)
-                width, held = standing.share.high - standing.share.low, covers(standing, learner, truth)
-                rows += [
-                    {"set": name, "at": str(at), "n": n, "covers": held, "width": width} for at in moments
-                ]
-                stopped |= standing.should_stop
-    table = pd.DataFrame(rows)
-    show("The interval", table.groupby("at", sort=False)[["covers", "width", "n"]].mean())
-    show(
-        "When stopping is advised",
-        table[table["at"] == "stop"].groupby("set")[["covers", "width", "n"]].mean(),
-    )
+def one_labelling(seed: int) -> dict:
+    case = few_labels(seed)
+    project = fitted(case, apply=True)
+    has_label = case.table["label"].notna().to_numpy()
+    for n in reviewed(project, case.truth):
+        if n == 100:
+            break
+    wrong = share_wrong(project, case.truth)
+    _, low, high = project.errors_left
+    figures = {
+        "ours": 1 - wrong * len(has_label) / (np.sum(~has_label) - n),
+        "covers": float(low <= wrong <= high),
+    }
+    X = project.workspace.run.X
+    for strength in (1, 10, 100):
+        figures[f"by margin, C={strength}"] = by_margin(X, has_label, case.truth.to_numpy(), n, strength)
+    return figures
 
 
-@contextmanager
-def page(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "sklearn_noisyml", "review", str(folder), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield next(found[0] for line in process.stdout if (found := re.search(r"http\S+", line)))
-        finally:
-            process.kill()
+def from_few_labels() -> None:
+    """From 50 labels on 15 classes of banking77, the accuracy on the other rows after 100 answers."""
+    results = run_cells("review-few", [{"seed": seed} for seed in range(5)], one_labelling)
+    show("Accuracy", results.drop(columns="seed").agg(["mean", "sem"]))
+
+
+def one_batch(table: str, n_answers: int) -> dict:
+    whole = load_case(table)
+    is_new = np.arange(len(whole.table)) % 3 == 0
+    project = fitted(Case(whole.table[~is_new], whole.truth[~is_new]))
+    for n in reviewed(project, whole.truth):
+        if n >= n_answers:
+            break
+    batch = whole.table[is_new]
+    truth = whole.truth[is_new].to_numpy()
+    classes = np.unique(whole.table["label"])
+    labellings = {
+        "as given": batch["label"].to_numpy(),
+        "true": truth,
+        "scrambled": np.random.default_rng(0).permutation(batch["label"]),
+        "mapped wrongly": np.roll(classes, 1)[np.searchsorted(classes, batch["label"])],
+    }
+    figures = {}
+    for name, labels in labellings.items():
+        wrong = np.mean(labels != truth)
+        estimate, low, high = project.check(batch.assign(label=labels)).errors
+        found = {"wrong": wrong, "estimate": estimate, "low": low, "high": high, "fails 10%": low > 0.1}
+        found["covers"] = low <= wrong and not high < wrong
+        figures |= {f"{name}: {figure}": float(value) for figure, value in found.items()}
+    return figures
+
+
+def batches() -> None:
+    """`check` on a third of each table, after a review of the rest."""
+    cells = [{"table": table, "n_answers": n} for n in (0, 200) for table in [*TEXT_TABLES, *PHOTOS]]
+    results = run_cells("review-batches", cells, one_batch)
+    show("Means over the tables", results.groupby("n_answers").mean(numeric_only=True).T)
+    scrambled = results.set_index(["n_answers", "table"]).filter(like="scrambled")
+    show("Scrambled batches that pass", scrambled[scrambled["scrambled: fails 10%"] == 0])
 
 
 def speed() -> None:
-    """From sending an answer to holding the next item, with 100,000 simulated rows, during refits."""
-    table, truth = mixed_table(100_000)
-    with tempfile.TemporaryDirectory() as temporary:
-        table.to_csv(path := Path(temporary, "table.csv"))
-        run("labels", path, "--label", "label", "--encoder", "none", "-o", Path(temporary, "out"))
-        with page(Path(temporary, "out")) as address:
-            root, key = address.split("/?")
+    """The processor time of one answer at 1,500 rows."""
+    rows = {}
+    for table in ("polarity", "trec_rules"):
+        case = load_case(table)
+        project = fitted(case, apply=True)
+        for n in reviewed(project, case.truth):
+            if n in (50, 200, 500):
+                rows[table, n] = np.median(
+                    [_timed_answer(project, case.truth) for _ in range(AT_ONCE)], axis=0
+                )
+            if n == 500:
+                break
+    show("Milliseconds", pd.DataFrame(rows, index=["answer, and the next item", "errors_left"]).T)
 
-            def call(path: str, body: dict | None = None) -> dict:
-                data = body and json.dumps(body).encode()
-                with urlopen(
-                    Request(f"{root}{path}?{key}", data, {"Content-Type": "application/json"})
-                ) as reply:
-                    return json.load(reply)
 
-            item, rows = call("/api/next")["item"], []
-            for _ in range(400):
-                start = time.perf_counter()
-                call(f"/api/items/{item['key']}/answer", {"answer": truth[int(item["id"])]})
-                item, served = call("/api/next")["item"], time.perf_counter()
-                is_learning = call("/api/status")["is_learning"]
-                rows.append([1000 * (served - start), 1000 * (time.perf_counter() - served), is_learning])
-                time.sleep(0.3)
-    times = pd.DataFrame(rows, columns=["next item, ms", "status, ms", "during a refit"]).astype(float)
-    show("The page's speed", times.describe(percentiles=[0.5, 0.95]))
+def _timed_answer(project: Project, truth: pd.Series) -> np.ndarray:
+    answer = truth[project.to_check(1)["item"]].to_dict()
+    times = [time.process_time()]
+    project.answer(answer)
+    project.to_check(1)
+    times.append(time.process_time())
+    _ = project.errors_left
+    times.append(time.process_time())
+    return 1000 * np.diff(times)
 
 
 if __name__ == "__main__":
-    run_parts([errors_left, coverage, speed])
+    run_parts([text_tables, targets, other_kinds, from_few_labels, batches, speed])

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax, xlogy
 
 from ._checks import Checks
-from ._sample import Sample
+from ._sample import RandomChecks
 
 TAIL = 0.025  # the chance that the truth lies beyond one limit
 _MODEL_WEIGHT = 50  # in the estimate, the model's own figure counts as much as so many random checks
@@ -38,7 +38,7 @@ class Count:
     n_random_unknown: int  # of those, the skipped ones and the unsure
 
 
-def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[Sample]) -> Count:
+def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[RandomChecks]) -> Count:
     has_label = pd.notna(labelling.labels)
     is_unknown = checks.is_unknown & has_label
     is_drawn = np.zeros(len(has_label), dtype=bool)
@@ -74,7 +74,7 @@ def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[Sample]
 
 
 def _log_likelihood(
-    counts: np.ndarray, sample: Sample, wrong: np.ndarray, has_label: np.ndarray
+    counts: np.ndarray, sample: RandomChecks, wrong: np.ndarray, has_label: np.ndarray
 ) -> np.ndarray:
     """For each count of errors that may be left, the log of the chance of what the random checks found.
 

@@ -4,17 +4,19 @@ import numpy as np
 
 # One in so many of the items is a random check. The range of errors_left needs them early on, and later ones
 # narrow it less and less. The model's corrections leave fewer errors, whose range takes fewer checks.
-_EARLY_SPACING = 4
+EARLY_SPACING = 4
 _EARLY_SPACING_CORRECTED = 5
 _LATE_SPACING = 8
 _N_EARLY = 200
+_N_ENOUGH = 30  # random checks, without which it is still early, as it is after a change of the labels
 
 
-def random_places(start: int, n: int, *, apply: bool) -> np.ndarray:
+def random_places(start: int, n: int, *, n_random: int, apply: bool) -> np.ndarray:
     """Which of the `n` answers that follow the first `start` are due to be random checks."""
     places = np.arange(start, start + n)
-    early_spacing = _EARLY_SPACING_CORRECTED if apply else _EARLY_SPACING
-    spacing = np.where(places < _N_EARLY, early_spacing, _LATE_SPACING)
+    early_spacing = _EARLY_SPACING_CORRECTED if apply else EARLY_SPACING
+    n_early = _N_EARLY if n_random >= _N_ENOUGH else start + _N_EARLY
+    spacing = np.where(places < n_early, early_spacing, _LATE_SPACING)
     block, within = np.divmod(places, spacing)
     # The place within each block varies, so that a reviewer cannot tell the random checks from the others.
     return within == (block * np.sqrt(2) % 1 * spacing).astype(int)

@@ -13,9 +13,9 @@ from ._checks import Answer, Checks
 from ._count import Labelling, calibrated, count_errors
 from ._figures import standing_of
 from ._queue import mixed, random_places
-from ._sample import Sample, reach, samples_of
+from ._sample import RandomChecks, reach, samples_of
 from ._standing import Standing
-from ._target import Target
+from ._target import Proof
 
 if TYPE_CHECKING:
     from ..learning import Findings, Learner
@@ -53,7 +53,9 @@ class Review:
         random = self._random_rows[is_free[self._random_rows]][:n_more].tolist()
         chosen = self._chosen_rows[is_free[self._chosen_rows]][:n_more].tolist()
         n_asked = int((self.checks.is_answered | (self.checks.is_open & ~is_free)).sum())
-        return dict(kept) | mixed(chosen, random, random_places(n_asked, n_more, apply=self.apply))
+        n_random = sum(len(sample.rows) for sample in self.samples)
+        places = random_places(n_asked, n_more, n_random=n_random, apply=self.apply)
+        return dict(kept) | mixed(chosen, random, places)
 
     def random_checks(self, n: int, *, skip: Collection[int] = ()) -> dict[int, bool]:
         """The next rows of the random sample alone."""
@@ -110,7 +112,7 @@ class Review:
         return pd.unique(np.concatenate([*awaited, np.flatnonzero(is_left_out), latest.order]))
 
     @cached_property
-    def samples(self) -> list[Sample]:
+    def samples(self) -> list[RandomChecks]:
         return samples_of(self.random_order, self.checks, [attempt.was_open for attempt in self.attempts])
 
     # The labels
@@ -194,8 +196,8 @@ class Review:
         return last if last.apply == self.apply and last.stage != ABANDONED else None
 
     @cached_property
-    def proof(self) -> Target | None:
-        return None if self.target is None else Target(self, self.target)
+    def proof(self) -> Proof | None:
+        return None if self.target is None else Proof(self, self.target)
 
     @property
     def is_proven(self) -> bool:

@@ -45,7 +45,7 @@ def reach(gain: np.ndarray) -> int:
 
 
 @dataclass(frozen=True)
-class Sample:
+class RandomChecks:
     """Random checks, each drawn uniformly from its *pool*: the rows not yet drawn or chosen at that time."""
 
     order: np.ndarray  # all rows of the first pool, at random
@@ -58,7 +58,7 @@ class Sample:
         return np.cumsum(leaving[::-1])[::-1][1:]
 
 
-def samples_of(order: np.ndarray, checks: Checks, later_pools: Sequence[np.ndarray]) -> list[Sample]:
+def samples_of(order: np.ndarray, checks: Checks, later_pools: Sequence[np.ndarray]) -> list[RandomChecks]:
     """One sample in `order` from the start, and one in a fresh order from each of the `later_pools`.
 
     An answer belongs to the last sample whose first pool held its row.
@@ -71,7 +71,7 @@ def samples_of(order: np.ndarray, checks: Checks, later_pools: Sequence[np.ndarr
     ]
 
 
-def _sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
+def _sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> RandomChecks:
     """The draws from the rows of `order`, going by the answers to the rows where `counts` is true."""
     is_random = counts & checks.is_random
     is_chosen = counts & checks.is_chosen
@@ -90,4 +90,4 @@ def _sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> Sample:
     chosen = order[is_chosen[order]]
     n_pools[chosen] = np.searchsorted(drawn_at[~was_gone], checks.turn[chosen])
     n_pools[rows] = np.arange(1, len(rows) + 1)
-    return Sample(order, rows, n_pools)
+    return RandomChecks(order, rows, n_pools)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...metrics._audit import AuditedScore
+from ._queue import EARLY_SPACING
 
 _N_LEAST = 100  # checks before we advise stopping without a target, so that the sample says something
-_N_TELLING = 10  # random checks, before which a forecast rests on the model, and so is too hopeful
+_N_TELLING = 15  # random checks, before which a forecast rests on the model, and so is too hopeful
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,13 @@ class Standing:
             return self.is_proven
         if not self.n_open:
             return True
-        return self.n_checked >= _N_LEAST and self.finds_few and not self.n_likely_wrong
+        return not self._n_lacking and self.finds_few and not self.n_likely_wrong
+
+    @property
+    def _n_lacking(self) -> int:
+        """The answers before stopping can be advised. Those from before a change of labels are not enough."""
+        n_random_lacking = _N_TELLING - (self.n_random - self.n_random_unknown)
+        return max(_N_LEAST - self.n_checked, EARLY_SPACING * n_random_lacking, 0)
 
     def headline(self) -> list[str]:
         """How many labels were wrong, how many are mended, how many are left, and what that rests on."""
@@ -151,7 +158,7 @@ class Standing:
         assert self.n_needed is not None
         step = max(5, 10 ** (len(str(self.n_needed)) - 2))
         n_rounded = step * max(math.ceil(self.n_needed / step), 1)
-        about = "about" if self.n_random >= _N_TELLING or self.n_needed >= self.n_open else "at least about"
+        about = "about" if self.n_random >= _N_TELLING or self.n_needed >= self.n_open else "at least"
         return f"{about} {_counted(min(n_rounded, self.n_open), 'more answer')}"
 
     def advice(self) -> str:
@@ -171,8 +178,8 @@ class Standing:
                 "the raters' bias is measured" if self._is_ratings else "more checks would remove few errors"
             )
             return f"You can stop here: {reason}."
-        if self.n_checked < _N_LEAST:
-            n_more = min(_N_LEAST - self.n_checked, self.n_open)
+        if self._n_lacking:
+            n_more = min(self._n_lacking, self.n_open)
             return f"Check at least {_counted(n_more, 'more item' if self.n_checked else 'item')}."
         if self.n_likely_wrong:
             labels = _counted(self.n_likely_wrong, "label")

@@ -21,7 +21,7 @@ _WORTH_A_NEW_START = (
 
 
 @dataclass(frozen=True)
-class Target:
+class Proof:
     review: "Review"
     share: float  # of wrong labels that the cleaned table may have
 

@@ -105,6 +105,7 @@ def test_the_checks_that_cleaned_a_table_are_no_evidence_in_a_run_on_it(simulate
     cleaned = simulation.answer_next(200).labels
     simulation.change(given=cleaned, random_order=random_order(keys, cleaned))
     assert not simulation.review.standing.errors_left.high < simulation.share_left
+    assert not simulation.review.standing.is_done
     _, low, high = simulation.answer_next(200).standing.errors_left
     assert low < simulation.share_left < high < 0.5
 

@@ -1,0 +1,44 @@
+"""What a whole project says of its cleaned table, where the model cannot see the errors."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_noisyml import Project
+
+TRUTH = np.arange(600) % 2
+IS_WRONG = np.arange(600) % 3 == 0
+
+
+@pytest.fixture
+def table():
+    """A third of the labels are wrong, and the features say nothing."""
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    return pd.DataFrame(X, columns=["a", "b"]).assign(label=TRUTH ^ IS_WRONG)
+
+
+def answer_next(project, n):
+    answers = {item: TRUTH[item] for item in project.to_check(n)["item"]}
+    project.answer(answers)
+    return answers
+
+
+@pytest.mark.parametrize("again", ["first", "second"])
+def test_the_answers_that_cleaned_a_table_do_not_clear_it(table, tmp_path, again):
+    first = Project(table, "label", folder=tmp_path / "first").fit()
+    answers = answer_next(first, 150)
+    cleaned = first.cleaned()[table.columns]
+    second = Project(cleaned, "label", folder=tmp_path / again).fit()
+    second.answer(answers)
+    assert not second.errors_left.high < np.mean(cleaned["label"] != TRUTH)
+    assert not second.is_done
+    answer_next(second, 200)
+    assert second.errors_left.low > 0
+
+
+def test_the_labels_that_the_model_fills_in_are_counted(table):
+    table["label"] = pd.Series(TRUTH).where(table.index < 50)
+    project = Project(table, "label", apply=True).fit()
+    answer_next(project, 150)
+    assert project.errors_left.low > 0.1  # a guess is wrong on half of the 400 other rows
+    assert not project.is_done
