@@ -56,7 +56,7 @@ class SimulatedReviewer:
         to_pick = defaultdict(list)
         for tile in self.page.locator("#tiles .tile").all():
             true = self.truth[tile.get_attribute("data-id")]
-            if tile.locator(".label").inner_text() == f"No, {true}":
+            if tile.locator(".label").inner_text() == f"or {true}":
                 self.click(tile.locator(".label"))
             elif f"“{true}”" not in title:
                 to_pick[true].append(tile)

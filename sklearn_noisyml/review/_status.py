@@ -15,8 +15,9 @@ _MOST_CONFLICTS = 3  # that are spelled out after one change
 def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
     is_behind = learning.is_behind
     standing = learning.standing
-    progress = standing.progress()
     advice = standing.advice()
+    if standing.target is not None:
+        advice = f"Target: at most {100 * standing.target:g}% wrong. {advice}"
     remarks = moment.workspace.remarks()
     if learning.trouble:
         remarks = [*remarks, learning.trouble]
@@ -31,9 +32,9 @@ def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
         "so_far": " ".join(standing.so_far()),
         "errors_left": standing.errors_left._asdict() if has_range else None,
         "target": standing.target,
-        "advice": " ".join(progress) or advice,
+        "advice": advice,
         "is_done": bool(standing.is_done) and not is_behind,
-        "details": [*standing.headline(), *standing.corrections(), *progress, advice],
+        "details": [*standing.headline(), *standing.corrections(), *standing.progress(), standing.advice()],
         "offer": " ".join(offer),
         "is_applied": standing.apply,
         "n_answered": len(moment.answers),

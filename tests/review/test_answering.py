@@ -78,8 +78,9 @@ def test_a_keyboard_on_which_digits_need_shift(voted, visit, record):
 
     def press(key, code, modifiers=0):
         event = {"key": key, "code": code, "modifiers": modifiers}
-        text = "" if modifiers == control else key
-        keyboard.send("Input.dispatchKeyEvent", event | {"type": "keyDown", "text": text})
+        keyboard.send("Input.dispatchKeyEvent", event | {"type": "rawKeyDown"})
+        if modifiers != control:
+            keyboard.send("Input.dispatchKeyEvent", {"type": "char", "text": key})
         keyboard.send("Input.dispatchKeyEvent", event | {"type": "keyUp"})
         tab.settle()
 

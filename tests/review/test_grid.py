@@ -18,7 +18,7 @@ def test_exceptions_are_picked_out_and_the_rest_is_confirmed(project, visit, rec
     tiles = tab["#tiles .tile"]
     tiles.nth(0).locator("label").click()
     tab.press("?")
-    rival = tiles.nth(1).locator(".label").inner_text().removeprefix("No, ")
+    rival = tiles.nth(1).locator(".label").inner_text().removeprefix("or ")
     tiles.nth(1).locator(".label").click()
     tiles.nth(2).locator("label").click()
     assert record() == []

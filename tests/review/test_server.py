@@ -14,9 +14,9 @@ from urllib.request import Request, urlopen
 
 import pandas as pd
 import pytest
-from sklearn_noisyml.project.learning import Learner
 
 from sklearn_noisyml import Project
+from sklearn_noisyml.project.learning import Learner
 
 
 def call(address, path, content=None):

@@ -128,7 +128,7 @@ export class Grid {
   }
 
   restingLabel(tile) {
-    if (this.proposal) return `No, ${tile.rival}`;
+    if (this.proposal) return `or ${tile.rival}`;
     const differs = !tile.answer && tile.suggested && tile.suggested !== tile.given;
     return differs ? `${labelOf(tile)} (${tile.suggested}?)` : labelOf(tile);
   }

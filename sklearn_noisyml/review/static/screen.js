@@ -10,6 +10,7 @@ export function showPart(part, view, task) {
   for (const button of byId("views").children) button.setAttribute("aria-current", button.id === `view-${view}`);
   byId("main").dataset.part = part;
   byId("examples").hidden = true;
+  byId("confirm").hidden = true;
   byId("back").hidden = part === "grid";
   byId("forward").hidden = true;
   byId("view-grid").hidden = !task.has_grid;
@@ -22,6 +23,8 @@ export function showPart(part, view, task) {
 export function startAt(heading) {
   const isInField = document.activeElement.matches("input:not([type=checkbox]), select");
   if (!isInField) heading.focus({ preventScroll: true });
-  const isCovered = heading.getBoundingClientRect().top < byId("status").getBoundingClientRect().bottom;
-  if (isCovered || heading.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
+  // On a phone the status stays at the top of the screen, and the item should start right below it.
+  const covered = Math.max(0, byId("status").getBoundingClientRect().bottom);
+  const top = byId("main").getBoundingClientRect().top;
+  if (top < covered) window.scrollBy(0, covered ? top - covered : -window.scrollY);
 }
