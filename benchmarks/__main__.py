@@ -7,6 +7,7 @@ from ._common import RESULTS
 
 QUESTIONS = [
     "real",
+    "priors",
     "labels",
     "regression",
     "crowds",

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.preprocessing import scale
 
 from sklearn_noisyml import DenoisedClassifierCV
 
 from ._cells import run_cells, summary
 from ._common import show
-from ._multilabel import DENSE_SETS, NOISE, RARE, corrupt, load
+from ._multilabel import DENSE_SETS, NOISE, RARE, Split, corrupt, load
 from ._peers import scores, tuned_peers
 
 BINS = [0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 1.000001]
@@ -109,3 +111,31 @@ def flips(sets: list[str] = DENSE_SETS, name: str = "labels_flips") -> None:
 
 def sparse_flips() -> None:
     flips(["tmc2007-500", RARE], "labels_sparse_flips")
+
+
+def simulate_rare_tags(seed: int, n_rows: int = 330) -> Split:
+    """Twenty tags that follow 60 correlated features, on one item in six down to one in a hundred."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2 * n_rows, 12)) @ rng.normal(size=(12, 60)) / 3 + rng.normal(size=(2 * n_rows, 60))
+    merit = scale(X @ rng.normal(size=(60, 20))) + 0.7 * rng.normal(size=(2 * n_rows, 20))
+    Y = (rankdata(-merit, axis=0) <= 2 * n_rows / np.linspace(6, 100, 20)).astype(int)
+    return Split(X[:n_rows], Y[:n_rows], X[n_rows:], Y[n_rows:])
+
+
+def run_rare(seed: int) -> dict[str, float]:
+    X, Y, X_test, Y_test = simulate_rare_tags(seed)
+    noisy = corrupt(Y, "20% flipped", seed)
+    model = DenoisedClassifierCV(threshold="f1", random_state=seed).fit(X, noisy)
+    told = clone(model).set_params(noise={"noise_rate": 0.2}).fit(X, noisy)
+    return {
+        "rate": model.false_positive_rate_.mean(),
+        "f1": f1_score(Y_test, model.predict(X_test), average="micro"),
+        "f1, told the rate": f1_score(Y_test, told.predict(X_test), average="micro"),
+    }
+
+
+def rare_flips() -> None:
+    """Flips that outnumber the true tags, on seeds that were not seen while the priors were set."""
+    results = run_cells("labels_rare_flips", [{"seed": seed} for seed in range(100, 120)], run_rare)
+    results["ratio"] = results["f1"] / results["f1, told the rate"]
+    show("Rare tags with 20% flips", results.drop(columns="seed").agg(["mean", "min", "max"]))

@@ -1,5 +1,7 @@
 """One real noisy label per item, with and without checked labels."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -8,16 +10,21 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from sklearn_noisyml import DenoisedClassifierCV
+from sklearn_noisyml import DenoisedClassifierCV, LabelDenoiser
+from sklearn_noisyml.inspection import share_wrong
 from sklearn_noisyml.labeling import suggest_checks
 
 from ._cells import run_cells
-from ._common import show
+from ._common import data_dir, show
 from ._peers import clean_learning, logistic
-from ._real import WITH_FEATURES, load_featured, load_labels
+from ._real import WITH_FEATURES, load_featured, load_labels, text_sets
 
 N_GOLD, N_DRAWS = 200, 3
 PENALTIES = [1e-4, 1e-3, 0.01, 0.1]
+
+
+def label_sets():
+    return WITH_FEATURES + text_sets()
 
 
 def draw(n_items, seed):
@@ -41,80 +48,129 @@ def cleanlab_doubt(linear, X, y, seed):
     return 1 - get_label_quality_scores(y, cross_val_predict(linear, X, y, cv=folds, method="predict_proba"))
 
 
-def ours_cell(data, gold, seed):
+def draw_checks(n_items, seed):
+    """The items whose true label is handed over. A `seed` of None stands for no gold."""
+    return np.zeros(n_items, dtype=bool) if seed is None else draw(n_items, seed)
+
+
+def held_out_proba(X, y):
+    """The held-out probabilities of the tuned regression."""
+    folds = KFold(5, shuffle=True, random_state=0)
+    return cross_val_predict(tuned(X, y), X, y, cv=folds, method="predict_proba")
+
+
+def ours_cell(data, seed):
+    """`DenoisedClassifierCV` around the regression that the peers get."""
     X, noisy, truth, X_test, y_test = load_labels(data)
-    checked, wrong = draw(len(X), seed) & gold, noisy != truth
-    model = DenoisedClassifierCV(random_state=seed).fit(X, noisy, gold=np.where(checked, truth, np.nan))
+    checked = draw_checks(len(X), seed)
+    wrong = noisy != truth
+    with warnings.catch_warnings(action="ignore"):  # some sets have rare classes, or weak scores
+        model = DenoisedClassifierCV(tuned(X, np.where(checked, truth, noisy)), random_state=0)
+        model.fit(X, noisy, gold=np.where(checked, truth, np.nan))
+    interval = share_wrong(model)
+    scores = {
+        "given": wrong.mean(),
+        "at least": interval.low,
+        "interval holds": float(interval.low <= wrong.mean() and not interval.high < wrong.mean()),
+        "left": np.mean(model.labels_ != truth),
+        "AP": average_precision_score(wrong[~checked], model.label_error_proba_[~checked]),
+    }
+    if data in WITH_FEATURES:
+        scores["test, ours"] = model.score(X_test, y_test)
+    return scores
+
+
+def default_cell(data, seed):
+    """`DenoisedClassifierCV` with its own default models."""
+    X, noisy, truth, X_test, y_test = load_labels(data)
+    gold = np.where(draw_checks(len(X), seed), truth, np.nan)
+    model = DenoisedClassifierCV(random_state=0).fit(X, noisy, gold=gold)
     return {
-        "accuracy": model.score(X_test, y_test),
-        "confidence": model.predict_proba(X_test).max(axis=1).mean(),
-        "finding": average_precision_score(wrong[~checked], model.label_error_proba_[~checked]),
-        "share said": model.label_error_proba_.mean(),
-        "share off": abs(model.label_error_proba_.mean() - wrong.mean()),
-        "wrong left": np.mean(model.labels_ != truth),
+        "test, default": model.score(X_test, y_test),
+        "confidence, default": model.predict_proba(X_test).max(axis=1).mean(),
+        "left, default": np.mean(model.labels_ != truth),
     }
 
 
-def peers_cell(data, gold, seed):
+def peers_cell(data, seed):
+    """The peers get the gold in place of those labels."""
+    from cleanlab.filter import find_label_issues
+    from cleanlab.rank import get_label_quality_scores
+
     X, noisy, truth, X_test, y_test = load_labels(data)
-    checked = draw(len(X), seed) & gold
+    checked = draw_checks(len(X), seed)
     y = np.where(checked, truth, noisy)
+    seen, code = np.unique(y, return_inverse=True)
+    with warnings.catch_warnings(action="ignore"):
+        proba = held_out_proba(X, y)
+        flagged = find_label_issues(code, proba, n_jobs=1) & ~checked
+    doubt = -get_label_quality_scores(code, proba)
+    scores = {
+        "left, overwritten": np.mean(y != truth),
+        "left, cleanlab": np.mean(np.where(flagged, seen[proba.argmax(axis=1)], y) != truth),
+        "AP, cleanlab": average_precision_score((noisy != truth)[~checked], doubt[~checked]),
+    }
+    if data not in WITH_FEATURES:
+        return scores
     linear = tuned(X, y)
-    models = {"LR": linear, "cleanlab": clean_learning(linear, seed).fit(X, y)}
-    if gold:
+    models = {"LR": linear, "cleanlab": clean_learning(linear, 0).fit(X, y)}
+    if seed is None:
+        models["LR, true labels"] = tuned(X, truth)
+    else:
         models["LR, gold × 10"] = clone(linear).fit(X, y, sample_weight=1 + 9 * checked)
         models["LR, gold alone"] = tuned(X[checked], truth[checked])
-    else:
-        models["ours around the LR"] = DenoisedClassifierCV(linear, random_state=seed).fit(X, y)
-        models["LR, true labels"] = tuned(X, truth)
-    doubt = cleanlab_doubt(linear, X, y, seed)
-    scores = {name: model.score(X_test, y_test) for name, model in models.items()}
-    return scores | {
-        "finding, cleanlab": average_precision_score((noisy != truth)[~checked], doubt[~checked])
-    }
+    return scores | {f"test, {name}": model.score(X_test, y_test) for name, model in models.items()}
 
 
-def random_gold_cells(golds=(False, True)):
-    return [{"data": d, "gold": g, "seed": s} for s in range(N_DRAWS) for g in golds for d in WITH_FEATURES]
-
-
-def by_set(results):
-    means = results.drop(columns="seed").groupby("data", sort=False).mean().T.dropna()
-    return means.assign(mean=means.mean(axis=1))
+def gold_cells(sets):
+    return [{"data": name, "seed": seed} for name in sets for seed in (None, *range(N_DRAWS))]
 
 
 def real():
-    results = run_cells("labels_real", random_gold_cells(), ours_cell)
-    results = results.merge(run_cells("labels_real_peers", random_gold_cells(), peers_cell))
-    for gold, part in results.groupby("gold"):
-        show(f"{N_GOLD * gold} random gold; mean of {N_DRAWS} draws", by_set(part.drop(columns="gold")))
+    results = run_cells("labels_real", gold_cells(label_sets()), ours_cell)
+    results = results.merge(run_cells("labels_real_peers", gold_cells(label_sets()), peers_cell))
+    results = results.merge(run_cells("labels_default", gold_cells(WITH_FEATURES), default_cell), how="left")
+    for has_gold, part in results.groupby(results["seed"].notna()):
+        table = part.drop(columns="seed").groupby("data", sort=False).mean()
+        table.loc["mean, features"] = table.loc[WITH_FEATURES].mean()
+        table.loc["mean, text"] = table.loc[text_sets()].mean()
+        show(f"{N_GOLD} random gold" if has_gold else "No gold", table.dropna(axis=1, how="all"))
 
 
-def checks_cell(data, picks, seed):
+def published():
+    """Published held-out probabilities, with the suspects that people checked."""
+    rows = {}
+    for name in ("cifar10", "20news"):
+        data = np.load(data_dir() / "scores" / f"{name}.npz")
+        doubt = LabelDenoiser().fit(data["y"], data["proba"]).label_error_proba_[data["checked"]]
+        rows[name] = {"checked": len(doubt), "confirmed": data["wrong"].sum(), "expected": doubt.sum()}
+    show("Errors among the checked rows", pd.DataFrame(rows).T)
+
+
+def checks_cell(data, picks):
     X, noisy, truth, X_test, y_test = load_labels(data)
-    model, gold = DenoisedClassifierCV(random_state=seed), np.full(len(X), np.nan)
+    model = DenoisedClassifierCV(random_state=0)
+    gold = np.full(len(X), np.nan)
     if picks == "cleanlab":
-        rows = np.argsort(-cleanlab_doubt(tuned(X, noisy), X, noisy, seed))[:N_GOLD]
+        rows = np.argsort(-cleanlab_doubt(tuned(X, noisy), X, noisy, 0))[:N_GOLD]
         gold[rows] = truth[rows]
-    for _ in range(4 if picks == "suggest_checks" else 0):
-        rows = suggest_checks(model.fit(X, noisy, gold=gold), N_GOLD // 4, random_state=seed)["item"]
-        gold[rows] = truth[rows]
+    else:
+        for _ in range(4):
+            rows = suggest_checks(model.fit(X, noisy, gold=gold), N_GOLD // 4, random_state=0)["item"]
+            gold[rows] = truth[rows]
     model.fit(X, noisy, gold=gold)
-    return {
-        "wrong left": np.mean(model.labels_ != truth),
-        "accuracy": model.score(X_test, y_test),
-        "share off": abs(model.label_error_proba_.mean() - np.mean(noisy != truth)),
-    }
+    return {"wrong left": np.mean(model.labels_ != truth), "accuracy": model.score(X_test, y_test)}
 
 
 def checks():
+    """Part `real` has the figures of random checks."""
     cells = [
-        {"data": d, "picks": p, "seed": 0} for p in ("suggest_checks", "cleanlab") for d in WITH_FEATURES
+        {"data": name, "picks": picks} for picks in ("suggest_checks", "cleanlab") for name in WITH_FEATURES
     ]
-    results = run_cells("labels_checks", cells, checks_cell)
-    at_random = run_cells("labels_real", random_gold_cells([True]), ours_cell).assign(picks="random")
-    for picks, part in pd.concat([results, at_random[results.columns]]).groupby("picks", sort=False):
-        show(f"After {N_GOLD} checks picked by: {picks}", by_set(part.drop(columns="picks")))
+    table = (
+        run_cells("labels_checks", cells, checks_cell).set_index(["picks", "data"]).stack().unstack("data")
+    )
+    show(f"After {N_GOLD} checks", table[WITH_FEATURES].assign(mean=table.mean(axis=1)))
 
 
 def tags_cell(source, gold):

@@ -116,6 +116,7 @@ def load_text(name: str) -> Featured:
     return Featured(X, answers.iloc[np.argsort(-rank.to_numpy(), kind="stable")], truth, X[:0], X[:0, 0])
 
 
+@cache
 def load_labels(name: str) -> tuple[np.ndarray, ...]:
     """The features, the noisy and the true classes as positions, and the test split."""
     data = load_featured(name) if name in WITH_FEATURES else load_text(name)

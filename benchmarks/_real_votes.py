@@ -1,6 +1,7 @@
 """Score any consensus on all the real sets of votes."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -53,15 +54,28 @@ def is_large(name: str) -> bool:
     return np.isfinite(load_votes(name)[1]).sum() >= MANY_TRUTHS
 
 
+@cache
+def majority_accuracy(name: str) -> float:
+    """The best of `MajorityVote`, which takes the median of ordered classes, and of the commonest vote.
+
+    A tie between the commonest votes goes to the first class, or is drawn at random.
+    """
+    votes, truth = load_votes(name)
+    is_known = ~np.isnan(truth)
+    code = truth[is_known].astype(int)
+    median = pd.Index(votes.classes).get_indexer(MajorityVote().fit_predict(votes))[is_known]
+    shares = vote_shares(votes, None)[is_known]
+    is_top = shares == shares.max(axis=1, keepdims=True)
+    at_random = is_top[np.arange(len(code)), code] / is_top.sum(axis=1)
+    return max(np.mean(median == code), np.mean(shares.argmax(axis=1) == code), at_random.mean())
+
+
 def score_votes(name: str, method: str = "Consensus", n_gold: int = 0) -> dict[str, float]:
     """With gold, the mean over some draws of the scores on the unchecked items."""
     votes, truth = load_votes(name)
     if not n_gold:
         scores = score_proba(METHODS[method](votes, None), truth)
-        # On an ordinal scale, the majority is the median or the commonest vote, whichever does better.
-        median = pd.Index(votes.classes).get_indexer(MajorityVote().fit_predict(votes))
-        is_right = np.array([median, vote_shares(votes, None).argmax(axis=1)]) == truth
-        return scores | {"gain": scores["accuracy"] - is_right[:, ~np.isnan(truth)].mean(axis=1).max()}
+        return scores | {"gain": scores["accuracy"] - majority_accuracy(name)}
     draws = []
     for seed in range(N_DRAWS):
         gold = draw_gold(truth, n_gold, seed)
@@ -92,7 +106,7 @@ def votes() -> None:
     ]
     results = run_cells("real_votes", cells, score_votes)
     alone = results.query("n_gold == 0").pivot_table("accuracy", "name", "method", sort=False)
-    show("Accuracy without gold", alone)
+    show("Accuracy without gold", alone.assign(majority=alone.index.map(majority_accuracy)))
     show(
         "Log loss on the rules",
         results.query("n_gold == 0 and name in @rules").pivot_table("log loss", "name", "method"),

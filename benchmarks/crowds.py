@@ -20,7 +20,7 @@ from sklearn_noisyml.labeling import suggest_votes
 
 from . import _crowd_peers as peers
 from ._common import run_parts, show
-from ._real import CROWDS, as_votes, load_featured, load_votes, read, vote_sets
+from ._real import CROWDS, as_votes, catalogue, load_featured, load_votes, read, vote_sets
 from ._real_votes import score_proba as score_positions
 from ._replay import Replay
 
@@ -79,6 +79,24 @@ def intervals():
         scores[group, "no gold", name] = score_fit(Consensus(), votes, truth)
         scores[group, "100 gold", name] = score_with_gold(Consensus(), votes, truth)
     show("Annotators' intervals", pd.DataFrame(scores).T.groupby(level=[0, 1]).mean())
+
+
+def ranking():
+    """How well the annotators with many votes are ranked, on the sets that have ten such."""
+    scores = {}
+    for name in catalogue().query("kind in ['crowd', 'llm']").index:
+        votes, truth = load(name)
+        true = true_accuracy(votes, truth)
+        if len(true) < 10:
+            continue
+        answers = votes.to_frame()
+        n_alike = answers.groupby(["item", "label"])["label"].transform("size")
+        n_all = answers.groupby("item")["label"].transform("size")
+        agreement = ((n_alike - 1) / (n_all - 1)).groupby(answers["annotator"]).mean()
+        ours = annotator_report(Consensus().fit(votes))["accuracy"]
+        scores[name] = {"ours": true.corr(ours, "spearman"), "agreement": true.corr(agreement, "spearman")}
+    table = pd.DataFrame(scores).T.eval("lead = ours - agreement")
+    show("Spearman's correlation with the true accuracies", pd.concat([table, table.agg(["mean", "min"])]))
 
 
 def few_votes():
@@ -258,6 +276,7 @@ def scale():
 def main():
     run_parts(
         [
+            ranking,
             intervals,
             few_votes,
             language_models,

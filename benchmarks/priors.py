@@ -1,76 +1,103 @@
-"""Refit the package's priors across the real sets: ``python -m benchmarks.priors [PART ...]``.
+"""Try other values of the fitted priors on the real sets: ``python -m benchmarks.priors [PART ...]``.
 
-Each part scores every combination of a few values on every set, and writes the best into the package.
-It also chooses once without each family of sets, and reports the scores of the families that were left out.
-The grids end where the simulations among the tests begin to fail. Run those after a refit.
+Each prior is tried by itself over a wide range, while the others keep their values. The best value is also
+chosen without each family of sets, and that family is then scored with it. No classifier is fitted again, and
+the package is not changed: before you take over a value, run the tests, as they hold cases that the real sets
+lack.
 """
 
-import re
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import product
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Memory
 
+from sklearn_noisyml import LabelDenoiser
 from sklearn_noisyml._core import _priors
 
-from ._common import run_parts, show
-from ._labels_real import N_DRAWS
+from ._cells import run_cells
+from ._common import RESULTS, run_parts, show
+from ._labels_real import gold_cells, held_out_proba, label_sets, ours_cell
 from ._numbers import score_numbers
-from ._real import NUMBERS, catalogue, vote_sets
-from ._real_labels import label_sets, labels_cell, score_denoiser
+from ._real import NUMBERS, catalogue, load_labels, vote_sets
 from ._real_votes import N_GOLD, is_large, score_votes, summarise
 
-Score = Callable[[str], dict[str, float]]
-Choice = dict[str, dict[str, float]]  # by family, the values of some priors
 _HARM = 5  # a label that we spoil weighs as much as this many that we mend
 
 
-def _score_grid(
-    score: Score, name: str, grid: dict[str, tuple], others: dict[str, float]
-) -> list[dict[str, Any]]:
-    rows = []
-    for values in product(*grid.values()):
-        with mock.patch.multiple(_priors, **others | dict(zip(grid, values, strict=True))):
-            rows.append({"set": name, "values": values, **score(name)})
-    return rows
+@dataclass(frozen=True)
+class Study:
+    """Some priors, and how they are judged."""
+
+    grids: dict[str, tuple[float, ...]]
+    sets: Callable[[], list[str]]
+    score: Callable[[str], dict[str, float]]  # of one set
+    loss: Callable[[pd.DataFrame], pd.Series]  # from a row of scores for each set
+    summarise: Callable[[pd.DataFrame], dict[str, float]]
+
+    def scores(self, values_for: Callable[[str], dict[str, float]]) -> pd.DataFrame:
+        """A row for each set, which is scored with the priors that `values_for` gives it."""
+        rows = {}
+        for name in self.sets():
+            with mock.patch.multiple(_priors, **values_for(name)):
+                rows[name] = self.score(name)
+        return pd.DataFrame(rows).T
+
+    def losses(self, prior: str) -> pd.DataFrame:
+        """The mean loss by family and value, so that every family weighs the same."""
+        values = sorted({*self.grids[prior], getattr(_priors, prior)})
+        by_set = {value: self.loss(self.scores(lambda _, value=value: {prior: value})) for value in values}
+        return pd.DataFrame(by_set).groupby(catalogue()["family"]).mean()
 
 
-def _refit(
-    grid: dict[str, tuple], sets: list[str], score: Score, loss: Callable, summary: Callable
-) -> Choice:
-    """Every family weighs the same in the choice. Returns the choice that was made without each family."""
-    # A worker may have imported the priors before an earlier part changed them.
-    current = {name: value for name, value in vars(_priors).items() if name.isupper()}
-    parts = Parallel(n_jobs=-1)(delayed(_score_grid)(score, name, grid, current) for name in sets)
-    scores = pd.DataFrame([row for part in parts for row in part]).set_index("set")
-    family = catalogue()["family"][scores.index]
-    losses = scores.assign(loss=loss(scores), family=family).pivot_table("loss", "family", "values")
-    best, without = losses.mean().idxmin(), {name: losses.drop(name).mean().idxmin() for name in losses.index}
+@cache
+def choose(part: str) -> Callable[[str], dict[str, float]]:
+    """Show each prior's losses. Returns the values that are best without a set's family."""
+    study = STUDIES[part]
+    losses = {prior: study.losses(prior) for prior in study.grids}
+    print(f"\nPart {part}: the loss at each value, less that at the present one, times 1000")
+    for prior, table in losses.items():
+        change = 1000 * (table.mean() - table[getattr(_priors, prior)].mean())
+        listed = "  ".join(f"{value:g}: {loss:+.1f}" for value, loss in change.items())
+        print(f"{prior} = {getattr(_priors, prior):g}, best {change.idxmin():g}.  {listed}", flush=True)
+
+    def left_out(name: str) -> dict[str, float]:
+        family = catalogue().at[name, "family"]
+        return {prior: table.drop(family, errors="ignore").mean().idxmin() for prior, table in losses.items()}
+
+    return left_out
+
+
+def _report(part: str) -> None:
+    study = STUDIES[part]
+    present = {prior: getattr(_priors, prior) for prior in study.grids}
     rows = {
-        "chosen on all sets": scores[scores["values"].map(best.__eq__)],
-        "families left out": scores[scores["values"] == family.map(without)],
+        "present values": study.scores(lambda _: present),
+        "families left out": study.scores(choose(part)),
     }
-    table = pd.DataFrame({name: summary(part.drop(columns="values")) for name, part in rows.items()}).T
-    show(", ".join(f"{name} = {value}" for name, value in zip(grid, best, strict=True)), table)
-    _write(dict(zip(grid, best, strict=True)))
-    return {
-        name: dict(zip(grid, without.get(name, best), strict=True)) for name in set(catalogue()["family"])
-    }
+    table = {name: study.summarise(scores) for name, scores in rows.items()}
+    show(f"Part {part}", pd.DataFrame(table).T)
 
 
-def _write(values: dict[str, float]) -> None:
-    path = Path(_priors.__file__)
-    text = path.read_text(encoding="utf-8")
-    for name, value in values.items():
-        setattr(_priors, name, value)
-        text = re.sub(rf"^{name} = \S+", f"{name} = {value}", text, flags=re.MULTILINE)
-    path.write_text(text, encoding="utf-8")
+def _score_denoiser(name: str) -> dict[str, float]:
+    """What `LabelDenoiser` does to the share of wrong labels: to the given labels, and to the true ones."""
+    X, noisy, truth, *_ = load_labels(name)
+    saved_proba = Memory(RESULTS / "held_out", verbose=0).cache(held_out_proba)
+    scores = {}
+    for key, y in {"change": noisy, "change to clean labels": truth}.items():
+        with warnings.catch_warnings(action="ignore"):  # some sets have rare classes, or weak scores
+            labels = LabelDenoiser().fit(y, saved_proba(X, y)).labels_
+        scores[key] = np.mean(labels != truth) - np.mean(y != truth)
+    return scores
+
+
+def _changes_and_harm(scores: pd.DataFrame) -> pd.Series:
+    return scores.where(scores < 0, _HARM * scores).sum(axis=1)
 
 
 def _log_loss_and_errors(scores: pd.DataFrame) -> pd.Series:
@@ -79,66 +106,86 @@ def _log_loss_and_errors(scores: pd.DataFrame) -> pd.Series:
     return scores["log loss"] + 1 - scores["accuracy"] + (_HARM - 1) * harm
 
 
+_RATIOS = ["error ratio", "error ratio with gold"]
+STUDIES = {
+    "labels": Study(
+        {
+            "GUESS_RATE": (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4),
+            "NOISE_SPREAD": (0.5, 1, 2, 3, 4, 6),
+            "LEVEL_SPREAD": (0.1, 0.25, 0.5, 1, 2, 4),
+            "CLASS_SPREAD": (0.05, 0.15, 0.3, 0.5, 1, 2),
+            "RELIABLE_ITEMS": (100, 500, 2000, 10_000, 100_000),
+        },
+        label_sets,
+        _score_denoiser,
+        _changes_and_harm,
+        lambda scores: scores.mean().to_dict() | {"worst change": scores["change"].max()},
+    ),
+    "votes": Study(
+        {
+            "TABLE_VOTES": (2, 5, 10, 20, 50, 100),
+            "SEEN_ITEMS": (1, 3, 10, 30, 100),
+            "START_WEIGHT": (0.02, 0.15, 0.4, 0.7, 0.9),
+            "DISCOUNT": (0.5, 1, 2, 4, 8, 16),
+            "COUNT_WEIGHT": (0.2, 0.4, 0.6, 0.8, 1, 1.5),
+            "SKILL_POWER": (0, 1, 2, 3, 4, 6),
+        },
+        vote_sets,
+        score_votes,
+        _log_loss_and_errors,
+        summarise,
+    ),
+    "gold": Study(
+        {
+            "GOLD_SPREAD": (0.1, 0.25, 0.5, 1, 2),
+            "GOLD_TRUST_SPREAD": (0.2, 0.4, 0.8, 1.6, 3.2),
+            "GOLD_VOTE_POWER": (0, 0.125, 0.25, 0.5, 1),
+        },
+        lambda: [name for name in vote_sets() if is_large(name)],
+        partial(score_votes, n_gold=N_GOLD),
+        _log_loss_and_errors,
+        summarise,
+    ),
+    "numbers": Study(
+        {"RATING_FREEDOM": (3, 6, 10, 20, 50), "RATING_GOLD_PENALTY": (2, 5, 15, 30, 100)},
+        lambda: NUMBERS,
+        score_numbers,
+        lambda scores: scores[_RATIOS].sum(axis=1),
+        lambda scores: scores[_RATIOS].max().add_prefix("worst ").to_dict(),
+    ),
+}
+
+
+def labels() -> None:
+    _report("labels")
+
+
 def votes() -> None:
-    grid = {
-        "TABLE_VOTES": (5, 7, 10),
-        "DISCOUNT": (1.0, 1.5, 2.0),
-        "COUNT_WEIGHT": (0.4, 0.5, 0.6),
-        "SKILL_POWER": (1, 2, 3),
-    }
-    _refit(grid, vote_sets(), score_votes, _log_loss_and_errors, summarise)
+    _report("votes")
 
 
-@cache
-def gold() -> Choice:
-    grid = {
-        "GOLD_SPREAD": (0.3, 0.4, 0.5),
-        "GOLD_TRUST_SPREAD": (0.5, 0.65, 0.8),
-        "GOLD_VOTE_POWER": (0.25, 0.5),
-    }
-    sets = [name for name in vote_sets() if is_large(name)]
-    return _refit(grid, sets, partial(score_votes, n_gold=N_GOLD), _log_loss_and_errors, summarise)
+def gold() -> None:
+    _report("gold")
 
 
-@cache
-def labels() -> Choice:
-    def loss(scores: pd.DataFrame) -> pd.Series:
-        changes = scores[["change", "change to clean labels"]]
-        return changes.where(changes < 0, _HARM * changes).sum(axis=1)
-
-    def summary(scores: pd.DataFrame) -> dict[str, float]:
-        return scores.mean().to_dict() | {"worst change": scores["change"].max()}
-
-    grid = {"GUESS_RATE": (0.15, 0.175, 0.2), "NOISE_SPREAD": (2.0, 2.5, 3.0)}
-    return _refit(grid, label_sets(), score_denoiser, loss, summary)
+def numbers() -> None:
+    _report("numbers")
 
 
-def _score_with(values: dict[str, float], name: str, seed: int | None) -> dict[str, Any]:
-    with mock.patch.multiple(_priors, **values):
-        return {"set": name, "has gold": seed is not None, **labels_cell(name, seed)}
+def _wrapper_cell(data: str, seed: int | None, priors: dict[str, float]) -> dict[str, Any]:
+    with mock.patch.multiple(_priors, **priors):
+        return ours_cell(data, seed)
 
 
 def wrapper() -> None:
     """`DenoisedClassifierCV` on each set, with the priors that were chosen without the set's family."""
-    family = catalogue()["family"]
-    rows = Parallel(n_jobs=-1)(
-        delayed(_score_with)(values, name, seed)
-        for name, values in [(name, labels()[family[name]] | gold()[family[name]]) for name in label_sets()]
-        for seed in (None, *range(N_DRAWS))
-    )
-    show("Families left out", pd.DataFrame(rows).drop(columns="set").groupby("has gold").mean().T)
-
-
-def numbers() -> None:
-    ratios = ["error ratio", "error ratio with gold"]
-    grid = {"RATING_FREEDOM": (6, 8, 10), "RATING_GOLD_PENALTY": (15, 20, 30)}
-    _refit(
-        grid,
-        NUMBERS,
-        score_numbers,
-        lambda scores: scores[ratios].sum(axis=1),
-        lambda scores: scores[ratios].max().add_prefix("worst "),
-    )
+    cells = gold_cells(label_sets())
+    for cell in cells:
+        chosen = choose("labels")(cell["data"]) | choose("gold")(cell["data"])
+        cell["priors"] = {prior: float(value) for prior, value in chosen.items()}
+    results = run_cells("priors_wrapper", cells, _wrapper_cell)
+    by_gold = results.groupby(results["seed"].notna().rename("has gold"))
+    show("Families left out", by_gold[["left", "AP", "test, ours"]].mean())
 
 
 def main() -> None:

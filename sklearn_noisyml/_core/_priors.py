@@ -16,7 +16,7 @@ SURE_ENOUGH = 0.7  # Set. A row that is less sure of its class than this is left
 NEIGHBOURS = 40  # Set. The number of nearest items that score an item; the farther ones count for less.
 DISCRIMINANT_SHRINKAGE = 0.5  # Set. How far the linear discriminant's covariance is shrunk toward a sphere.
 SLOPE_SPREAD = 10.0  # Set. The spread of the slope of standardised scores.
-SOURCE_SPREAD = 0.1  # Fitted. How far one classifier's slope may lie from their common one.
+SOURCE_SPREAD = 0.1  # Set. How far one classifier's slope may lie from their common one.
 OFFSET_ITEMS = 5  # Set. Where classes have fewer items than this, their offsets get a narrower prior.
 
 # The noise, as the scores show it.
