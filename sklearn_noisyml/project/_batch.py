@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._messages import Argument, InputError
 from ..metrics._audit import AuditedScore
-from ._model import Trainer
+from ._model import ModelBuilder
 from ._outcomes import MODEL, rounded, slips_between
 from ._state import State
 from ._task import Task
@@ -26,9 +26,9 @@ class CheckedBatch(NamedTuple):
     labels: pd.DataFrame
 
 
-def check_batch(state: State, trainer: Trainer, table: Any, label: Any) -> CheckedBatch:
+def check_batch(state: State, builder: ModelBuilder, table: Any, label: Any) -> CheckedBatch:
     run = state.run
-    if not trainer.has_model:
+    if not builder.has_model:
         raise InputError(
             "A new batch is judged by the columns of its items, and this project has learnt from none. For "
             "votes on classes or tags, describe the items with ",
@@ -48,7 +48,7 @@ def check_batch(state: State, trainer: Trainer, table: Any, label: Any) -> Check
         label_separator=run.items.separator,
     )
     batch = Task.of(items, run.columns, replace(run.options, target=None))
-    steps, learner = trainer.parts()
+    steps, learner = builder.parts()
     X, usable = transform_features(steps, items)
     scores = learner.score_batch(X, state.checked, state.dropped)
     # A picture that cannot be read says nothing about its label.

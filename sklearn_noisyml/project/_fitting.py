@@ -14,7 +14,7 @@ from .. import __version__
 from .._messages import Argument, note, pieces_of
 from ._files import input_digest
 from ._progress import Progress
-from ._run import Fit, Run, data_of
+from ._run import Groundwork, Run, data_of
 from ._task import Task
 from .columns import Features, fit_features
 from .insight import outlier_scores
@@ -51,7 +51,7 @@ def fit_run(
     is_makeshift = any(
         isinstance(piece, Argument) and piece.name in _MODELS for one in notes for piece in pieces_of(one)
     )
-    fit = Fit(
+    fit = Groundwork(
         fingerprint=f"makeshift {fingerprint}" if is_makeshift else fingerprint,
         X=features.X,
         usable=features.usable,

@@ -21,7 +21,7 @@ from .learning import Learner, fit_baseline
 MODEL_FILE = "model.joblib"
 
 
-class Trainer:
+class ModelBuilder:
     """Trains one run's model, once for each set of answers."""
 
     def __init__(self, run: Run, steps: Pipeline | None, folder: Path | None, progress: Progress) -> None:

@@ -443,7 +443,7 @@ class Project:
         It is None for ratings, and for votes without a table of items.
         """
         state = self.workspace.learn()
-        return self.workspace.trainer.model(state)
+        return self.workspace.builder.model(state)
 
     def cleaned(self) -> Any:
         """Put the answers into a copy of the table, and with :attr:`apply` the model's corrections too.
@@ -484,7 +484,7 @@ class Project:
             As :attr:`labels`, for the batch.
         """
         state = self.workspace.learn()
-        return check_batch(state, self.workspace.trainer, table, label)
+        return check_batch(state, self.workspace.builder, table, label)
 
     def __repr__(self) -> str:
         progress = "not fitted" if self._workspace is None else f"{len(self._workspace.answers):,} answered"

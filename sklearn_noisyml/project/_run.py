@@ -13,7 +13,7 @@ from .learning import Data, Learner
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Fit:
+class Groundwork:
     """The work that a later run can skip, if its `fingerprint` is the same."""
 
     fingerprint: str  # of all that went into it
@@ -29,7 +29,7 @@ class Fit:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run(Task):
-    fit: Fit
+    fit: Groundwork
     random_order: np.ndarray  # all rows, in the order in which random checks are drawn
 
     @cached_property

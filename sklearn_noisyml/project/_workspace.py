@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from .._messages import Argument, InputError, Note, note
 from ._files import file_stamp, input_digest
 from ._folder import Folder
-from ._model import Trainer
+from ._model import ModelBuilder
 from ._progress import Progress
 from ._run import Run
 from ._state import State, checked_among, dropped_among
@@ -43,7 +43,7 @@ class Workspace:
 
     def _start(self, run: Run, steps: Pipeline | None) -> None:
         self.run = run
-        self.trainer = Trainer(run, steps, self.folder, self._progress)
+        self.builder = ModelBuilder(run, steps, self.folder, self._progress)
         self._stamp = run_stamp(self.folder) if self._follows_folder else ()  # of this run as it is saved
         self._ledger = Ledger(run, self._folder)
         self._attempts = AttemptsFile(run, self._folder.json_file(f"proof-{run.digest}.json"))
@@ -320,7 +320,7 @@ class Workspace:
     def files(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents that `save` would write under these names."""
         state = self.learn()
-        return result_files(state, self.trainer, self.folder, only=set(names))
+        return result_files(state, self.builder, self.folder, only=set(names))
 
     def save(self, *, spared: Iterable[Path] = ()) -> dict[str, Path]:
         """Learn from all answers, and write every result. Returns where each one went.
@@ -331,7 +331,7 @@ class Workspace:
             raise InputError("There is nowhere to save the results. Name a ", Argument("folder"), ".")
         self._folder.prepare()
         state = self.learn()
-        files = result_files(state, self.trainer, self.folder)
+        files = result_files(state, self.builder, self.folder)
         self._progress.step("Writing")
         self.keep()
         with self._folder.locked("results"):

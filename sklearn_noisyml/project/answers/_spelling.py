@@ -86,7 +86,7 @@ class Spelling(ABC):
     def _read(self, answer: Any, is_typed: bool) -> Any: ...
 
 
-class Classes(Spelling):
+class ClassSpelling(Spelling):
     kind = "classes"
     wanted = "class"
 
@@ -95,7 +95,7 @@ class Classes(Spelling):
         self._by_text = {value_text(one): one for one in self.classes}
 
     def with_classes(self, new: Sequence[Any]) -> Spelling:
-        return Classes(self._joined_with(new))
+        return ClassSpelling(self._joined_with(new))
 
     def way_out(self) -> tuple[str | Argument, ...]:
         return (
@@ -142,7 +142,7 @@ class Classes(Spelling):
         return [*self.classes, *(one for one in new if self._class_of(one) is None)]
 
 
-class Tags(Classes):
+class TagSpelling(ClassSpelling):
     kind = "tags"
 
     def __init__(self, tags: Sequence[Any], separator: str) -> None:
@@ -151,7 +151,7 @@ class Tags(Classes):
         self.wanted = f"list of tags, as in a{separator}b or {NO_CHOICE}"
 
     def with_classes(self, new: Sequence[Any]) -> Spelling:
-        return Tags(self._joined_with(new), self.separator)
+        return TagSpelling(self._joined_with(new), self.separator)
 
     def _text(self, label: Any) -> str:
         # A new tag may be text among numbers.
@@ -178,7 +178,7 @@ class Tags(Classes):
         return split_choices(text, self.separator)
 
 
-class Numbers(Spelling):
+class NumberSpelling(Spelling):
     kind = "numbers"
     wanted = "number"
     classes = []
@@ -210,14 +210,14 @@ class Numbers(Spelling):
 def spelling_of(items: Items) -> Spelling:
     votes = items.votes
     if votes.scale == "interval":
-        return Numbers(items.number_style or NumberStyle())
+        return NumberSpelling(items.number_style or NumberStyle())
     classes = votes.classes.tolist()
     for name in map(str, classes):
         if plain(name) in WITHOUT_LABEL:
             raise InputError(
                 f"The label {name} is kept for the answers of a review. Empty those cells, or rename it."
             )
-    return Classes(classes) if votes.ndim == 1 else Tags(classes, items.separator)
+    return ClassSpelling(classes) if votes.ndim == 1 else TagSpelling(classes, items.separator)
 
 
 def value_text(value: Any) -> str:

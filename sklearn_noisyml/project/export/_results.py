@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..._messages import note, pieces_of
-from .._model import MODEL_FILE, Trainer
+from .._model import MODEL_FILE, ModelBuilder
 from .._spreadsheets import to_csv
 from .._state import State
 from ..report import report_html
@@ -19,7 +19,7 @@ _MOST_WORKBOOK_COLUMNS = 16_384
 
 
 def result_files(
-    state: State, trainer: Trainer, folder: Path | None, only: Collection[str] | None = None
+    state: State, builder: ModelBuilder, folder: Path | None, only: Collection[str] | None = None
 ) -> dict[str, bytes]:
     """All results by their usual names, or those of the names in `only` that this project has."""
     run = state.run
@@ -57,8 +57,8 @@ def result_files(
         makers["annotators.csv"] = lambda: to_csv(state.annotators)
         makers["annotators.png"] = lambda: _votes.annotators_picture(state)
         makers["next_votes.csv"] = lambda: to_csv(_tables.spelled(run, _votes.next_votes(state)))
-    if trainer.has_model:
-        makers[MODEL_FILE] = lambda: trainer.stored(state)
+    if builder.has_model:
+        makers[MODEL_FILE] = lambda: builder.stored(state)
 
     files = {}
     for name, make in makers.items():

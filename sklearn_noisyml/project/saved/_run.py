@@ -19,7 +19,7 @@ from ..._messages import InputError
 from ...votes import Votes
 from ...votes._votes import Codes, from_codes
 from .._files import HIDDEN, file_stamp, write_whole
-from .._run import Fit, Run
+from .._run import Groundwork, Run
 from .._task import Options
 from ..columns import Columns
 from ..input import Items, NumberStyle, Table
@@ -198,7 +198,7 @@ def _read_votes(facts: dict[str, Any], files: Path, ids: pd.Index) -> Votes:
     )
 
 
-def _write_fit(fit: Fit, files: Path) -> dict[str, Any]:
+def _write_fit(fit: Groundwork, files: Path) -> dict[str, Any]:
     arrays = {"X": fit.X, "usable": fit.usable, "groups": fit.groups, "outlier_score": fit.outlier_score}
     np.savez(files / "features.npz", **{name: one for name, one in arrays.items() if one is not None})  # type: ignore[arg-type]
     np.savez(files / "baseline.npz", **fit.baseline)  # type: ignore[arg-type]
@@ -210,9 +210,9 @@ def _write_fit(fit: Fit, files: Path) -> dict[str, Any]:
     }
 
 
-def _read_fit(facts: dict[str, Any], files: Path) -> Fit:
+def _read_fit(facts: dict[str, Any], files: Path) -> Groundwork:
     with np.load(files / "features.npz") as arrays, np.load(files / "baseline.npz") as baseline:
-        return Fit(
+        return Groundwork(
             fingerprint=facts["fingerprint"],
             X=arrays.get("X"),
             usable=arrays["usable"],
