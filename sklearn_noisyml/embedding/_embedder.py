@@ -17,7 +17,7 @@ from .._sklearn import Interval, Options, StrOptions
 from .._stored import Stored
 from ._batches import embed
 from ._cache import Cache, cache_file
-from ._hub import DEFAULT_MODELS, Model, declared_prompt, find_model, fingerprint
+from ._hub import DEFAULT_MODELS, ModelFiles, declared_prompt, find_model, fingerprint
 from ._inputs import read_items
 
 _N_NAMED = 10
@@ -165,7 +165,7 @@ class Embedder(TransformerMixin, Stored):
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _find(self, name: str, revision: str | None) -> Model:
+    def _find(self, name: str, revision: str | None) -> ModelFiles:
         announce = (lambda text: print(f"{text}.", file=sys.stderr)) if self.verbose else None
         try:
             return find_model(name, revision, announce=announce, bars=bool(self.verbose))

@@ -38,7 +38,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _TIMEOUT = 15  # seconds. Most of the hub client's calls would wait without end, or try again and again.
 
 
-class Model(NamedTuple):
+class ModelFiles(NamedTuple):
     """Where the files are, and the hub's commit or else a digest of the files."""
 
     folder: Path
@@ -51,19 +51,19 @@ def find_model(
     *,
     announce: Callable[[str], None] | None = None,
     bars: bool = False,
-) -> Model:
+) -> ModelFiles:
     """The model in the folder `name`, or else the hub's, which is downloaded unless it is here already.
 
     `revision` is a commit on the hub. `announce` gets a sentence with the name and size before a download. An
     OSError says in one sentence why the model cannot be had.
     """
     if os.path.isdir(name):
-        model = Model(Path(name).resolve(), _digest(Path(name).resolve(), _FILES))
+        model = ModelFiles(Path(name).resolve(), _digest(Path(name).resolve(), _FILES))
     elif not _HUB_NAME.fullmatch(name):
         raise OSError(f"The model {name} is neither a folder here nor a name on the Hugging Face Hub.")
     else:
         folder = _downloaded(name, revision) or _download(name, revision, announce, bars)
-        model = Model(folder, folder.name)
+        model = ModelFiles(folder, folder.name)
     # Each part of a sentence encoder has a folder, and would fall back on the pickled weights in it.
     safe, pickled = ({path.parent for path in _files(model.folder, end)} for end in (_SAFE, _PICKLED))
     if not safe or pickled - safe:
@@ -167,7 +167,7 @@ def _cause(error: Exception) -> str:
     return "the Hugging Face Hub could not be reached"
 
 
-def declared_prompt(model: Model) -> str | None:
+def declared_prompt(model: ModelFiles) -> str | None:
     """The words that a text model asks to have before a text that is to be classified.
 
     Models such as e5 have no prompt of their own for that, and their makers advise the one for queries.
@@ -179,7 +179,7 @@ def declared_prompt(model: Model) -> str | None:
     return next((prompts[name] for name in names if prompts.get(name)), None)
 
 
-def fingerprint(model: Model) -> str:
+def fingerprint(model: ModelFiles) -> str:
     """What every copy of a model shares, whether it lies in the hub's cache or in a folder."""
     return _digest(model.folder, _IDENTIFYING)
 

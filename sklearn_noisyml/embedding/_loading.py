@@ -14,7 +14,7 @@ from .._optional import require
 from ..neural_network._device import usable_device
 from ..neural_network._torch_state import seeded_globally
 from ._encoders import Encoder, ImageEncoder, TextEncoder, lock
-from ._hub import Model
+from ._hub import ModelFiles
 
 # Vectors whose cosine is at least this may stand for each other, in the cache and in a stored model.
 SAME_VECTOR = 0.999
@@ -23,7 +23,7 @@ _GPU_ERRORS = (RuntimeError, ValueError, OSError)
 
 
 def load_encoder(
-    kind: str, name: str, model: Model, prompt: str | None, device: Any
+    kind: str, name: str, model: ModelFiles, prompt: str | None, device: Any
 ) -> "Encoder | GpuIfItRuns":
     """The encoder on `device`, where None stands for a GPU if there is one."""
     load = partial(_load_on, kind, name, model, prompt)
@@ -64,13 +64,13 @@ class GpuIfItRuns:
         warnings.warn(f"The GPU cannot run the encoder ({reason}), so the CPU does the work.", stacklevel=2)
 
 
-def _load_on(kind: str, name: str, model: Model, prompt: str | None, device: Any) -> Encoder:
+def _load_on(kind: str, name: str, model: ModelFiles, prompt: str | None, device: Any) -> Encoder:
     with lock:
         return _load(kind, name, model, prompt, usable_device(device))
 
 
 @lru_cache(maxsize=2)  # clones of an Embedder, as in folds and searches, share the network
-def _load(kind: str, name: str, model: Model, prompt: str | None, device: torch.device) -> Encoder:
+def _load(kind: str, name: str, model: ModelFiles, prompt: str | None, device: torch.device) -> Encoder:
     folder = str(model.folder)
     require("sentence_transformers" if kind == "text" else "transformers", extra="embed", purpose="Embedder")
     try:
