@@ -15,6 +15,7 @@ QUESTIONS = [
     "svm",
     "readers",
     "large",
+    "script",
     "review",
     "network",
     "encoders",

@@ -14,8 +14,13 @@ from ._common import data_dir
 
 
 def run(*arguments: object, checkout: Path | None = None) -> dict[str, object]:
-    """What it printed, its processor time and its peak memory. `checkout` holds the code to be run."""
-    command = [sys.executable, "-m", "sklearn_noisyml", *map(str, arguments)]
+    """Measure the command. `checkout` holds the code to be run."""
+    return measure(sys.executable, "-m", "sklearn_noisyml", *arguments, checkout=checkout)
+
+
+def measure(*words: object, checkout: Path | None = None) -> dict[str, object]:
+    """What a program printed, its processor time and its peak memory."""
+    command = list(map(str, words))
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=checkout) as process:
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
