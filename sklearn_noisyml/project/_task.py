@@ -145,7 +145,7 @@ class Task:
     def _all_texts(self) -> pd.DataFrame:
         return as_text(self.cells)
 
-    @property
+    @cached_property
     def picture_columns(self) -> list[str]:
         return [name for name in self.cells if name in self.items.pictures]
 

@@ -130,8 +130,11 @@ def holds_arrays(column: pd.Series) -> bool:
 
 def as_text(cells: pd.DataFrame) -> pd.DataFrame:
     """The cells as a CSV file would spell them, with "" in the empty ones."""
-    texts = np.array([Cells.of(column).to_numpy() for _, column in cells.items()], dtype=object)
-    return pd.DataFrame(texts.reshape(cells.shape[::-1]).T, cells.index, cells.columns, dtype=object)
+    texts = cells.astype(object).to_numpy(copy=True)
+    for position in range(cells.shape[1]):
+        if pd.api.types.infer_dtype(texts[:, position], skipna=False) != "string":
+            texts[:, position] = Cells.of(cells.iloc[:, position]).to_numpy()
+    return pd.DataFrame(texts, cells.index, cells.columns, dtype=object)
 
 
 def as_list(values: Any) -> list[Any]:
