@@ -11,6 +11,7 @@ from ._caution import discount_related, group_numbers, related_correlation
 from ._evidence import Evidence, fit_evidence, fixed_evidence
 from ._gold_step import learn_from_gold
 from ._guessing import Guessing, fit_guessing
+from ._likeness import Likeness
 from ._noise_prior import NoiseForm
 from ._vote_matrix import VoteMatrix, softmax
 from ._vote_model import VoteModel
@@ -46,7 +47,7 @@ def fit_core(
     votes: VoteMatrix,
     scores: Any = (),
     *,
-    opinions: Any = (),
+    likeness: Likeness | None = None,
     related: Sequence[np.ndarray] = (),
     form: NoiseForm | None = None,
     is_cautious: bool = True,
@@ -54,11 +55,11 @@ def fit_core(
 ) -> Fit:
     """Estimate the true answers.
 
-    `scores` are classifiers' held-out logits, and `opinions` those of models of the gold alone, each in the
-    shape of a belief. `related` holds disjoint groups of annotators' positions. A `form` of the noise holds
-    for all annotators.
+    `scores` are classifiers' held-out logits, each in the shape of a belief. With the items' `likeness`, the
+    gold also corrects the items that are like the checked ones. `related` holds disjoint groups of
+    annotators' positions. A `form` of the noise holds for all annotators.
     """
-    scores, opinions = (np.reshape(part, (-1, *votes.shape)) for part in (scores, opinions))
+    scores = np.reshape(scores, (-1, *votes.shape))
     group = group_numbers(related, votes)
     correlation = related_correlation(votes, group)
     votes = discount_related(votes, group, correlation)
@@ -74,7 +75,7 @@ def fit_core(
         beliefs = [softmax(model.logits(votes, guessing.scores)) for model in models]
     if (votes.gold < 0).all():
         return Fit(models[0], beliefs[0], beliefs[-1], guessing, evidence, None, None)
-    gold = learn_from_gold(votes, models, beliefs, guessing.scores, scores, opinions)
+    gold = learn_from_gold(votes, models, beliefs, guessing.scores, scores, likeness)
     return Fit(
         gold.models[0], gold.beliefs[0], gold.beliefs[-1], guessing, evidence, gold.problem, gold.suspicion
     )

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from .._stored import part
-from . import _gold_priors as gold_priors
 from . import _priors as priors
 from ._regression import Term, fit_softmax
 from ._vote_matrix import VoteMatrix, impose_gold, indicator, softmax
@@ -62,7 +61,7 @@ class Correction:
 def fit_correction(
     votes: VoteMatrix,
     parts: Sequence[np.ndarray],
-    scores: np.ndarray,
+    scores: np.ndarray | None,
     clues: Sequence[Clue],
     *,
     trust: float,
@@ -70,12 +69,11 @@ def fit_correction(
 ) -> tuple[Correction, np.ndarray]:
     """What the gold teaches about the votes, and every item's corrected logits.
 
-    `parts` add up to the logits without gold. `scores` are standardised, and there may be none. `trust` is
-    the chance that every check was recorded.
+    `parts` add up to the logits without gold. `scores` are a classifier's, held out and standardised. `trust`
+    is the chance that every check was recorded.
     """
     rows = checked_rows(votes)
     checked = votes.take(rows)
-    clues = [*(Clue(source, priors.GOLD_SPREAD) for source in scores), *clues]
     of_votes = [
         Clue(checked.shares.toarray(), priors.GOLD_TRUST_SPREAD),
         *(Clue(values[rows], priors.GOLD_SPREAD) for values in parts),
@@ -83,10 +81,10 @@ def fit_correction(
     slope_term = _slope_term([*of_votes, *(clue._replace(values=clue.values[rows]) for clue in clues)])
     vote_terms, columns = _vote_terms(checked, power)
     terms = [slope_term, *vote_terms]
-    if len(scores):
-        # What the classifiers take for one class may truly be another, as when all labels confuse the two.
-        mean_scores = scores.mean(axis=0) / np.sqrt(votes.n_answers)
-        terms.append(Term(mean_scores[rows].reshape(-1, votes.n_answers), priors.GOLD_SPREAD))
+    if scores is not None:
+        # What the classifier takes for one class may truly be another, as when all labels confuse the two.
+        spread = priors.GOLD_SCORE_SPREAD / np.sqrt(votes.n_answers)
+        terms.append(Term(scores[rows].reshape(-1, votes.n_answers), spread))
 
     logits = np.sum([values[rows] for values in parts], axis=0)
     expected = logits + sum(clue.expected * clue.values[rows] for clue in clues)
@@ -100,8 +98,8 @@ def fit_correction(
     reach = tabulate_reach(_doubt(logits), weight)
     correction = Correction(vote_slopes, power, columns, found[1 : 1 + len(vote_terms)], reach)
     more = sum((clue.expected + slope) * clue.values for clue, slope in zip(clues, clue_slopes, strict=True))
-    if len(scores):
-        more += (mean_scores.reshape(-1, votes.n_answers) @ found[-1]).reshape(votes.shape)
+    if scores is not None:
+        more += (scores.reshape(-1, votes.n_answers) @ found[-1]).reshape(votes.shape)
     return correction, correction.logits(votes, parts, more)
 
 
@@ -161,9 +159,9 @@ def tabulate_reach(doubt: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Checks of doubtful items say little of sure ones. So each item counts the checks as sure as it."""
     nearest = np.rint(doubt.ravel() * (len(_DOUBTS) - 1)).astype(int)
     checks = np.bincount(nearest, weight.ravel(), len(_DOUBTS))
-    doubts = _DOUBTS + gold_priors.REACH_LEAST_DOUBT
+    doubts = _DOUBTS + priors.REACH_LEAST_DOUBT
     n_alike = np.minimum(doubts[:, None] / doubts, 1) ** priors.CHECK_FOCUS @ checks
-    return n_alike / (n_alike + gold_priors.REACH_CHECKS) * (1 + gold_priors.REACH_CHECKS / checks.sum())
+    return n_alike / (n_alike + priors.REACH_CHECKS) * (1 + priors.REACH_CHECKS / checks.sum())
 
 
 def reach_at(doubt: np.ndarray, table: np.ndarray) -> np.ndarray:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._rows import row_hashes
 from . import _priors as priors
 from ._gold import Clue, Correction, checked_rows, fit_correction
 from ._likeness import Likeness
 from ._scores import standardized
 from ._selection import selection_trust
-from ._vote_matrix import VoteMatrix, impose_gold, most_likely, softmax
+from ._vote_matrix import VoteMatrix, impose_gold, softmax
 from ._vote_model import VoteModel
 
 
@@ -31,7 +30,7 @@ def learn_from_gold(
     beliefs: list[np.ndarray],
     score_evidence: np.ndarray | None,
     scores: np.ndarray,
-    opinions: np.ndarray,
+    likeness: Likeness | None,
 ) -> GoldStep:
     """Correct each of the `models`, whose `beliefs` know nothing of the gold yet. The first is the main one.
 
@@ -42,22 +41,31 @@ def learn_from_gold(
     trust, problem = selection_trust(votes, beliefs[0])
     right = votes.shares.multiply(beliefs[0].reshape(votes.shares.shape)).sum(axis=1)
     suspicion = ((votes.n_votes > 0) - right.reshape(votes.gold.shape)).sum(axis=1)
-    scores = np.concatenate([scores, opinions])
+    pooled = mean_scores(votes, scores)
     corrected_models = []
     corrected_beliefs = []
     for model in models:
         parts = model.parts(votes, score_evidence)
         is_cautious = model.skill is not None
-        correction, belief = correct_belief(votes, parts, scores, None, trust=trust, is_cautious=is_cautious)
+        correction, belief = correct_belief(
+            votes, parts, pooled, likeness, trust=trust, is_cautious=is_cautious
+        )
         corrected_models.append(replace(model, correction=correction))
         corrected_beliefs.append(belief)
     return GoldStep(corrected_models, corrected_beliefs, problem, suspicion)
 
 
+def mean_scores(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray | None:
+    """The mean of several classifiers' standardised scores, or None if there are none."""
+    if len(scores) == 0:
+        return None
+    return standardized(scores, votes.weight[:, None] * np.ones(votes.gold.shape)).mean(axis=0)
+
+
 def correct_belief(
     votes: VoteMatrix,
     parts: Sequence[np.ndarray],
-    scores: np.ndarray,
+    scores: np.ndarray | None,
     likeness: Likeness | None,
     *,
     trust: float,
@@ -65,42 +73,44 @@ def correct_belief(
 ) -> tuple[Correction, np.ndarray]:
     """What the gold teaches about the votes, and the belief about every item once it is seen.
 
-    `parts` add up to the logits without gold, and `scores` are the classifiers' held-out ones. No classifier
-    is fitted again, so this is quick enough to follow every answer of a reviewer.
+    `parts` add up to the logits without gold, and `scores` come from `mean_scores`. No classifier is fitted
+    again, so this is quick enough to follow every answer of a reviewer.
     """
-    scores = standardized(scores, votes.weight[:, None] * np.ones(votes.gold.shape))
     # Evidence that is not discounted grows with the votes, and so must what corrects it.
-    power = priors.GOLD_VOTE_POWER if not is_cautious else -priors.GOLD_VOTE_POWER
+    power = -priors.GOLD_VOTE_POWER if is_cautious else priors.GOLD_VOTE_POWER
     correction, logits = fit_correction(votes, parts, scores, [], trust=trust, power=power)
     if likeness is not None:
-        clues = _clues_of_like_items(votes, softmax(logits), likeness, trust)
-        # The first correction stays, as it is the one that holds for votes without features.
-        _, logits = fit_correction(votes, parts, scores, clues, trust=trust, power=power)
+        belief = softmax(logits)
+        nearby = _spread_surprises(votes, belief, likeness, trust)
+        smoothed = _smooth_beliefs(votes, belief, likeness)
+        # A model without signal scores its held-out rows the wrong way round, so no slope may be negative.
+        clues = [
+            Clue(nearby, priors.GOLD_SPREAD, expected=1, lowest=0),
+            Clue(smoothed, priors.GOLD_TRUST_SPREAD, expected=trust * _expected_slope(votes), lowest=0),
+        ]
+        # The first correction is kept, as it is the one that holds for votes without features.
+        _, logits = fit_correction(votes, parts, smoothed, clues, trust=trust, power=power)
     return correction, impose_gold(softmax(logits), votes.gold)
 
 
-def _clues_of_like_items(
-    votes: VoteMatrix, belief: np.ndarray, likeness: Likeness, trust: float
-) -> list[Clue]:
-    """How the checks of like items departed from `belief`, and what is believed of like items."""
-    n_items = len(belief)
-    known = impose_gold(belief.copy(), votes.gold)
+def _expected_slope(votes: VoteMatrix) -> float:
+    """That of the smoothed beliefs. It grows with the checks, without which they say nothing new."""
+    n_checks = votes.weight[checked_rows(votes)].sum()
+    return priors.SMOOTHING_SLOPE * n_checks / (n_checks + priors.GOLD_DOUBT)
+
+
+def _spread_surprises(votes: VoteMatrix, belief: np.ndarray, likeness: Likeness, trust: float) -> np.ndarray:
+    """Logits that say how the checks of like items departed from `belief`."""
     rows = checked_rows(votes)
-    surprise = (known[rows] - belief[rows]).reshape(len(rows), -1)
+    surprise = impose_gold(belief[rows], votes.gold[rows]) - belief[rows]
     worth = trust * votes.weight[rows] + 1e-12
-    nearby = likeness.spread(rows, surprise, worth, _given_labels(votes))
-
-    # This stands in for a classifier that is trained again, on the labels as they are now believed to be.
-    smoothed = likeness.smooth(known.reshape(n_items, -1), votes.weight > 0).reshape(votes.shape)
-    [smoothed] = standardized(smoothed[None], votes.weight[:, None] * np.ones(votes.gold.shape))
-    # A model without signal scores its held-out rows the wrong way round, which must not pass for a signal.
-    return [
-        Clue(nearby.reshape(votes.shape), priors.GOLD_SPREAD, expected=1, lowest=0),
-        Clue(smoothed, priors.GOLD_TRUST_SPREAD, lowest=0),
-    ]
+    # Less is known of an item that has no label, so there is more to learn about it.
+    room = np.where(votes.n_votes.any(axis=1), 1, priors.UNLABELLED_ROOM)
+    return likeness.spread(rows, surprise.reshape(len(rows), -1), worth, room).reshape(votes.shape)
 
 
-def _given_labels(votes: VoteMatrix) -> np.ndarray:
-    """One number for all items whose votes favour the same class or tags, and one for those without."""
-    majority = most_likely(votes.shares.toarray().reshape(votes.shape))
-    return row_hashes(np.where(votes.n_votes > 0, majority, -1))
+def _smooth_beliefs(votes: VoteMatrix, belief: np.ndarray, likeness: Likeness) -> np.ndarray:
+    """Scores that stand in for a classifier that is trained again, on the labels as they are now believed."""
+    known = impose_gold(belief.copy(), votes.gold).reshape(len(belief), -1)
+    smoothed = likeness.smooth(known, votes.weight > 0).reshape(1, *votes.shape)
+    return standardized(smoothed, votes.weight[:, None] * np.ones(votes.gold.shape))[0]

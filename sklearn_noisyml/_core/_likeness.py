@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from . import _gold_priors as gold_priors
+from . import _priors as priors
 
 _MAX_CHECKS = 2000  # that are spread. The time grows with the cube of their number.
 
@@ -27,35 +27,27 @@ class Likeness:
         """Predict each row of `values`, less their mean, by a kernel ridge regression on the other rows."""
         centred = (values - values[is_counted].mean(axis=0)) * is_counted[:, None]
         centred = centred.astype(self.basis.dtype)
-        inverse = 1 / (self.strengths + gold_priors.SMOOTHING_PENALTY)
+        inverse = 1 / (self.strengths + priors.SMOOTHING_PENALTY)
         fitted = self.basis @ (inverse[:, None] * (self.basis.T @ centred))
         leverage = np.einsum("ir,ir,r->i", self.basis, self.basis, inverse) * is_counted
         return (fitted - leverage[:, None] * centred) / (1 - leverage[:, None])
 
     def spread(
-        self, rows: np.ndarray, surprise: np.ndarray, worth: np.ndarray, kind: np.ndarray
+        self, rows: np.ndarray, surprise: np.ndarray, worth: np.ndarray, room: np.ndarray
     ) -> np.ndarray:
         """The shift of every item's logits, if each of the checked `rows` moves the items that are like it.
 
-        `surprise` is each check's gold less its belief, and `worth` is what the check counts for. `kind` is
-        a number for each item. Items of one kind are twice as alike. This is one step of Newton's method for
-        a Gaussian process.
+        `surprise` is each check's gold less its belief, and `worth` is what the check counts for. `room` says
+        how far each item may move, where 1 is usual. This is a Gaussian process with the surprises as data.
         """
         kept = slice(None, None, 1 + (len(rows) - 1) // _MAX_CHECKS)
         rows = rows[kept]
         checked = self.basis[rows]
-        is_same_kind = kind[rows, None] == kind[rows]
-        kernel = (checked @ checked.T).astype(np.float64) * (1 + is_same_kind)
-        noise = gold_priors.CHECK_NOISE / worth[kept]
+        kernel = (checked @ checked.T).astype(np.float64)
+        noise = priors.CHECK_NOISE / (worth[kept] * room[rows] ** 2)
         precision = linalg.inv(kernel + np.diag(noise), check_finite=False)
-        observed = gold_priors.CHECK_STEP * surprise[kept]
-        pull = (precision @ observed).astype(self.basis.dtype)
-
-        shift = self.basis @ (checked.T @ pull)
-        for one in np.unique(kind[rows]):
-            items = kind == one
-            checks = items[rows]
-            shift[items] += np.linalg.multi_dot([self.basis[items], checked[checks].T, pull[checks]])
+        pull = precision @ surprise[kept]
+        expected = self.basis @ (checked.T @ pull.astype(self.basis.dtype))
         # What the other checks predict for each checked item (Rasmussen and Williams, 2006, equation 5.12).
-        shift[rows] = observed - pull / precision.diagonal()[:, None]
-        return shift
+        expected[rows] = surprise[kept] - pull / precision.diagonal()[:, None]
+        return priors.CHECK_STEP * room[:, None] * expected

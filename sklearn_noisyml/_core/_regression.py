@@ -107,7 +107,7 @@ def log_narrowing(term: Term, gradient: np.ndarray, weight: np.ndarray) -> float
 
 
 def fit_softmax(
-    base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray, *, is_rough: bool = False
+    base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray
 ) -> tuple[list[np.ndarray], float]:
     """Minimise the weighted cross-entropy between `target` and softmax(`base` + the terms)."""
     wanted, weight = weight[..., None] * target, np.repeat(weight, target.shape[-1]).reshape(target.shape)
@@ -120,7 +120,7 @@ def fit_softmax(
 
     start = softmax(base + np.zeros(target.shape))
     curvature = weight * (start * (1 - start) + 0.01 / target.shape[-1])
-    return minimise(terms, cost, [curvature] * len(terms), {}, is_rough=is_rough)
+    return minimise(terms, cost, [curvature] * len(terms), {})
 
 
 def add_values(base: Any, values: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from .._core import _gold_priors as gold_priors
-from .._core._likeness import Likeness
+from .._core import Likeness
+from .._core import _priors as priors
 from .._rows import distinct_rows
 from ._neighbours import directions, viewpoint
 
@@ -47,4 +47,4 @@ def _kernel(items: Any, landmarks: Any) -> np.ndarray:
         items = items.astype(np.float32)
         landmarks = landmarks.astype(np.float32)
     cosine = safe_sparse_dot(items, landmarks.T, dense_output=True)
-    return cosine + gold_priors.NEARNESS_WEIGHT * np.exp(gold_priors.NEARNESS_DECAY * (cosine - 1))
+    return cosine + priors.NEARNESS_WEIGHT * np.exp(priors.NEARNESS_DECAY * (cosine - 1))

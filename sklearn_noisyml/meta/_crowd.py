@@ -23,9 +23,11 @@ from .._crossfit import (
     fill,
     finite_range,
     fit_ensemble,
+    fit_likeness,
     frozen_classes,
     frozen_scorer,
     hashed_order,
+    scaled_features,
     tags_of,
 )
 from .._fit import fit_context
@@ -263,10 +265,17 @@ class CrowdClassifier(ClassifierMixin, HoldsConsensus, CrossValidating):
     ) -> tuple[Fit, int]:
         """Score the items out of fold and weigh the scores against the votes, until that stops helping."""
 
+        likeness = None
+
         def one_round(target: np.ndarray, number: int) -> Fit:
+            nonlocal likeness
             fit_models = partial(fit_ensemble, trainer, by_column(target, trainer.kind), steady=True)
-            _, scores = folding.run(fit_models, trainer.X, f"Round {number}")
-            return weigh(scores=[_as_logits(source, trainer.kind) for source in scores.swapaxes(0, 1)])
+            ensembles, scores = folding.run(fit_models, trainer.X, f"Round {number}")
+            if number == 1 and (matrix.gold >= 0).any():
+                features = scaled_features(ensembles[0].scorer, trainer.X, trainer.weight)
+                likeness = None if features is None else fit_likeness(features, matrix.weight)
+            sources = [_as_logits(source, trainer.kind) for source in scores.swapaxes(0, 1)]
+            return weigh(scores=sources, likeness=likeness)
 
         best = one_round(start, 1)
         for n_iter in range(2, self.max_iter + 1):

@@ -1,15 +1,14 @@
 """What `DenoisedClassifierCV` and `LabelDenoiser` share: from held-out scores to the fitted attributes."""
 
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._crossfit import Folding, fit_smoother, make_folds
+from .._crossfit import fit_likeness
 from .._result import HoldsResult, Result
-from .._sklearn import StrOptions, _safe_indexing
+from .._sklearn import StrOptions
 from .._stored import Stored
 from .._target import LabelTarget, read_labels
 from ..noise._estimate import Estimate, estimate_noise
@@ -17,8 +16,6 @@ from ..noise._forms import Noise, known_noise
 from ..votes import Votes
 
 _MAX_ENTRIES = 100_000_000  # of a matrix of tags, each of which gets its own belief
-_GOLD_FOLDS = 10
-_MAX_GOLD_ROWS = 2000  # that a model of the gold alone learns from in each fold
 
 
 class Denoiser(HoldsResult, Stored):
@@ -85,27 +82,9 @@ def denoise(
 
     `scores` has shape (n_sources, n_samples, n_outputs). `features` are the items as numbers, or None.
     """
-    opinion = None if features is None else gold_alone(features, target.gold_matrix, weight)
-    opinions = [] if opinion is None else [opinion]
-    estimate = estimate_noise(scores, scorable, weight, noise, gold=target.gold_answers, opinions=opinions)
+    likeness = None if features is None else fit_likeness(features, weight)
+    estimate = estimate_noise(scores, scorable, weight, noise, gold=target.gold_answers, likeness=likeness)
     if scorable is not target:  # where no fold could score a label, it stands
         unscored = np.isnan(scorable.matrix) & ~np.isnan(target.overwritten.matrix)
         estimate.posterior[unscored] = target.overwritten.matrix[unscored]
     return estimate
-
-
-def gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
-    """Every row's scores by a smoother of the gold; on the gold rows, by one that did not see them."""
-    rows = np.flatnonzero(~np.isnan(gold).all(axis=1) & (weight > 0))
-    if len(rows) < _GOLD_FOLDS:
-        return None
-    known = _safe_indexing(X, rows)
-    fit = partial(fit_smoother, known, gold[rows], weight[rows], quick=True)
-    order = np.random.default_rng(0).permutation(len(rows))
-    folds = [
-        (train[:_MAX_GOLD_ROWS], test)
-        for train, test in make_folds(_GOLD_FOLDS, known, None, weight[rows], order)
-    ]
-    scores = fit(np.arange(len(rows)), 0).scores(X)
-    scores[rows] = Folding(folds, seed=0).run(fit, known, "Gold")[1]
-    return scores

@@ -14,11 +14,13 @@ from .._core._numbers import (
     first_scale,
     fit_mixture,
 )
-from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_tree
+from .._crossfit import Fitter, Folding, Regressors, fit_regressors, fit_smoother, fit_tree, make_folds
+from .._sklearn import _safe_indexing
 from .._target import NumberTarget
-from ._denoiser import gold_alone
 
 _FEWEST = 2  # apparent errors of one kind, that can form a pattern
+_GOLD_FOLDS = 10
+_MAX_GOLD_ROWS = 2000  # that a model of the gold alone learns from in each fold
 
 
 def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) -> NumberBelief:
@@ -45,10 +47,17 @@ def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) ->
 
     features = model.features(fitter.X)  # the second round may know no feature that only its errors have
     belief = _without_patterns(belief, features, weight, folding)
-    if not is_checked.any():
+    return learn_from_checked_numbers(belief, numbers.gold, features, weight)
+
+
+def learn_from_checked_numbers(
+    belief: NumberBelief, gold: np.ndarray, features: Any, weight: np.ndarray
+) -> NumberBelief:
+    """Correct `belief` by the `gold`, which is NaN where unknown. `features` are numbers, or None."""
+    if np.isnan(gold).all():
         return belief
-    opinions = _gold_opinions(features, numbers.gold, belief, weight)
-    return correct_by_gold(belief, np.where(np.isnan(numbers.given), np.nan, numbers.gold), opinions, weight)
+    opinions = _gold_opinions(features, gold, belief, weight)
+    return correct_by_gold(belief, np.where(np.isnan(belief.given), np.nan, gold), opinions, weight)
 
 
 def _predict(
@@ -105,5 +114,22 @@ def _gold_opinions(features: Any, gold: np.ndarray, belief: NumberBelief, weight
     """What smoothers of the gold alone, and of its distance from the predictions, say of each item."""
     unit = np.median(belief.std[weight > 0]) or 1.0
     targets = np.column_stack([gold, gold - belief.mean]) / unit
-    found = None if features is None else gold_alone(features, targets, weight)
+    found = None if features is None else _gold_alone(features, targets, weight)
     return np.empty((len(gold), 0)) if found is None else unit * found + np.outer(belief.mean, [0, 1])
+
+
+def _gold_alone(X: Any, gold: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
+    """Every row's scores by a smoother of the gold; on the gold rows, by one that did not see them."""
+    rows = np.flatnonzero(~np.isnan(gold).all(axis=1) & (weight > 0))
+    if len(rows) < _GOLD_FOLDS:
+        return None
+    known = _safe_indexing(X, rows)
+    fit = partial(fit_smoother, known, gold[rows], weight[rows], quick=True)
+    order = np.random.default_rng(0).permutation(len(rows))
+    folds = [
+        (train[:_MAX_GOLD_ROWS], test)
+        for train, test in make_folds(_GOLD_FOLDS, known, None, weight[rows], order)
+    ]
+    scores = fit(np.arange(len(rows)), 0).scores(X)
+    scores[rows] = Folding(folds, seed=0).run(fit, known, "Gold")[1]
+    return scores

@@ -1,12 +1,11 @@
 """Estimate the noise in one label per item: the core, with a single annotator."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._core import Fit, NoiseForm, VoteMatrix, fit_core, make_vote_matrix
+from .._core import Fit, Likeness, NoiseForm, VoteMatrix, fit_core, make_vote_matrix
 from .._core import _priors as priors
 from .._target import Kind, LabelTarget, by_answer, by_column
 from ._forms import KnownRates, Noise, as_form
@@ -31,10 +30,10 @@ def estimate_noise(
     noise: Noise,
     *,
     gold: np.ndarray | None = None,
-    opinions: Sequence[np.ndarray] = (),
+    likeness: Likeness | None = None,
     warn: bool = True,
 ) -> Estimate:
-    """`scores` has shape (n_sources, n_samples, n_outputs). So has `opinions`, from models of the gold."""
+    """`scores` has shape (n_sources, n_samples, n_outputs). `likeness` serves only the gold."""
     answers, kind, form = given.answers, given.kind, as_form(noise)
     votes = make_vote_matrix(
         np.arange(len(answers)),
@@ -46,8 +45,7 @@ def estimate_noise(
         weight=weight,
     )
     # Caution does not discount a lone vote, so that step can be spared.
-    opinions = [by_answer(opinion, kind) for opinion in opinions]
-    fit = fit_core(votes, by_answer(scores, kind), opinions=opinions, form=form, is_cautious=False)
+    fit = fit_core(votes, by_answer(scores, kind), likeness=likeness, form=form, is_cautious=False)
     fit.warn_of_gold(stacklevel=5)
     if warn and (votes.gold < 0).all() and (form is None or np.any(form.free)):
         _warn_of_weak_scores(fit, votes, takes_gold=gold is not None)

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..._core import VoteMatrix, fit_core
+from ..._core import Likeness, VoteMatrix, fit_core
 from ..._core._gold import checked_rows
-from ..._core._gold_step import correct_belief
-from ..._core._likeness import Likeness
+from ..._core._gold_step import correct_belief, mean_scores
 from ..._core._selection import selection_trust
 from ..._core._vote_matrix import impose_gold, softmax
 from ..._crossfit import Folding, as_classifier, fit_likeness
@@ -30,14 +29,14 @@ from ._witnesses import vote_matrix
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Start:
     """The baseline, among the classes that the labels and the answers name."""
 
     classes: np.ndarray
     votes: VoteMatrix
     given: np.ndarray  # (n_items, n_questions): the given answer, or -1
     parts: np.ndarray  # they add up to the logits before any answer
-    scores: np.ndarray
+    scores: np.ndarray | None  # the mean of the held-out scores
 
 
 class ClassLearner:
@@ -45,7 +44,7 @@ class ClassLearner:
         self.data = data
         self.baseline = baseline
         self.likeness = Likeness(baseline["basis"], baseline["strengths"]) if "basis" in baseline else None
-        self._evidence = lru_cache(maxsize=1)(self._evidence_among)
+        self._start = lru_cache(maxsize=1)(self._start_among)
 
     @staticmethod
     def fit_baseline(data: Data, progress: Progress) -> Arrays:
@@ -64,16 +63,16 @@ class ClassLearner:
         self, answers: Answers, dropped: Collection[int], rows: np.ndarray, hidden: Collection[int] = ()
     ) -> Findings:
         """What is believed of these `rows`, without the answers to the `hidden` ones."""
-        evidence = self._evidence(self._new_classes(answers))
-        gold = _encode(answers, evidence.classes, evidence.votes.gold.shape, is_tags=self.data.is_tags)
+        start = self._start(self._new_classes(answers))
+        gold = _encode(answers, start.classes, start.votes.gold.shape, is_tags=self.data.is_tags)
         gold[list(hidden)] = -1
-        belief = self._belief(evidence, replace(evidence.votes, gold=gold, weight=self.data.weight(dropped)))
+        belief = self._belief(start, replace(start.votes, gold=gold, weight=self.data.weight(dropped)))
         is_answered = gold[rows, 0] >= 0
         is_open = self.data.is_usable[rows] & ~is_answered & ~np.isin(rows, list(dropped))
         return findings_of(
             belief[rows],
-            evidence.given[rows],
-            evidence.classes,
+            start.given[rows],
+            start.classes,
             is_tags=self.data.is_tags,
             is_answered=is_answered,
             is_open=is_open,
@@ -110,22 +109,22 @@ class ClassLearner:
 
     def held_out_proba(self, answers: Answers) -> np.ndarray | None:
         """What the features alone say. The `answers` only add columns, for the classes that they name."""
-        evidence = self._evidence(self._new_classes(answers))
-        if len(evidence.scores) == 0:
+        start = self._start(self._new_classes(answers))
+        if start.scores is None:
             return None
         # The last part is the log-likelihood of the scores.
-        return _by_column(softmax(evidence.parts[-1] + np.log(evidence.votes.voted)), self.data.is_tags)
+        return _by_column(softmax(start.parts[-1] + np.log(start.votes.voted)), self.data.is_tags)
 
-    def _belief(self, evidence: Evidence, votes: VoteMatrix) -> np.ndarray:
-        belief = softmax(evidence.parts.sum(axis=0))
+    def _belief(self, start: Start, votes: VoteMatrix) -> np.ndarray:
+        belief = softmax(start.parts.sum(axis=0))
         if len(checked_rows(votes)) == 0:
             return impose_gold(belief, votes.gold)
         # A sheet may come back with only the corrections filled in.
         trust, _ = selection_trust(votes, belief)
         is_cautious = bool(self.baseline["is_cautious"])
-        parts = list(evidence.parts)
+        parts = list(start.parts)
         return correct_belief(
-            votes, parts, evidence.scores, self.likeness, trust=trust, is_cautious=is_cautious
+            votes, parts, start.scores, self.likeness, trust=trust, is_cautious=is_cautious
         )[1]
 
     def _corrected(self, answers: Answers, dropped: Collection[int]) -> Lesson:
@@ -133,7 +132,7 @@ class ClassLearner:
         data = self.data
         assert data.X is not None
         findings = self.learn(answers, dropped, np.arange(len(data.votes)))
-        has_vote = self._evidence(self._new_classes(answers)).votes.n_votes.any(axis=1)
+        has_vote = self._start(self._new_classes(answers)).votes.n_votes.any(axis=1)
         weight = data.weight(dropped) * (has_vote | findings.is_answered)
         if not weight.any():
             raise ValueError("No item is left to learn from, as all have been dropped. Change some answers.")
@@ -147,7 +146,7 @@ class ClassLearner:
     def _votes_among(self, new_classes: frozenset) -> Votes:
         return with_classes(self.data.votes, list(new_classes)) if new_classes else self.data.votes
 
-    def _evidence_among(self, new_classes: frozenset) -> Evidence:
+    def _start_among(self, new_classes: frozenset) -> Start:
         data = self.data
         votes = self._votes_among(new_classes)
         matrix = vote_matrix(data, votes)
@@ -159,7 +158,7 @@ class ClassLearner:
         if data.is_tags:  # nobody gave a new tag, so it starts as the rarest that the votes allow
             is_new = ~np.isin(np.arange(len(votes.classes)), old)
             parts[0][:, is_new] = np.log(matrix.voted[is_new])
-        return Evidence(votes.classes, matrix, given, parts, scores)
+        return Start(votes.classes, matrix, given, parts, mean_scores(matrix, scores))
 
 
 def _fit_features(data: Data, target: np.ndarray, weight: np.ndarray, progress: Progress) -> Arrays:

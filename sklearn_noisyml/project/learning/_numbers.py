@@ -10,10 +10,10 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import cross_val_score
 
-from ..._core._numbers import NumberBelief, correct_by_gold
+from ..._core._numbers import NumberBelief
 from ..._crossfit import Fitter, Folding
 from ..._target import read_numbers
-from ...meta._number_rounds import _gold_opinions, estimate_numbers
+from ...meta._number_rounds import estimate_numbers, learn_from_checked_numbers
 from .._progress import Progress
 from ._data import Answers, Arrays, Data
 from ._findings import BatchScores, Findings
@@ -58,10 +58,7 @@ class NumberLearner:
         gold = np.where(np.isclose(gold, given, rtol=1e-14, atol=0), given, gold)
         is_answered = ~np.isnan(gold)
         weight = data.weight(dropped) * (is_answered | ~np.isnan(given))
-        belief = self.belief
-        if is_answered.any():
-            opinions = _gold_opinions(data.X, gold, belief, weight)
-            belief = correct_by_gold(belief, np.where(np.isnan(given), np.nan, gold), opinions, weight)
+        belief = learn_from_checked_numbers(self.belief, gold, data.X, weight)
 
         is_open = data.is_usable & ~is_answered
         is_open[list(dropped)] = False
