@@ -38,7 +38,7 @@ def make_app(desk: Desk, key: str) -> Flask:
 
     @app.get("/files/<name>")
     def download(name: str) -> Response:
-        content = desk.download(name)
+        content = desk.results.download(name)
         if content is None:
             abort(404, "Choose “Save results” first, and then one of the files that it lists.")
         return send_file(io.BytesIO(content), download_name=name, as_attachment=True)
@@ -154,7 +154,7 @@ def _changes(desk: Desk) -> Blueprint:
 
     @api.post("/results")
     def results() -> Reply:
-        return desk.save_results()
+        return desk.results.save()
 
     return api
 

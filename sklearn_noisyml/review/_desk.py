@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -12,10 +11,9 @@ from ._catalogue import Catalogue
 from ._history import Change, History
 from ._learning import Learning
 from ._moment import Moment, Visitor
+from ._results import Results
 from ._turns import Turns
 from ._views import Reply
-
-_WITHOUT_FOLDER = ["cleaned.csv", "labels.csv", "report.html"]  # the files that can then be downloaded
 
 
 class Desk:
@@ -23,11 +21,10 @@ class Desk:
         self.workspace = workspace
         self.turns = Turns()
         self.learning = Learning(workspace)
+        self.results = Results(workspace)
         self._catalogue = Catalogue(workspace.run)
         self._histories: dict[Visitor, History] = defaultdict(History)
         self._answering = Lock()
-        self._saving = Lock()
-        self._saved: dict[str, Path] = {}
 
     def moment(self) -> Moment:
         """It takes in the answers of other programs, and a new run of the command."""
@@ -111,31 +108,6 @@ class Desk:
     def switch_corrections(self, apply: bool) -> None:
         self.workspace.apply = apply
         self.learning.catch_up()
-
-    def save_results(self) -> Reply:
-        if self.workspace.folder is None:
-            sentences = [
-                *self.workspace.learn().cleaning(),
-                "This project has no folder, so nothing was written. You can download these files.",
-            ]
-            return {"sentences": sentences, "files": _WITHOUT_FOLDER}
-        with self._saving:
-            paths = self.workspace.save()
-        self._saved = {path.name: path for path in paths.values()}
-        sentences = self.workspace.state.cleaning(paths["cleaned.csv"].name)
-        for name, path in paths.items():
-            if path.name != name:
-                sentences.append(f"{name} is left as it is, and the new one is {path.name}.")
-        sentences.append(
-            f"These files are saved in {self.workspace.folder}. You can also download them here."
-        )
-        return {"sentences": sentences, "files": list(self._saved)}
-
-    def download(self, name: str) -> bytes | None:
-        """One of the files that `save_results` has listed."""
-        if self.workspace.folder is None and name in _WITHOUT_FOLDER:
-            return self.workspace.files([name])[name]
-        return self._saved[name].read_bytes() if name in self._saved else None
 
 
 def _own_answer(moment: Moment, row: int, reviewer: str) -> Any:

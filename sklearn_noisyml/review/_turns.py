@@ -5,9 +5,12 @@ from collections.abc import Callable, Collection
 from threading import RLock
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ._moment import Moment
 
-GRID_SIZE = 24
+GRID_SIZE = 27  # three rows of pictures on a small laptop
+_ACTIONS_PER_GRID = 3  # to confirm it, and to answer the random checks that follow it
 _SMALLEST_GRID = 4
 _N_CANDIDATES = 3000  # for a grid, from the top of the model's order
 # A tab that has stood still while each other tab took this many turns no longer keeps its items from them.
@@ -45,7 +48,12 @@ class Turns:
 
     def next_item(self, moment: Moment, tab: str) -> int | None:
         """The row to ask in this tab. It stays the same until it is answered."""
-        return self._next_single(moment, tab, moment.workspace.next_rows)
+        row = self._next_single(moment, tab, moment.workspace.next_rows)
+        if row is None and moment.workspace.is_behind:
+            # An item whose drop was taken back is open only once the model has learnt that.
+            moment.workspace.learn()
+            row = self._next_single(moment, tab, moment.workspace.next_rows)
+        return row
 
     def next_check(self, moment: Moment, tab: str) -> int | None:
         """The same, but a new row is one of the random sample."""
@@ -71,8 +79,8 @@ class Turns:
             elif moment.state.review.is_frozen or not moment.catalogue.has_grid:
                 return None
             else:
-                proposal, rows = _fullest_grid(moment, self._held_elsewhere(moment, tab))
-                if len(rows) < _SMALLEST_GRID:
+                proposal, rows = _best_grid(moment, self._held_elsewhere(moment, tab))
+                if not rows:
                     return None
             question = Question(moment.keys_of(rows), proposal)
             self.ask(tab, question)
@@ -87,17 +95,28 @@ class Turns:
         return {row for other in self._last_turns if other != tab for row in self._open_rows(moment, other)}
 
 
-def _fullest_grid(moment: Moment, skip: set[int]) -> tuple[Any, list[int]]:
-    """The proposed class that first fills a grid as one goes down the model's order, and its rows."""
+def _best_grid(moment: Moment, skip: set[int]) -> tuple[Any, list[int]]:
+    """The proposed class whose grid should remove the most errors per keystroke or click, and its rows."""
     findings = moment.state.findings
-    rows_by_proposal = defaultdict(list)
-    for row in findings.order(moment.state.apply)[:_N_CANDIDATES].tolist():
-        if row not in moment.answers and row not in skip and findings.label[row] is not None:
-            rows_by_proposal[findings.label[row]].append(row)
-            if len(rows_by_proposal[findings.label[row]]) == GRID_SIZE:
-                break
-    proposal, rows = max(rows_by_proposal.items(), key=lambda one: len(one[1]), default=(None, []))
-    contents = moment.catalogue.contents(rows)
-    rows = [row for row, content in zip(rows, contents, strict=True) if content.fits_on_tile]
-    # The likely exceptions then stand together, at the end.
-    return proposal, sorted(rows, key=lambda row: -findings.probability[row])
+    gain = findings.risk(moment.state.apply)
+    # An item costs its share of the grid's own actions, and a click if it turns out to be an exception.
+    cost = _ACTIONS_PER_GRID / GRID_SIZE + 1 - findings.probability
+    candidates = findings.order(moment.state.apply)[:_N_CANDIDATES]
+    grids: dict[Any, list[int]] = defaultdict(list)
+    for row in candidates[np.argsort(-(gain / cost)[candidates], kind="stable")].tolist():
+        proposal = findings.label[row]
+        is_free = row not in moment.answers and row not in skip
+        if is_free and proposal is not None and len(grids[proposal]) < GRID_SIZE:
+            grids[proposal].append(row)
+
+    def worth(proposal: Any) -> float:
+        rows = grids[proposal]
+        return gain[rows].sum() / (_ACTIONS_PER_GRID + (1 - findings.probability[rows]).sum())
+
+    for proposal in sorted(grids, key=worth, reverse=True):
+        contents = moment.catalogue.contents(grids[proposal])
+        rows = [row for row, content in zip(grids[proposal], contents, strict=True) if content.fits_on_tile]
+        if len(rows) >= _SMALLEST_GRID:
+            # The likely exceptions then stand together, at the end.
+            return proposal, sorted(rows, key=lambda row: -findings.probability[row])
+    return None, []

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..project import UNSURE
 from ._catalogue import Content
 from ._moment import Moment, is_label
 from ._turns import GRID_SIZE, Question
@@ -37,7 +38,12 @@ def task(moment: Moment) -> Reply:
 
 def question(moment: Moment, row: int | None) -> Reply:
     if row is None:
-        return {"task": task(moment), "item": None, "finished": _why_finished(moment)}
+        return {
+            "task": task(moment),
+            "item": None,
+            "finished": _why_finished(moment),
+            "n_answered": len(moment.answers),
+        }
     return {"task": task(moment), "item": _item(moment, row)}
 
 
@@ -143,10 +149,13 @@ def _tally(moment: Moment, row: int) -> list[Reply]:
 def _why_finished(moment: Moment) -> list[str]:
     """A heading, and the sentences below it."""
     n_unanswered = len(moment.run.ids) - len(moment.answers)
-    if not n_unanswered:
-        return ["Every item has been answered"]
-    return [
-        "No more items can be asked",
-        f"Items without an answer: {n_unanswered:,}. Their pictures could not be read, so they keep their "
-        "labels. “All items” lists them as not answered.",
-    ]
+    n_unsure = sum(moment.answer_to(row) == UNSURE for row in moment.answers)
+    sentences = ["No more items can be asked" if n_unanswered else "Every item has been answered"]
+    if n_unanswered:
+        sentences.append(
+            f"Items without an answer: {n_unanswered:,}. Their pictures could not be read, so they keep "
+            "their labels. “All items” lists them as not answered."
+        )
+    if n_unsure:
+        sentences.append(f"Items marked as unsure: {n_unsure:,}. They keep their labels, unchecked.")
+    return sentences

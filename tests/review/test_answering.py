@@ -9,7 +9,7 @@ from sklearn_noisyml import Project
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-def test_keyboard_and_mouse_with_undo_redo_and_going_back(project, pets, visit, record):
+def test_keyboard_and_mouse_with_undo_redo_and_going_back(project, pets, folder, visit, record):
     tab = visit(project)
     first = tab.item
     expect(tab["#content .prose"]).to_have_text(pets["story"][first])
@@ -47,8 +47,9 @@ def test_keyboard_and_mouse_with_undo_redo_and_going_back(project, pets, visit, 
 
     tab.click("Save results")
     with tab.page.expect_download() as download:
-        tab.page.get_by_role("link", name="cleaned.csv").click()
-    kind = pd.read_csv(download.value.path(), index_col="id")["kind"]
+        tab.page.get_by_role("link", name="labels.csv").click()
+    assert download.value.path().read_bytes() == (folder / "labels.csv").read_bytes()
+    kind = pd.read_csv(folder / "cleaned.csv", index_col="id")["kind"]
     assert list(kind[[first, second, third]]) == ["dog", "cat", "fish"]
 
 
@@ -129,12 +130,15 @@ def test_a_class_can_be_added_but_not_by_a_slip(voted, visit, record):
 
 
 def test_ordered_classes_stand_in_their_order_until_all_are_answered(voted, visit, record):
-    tab = visit(voted(["low", "high", "fair"], scale="ordinal", classes=["low", "fair", "high"]))
+    project = voted(["low", "high", "fair"], scale="ordinal", classes=["low", "fair", "high"])
+    tab = visit(project)
     expect(tab[".choice bdi"]).to_have_text(["low", "fair", "high"])
     expect(tab["#add-name"]).to_be_hidden()
     tab.press("1", "2", "3", "1")
     assert record() == ["low", "fair", "high"]
     expect(tab["#finished"]).to_contain_text("Every item has been answered")
+    project.workspace.add({0: None}, reviewer="Ann")
+    expect(tab["#item"]).to_be_visible()
 
 
 def test_many_classes_are_searched(voted, visit, record):

@@ -51,7 +51,7 @@ def test_tiles_that_were_never_on_the_screen_are_not_confirmed(project, visit, r
 def test_any_item_can_be_found_and_corrected(project, pets, visit, record):
     tab = visit(project)
     tab.click("All items")
-    expect(tab["#grid-title"]).to_have_text("1 to 24 of 120 items")
+    expect(tab["#grid-title"]).to_have_text("1 to 27 of 120 items")
     tab.page.get_by_label("Order").select_option("Fits no class first")
     expect(tab["#tiles .tile"].first).to_have_attribute("data-id", "p119")
 

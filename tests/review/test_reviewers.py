@@ -43,6 +43,14 @@ def test_the_last_open_item_is_asked_although_another_tab_shows_it(voted, connec
     assert ann.next()["key"] == held["key"]
 
 
+def test_an_item_whose_drop_is_taken_back_is_open_before_the_model_has_learnt_that(voted, connect):
+    project = voted(["cat", "dog", "cat"])
+    project.answer({"i0": "cat", "i1": "dog", "i2": "[drop]"})
+    [ann] = connect(project, "Ann")
+    project.workspace.add({2: None})
+    assert ann.next()["id"] == "i2"
+
+
 def test_an_answer_over_another_is_a_conflict_until_it_is_settled(project, connect, record):
     ann, bo = connect(project, "Ann", "Bo")
     item = ann.next()

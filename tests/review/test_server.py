@@ -86,6 +86,10 @@ def test_ignored_columns_reach_no_reply_and_cannot_be_searched(project, connect)
         assert "refusal" not in reply
         assert "secret" not in json.dumps(reply)
     assert ann.get("items", text="secret")["n_found"] == 0
+    files = ann.post("results")["files"]
+    assert "report.html" in files
+    for name in [*files, "cleaned.csv"]:
+        assert b"secret person" not in ann.http.get(f"/files/{name}?key=sesame").data
 
 
 def test_the_search_agrees_with_the_table(project, pets, connect):
@@ -105,18 +109,18 @@ def test_the_search_agrees_with_the_table(project, pets, connect):
         ["p3"],
         [],
     ]
-    assert found(answer="none", start=10_000) == list(pets.index[100:])
+    assert found(answer="none", start=10_000) == list(pets.index[112:])
 
 
 def test_the_target_shows_its_progress(fit_pets, folder, connect):
     [ann] = connect(fit_pets(folder, target=0.05), "Ann")
     status = ann.get("status")
     assert status["target"] == 0.05
-    assert re.search(r"at most 5% .* about \d+ more answers", status["advice"])
+    assert re.search(r"at most 5% .* \d+ more answers", status["advice"])
 
 
-def test_a_project_without_a_folder_offers_its_results_for_download(fit_pets, connect):
-    [ann] = connect(fit_pets(None), "Ann")
+def test_a_project_without_a_folder_offers_its_results_for_download(pets, connect):
+    [ann] = connect(Project(pets[["story", "kind"]], "kind", encoder="none").fit(), "Ann")
     ann.answer(ann.next(), "[drop]")
     assert "cleaned.csv" in ann.post("results")["files"]
     assert len(ann.http.get("/files/cleaned.csv?key=sesame").text.splitlines()) == 120

@@ -20,10 +20,16 @@ let grid = null; // likewise
 let trail = null; // while going back: the keys of this reviewer's answers, newest first
 let leftOut = []; // the keys of the last grid's exceptions that are still to be asked
 let nChecksDue = 0; // before the next grid
+let nAnsweredAtEnd = 0; // when no item was left
 let page = { start: 0, size: 0 }; // of the items that were found
 
 export const shownGrid = () => grid;
-export const shownRun = () => task?.run;
+
+/** Whether the command has run again, or an answer was taken back after the last item had been answered. */
+export function isOutdated(status) {
+  if (task === null) return false;
+  return status.run !== task.run || (!byId("finished").hidden && status.n_answered < nAnsweredAtEnd);
+}
 
 function show(part, reply) {
   task = reply.task;
@@ -57,6 +63,7 @@ function showGrid(reply, title) {
 
 function showFinished(reply) {
   show("finished", reply);
+  nAnsweredAtEnd = reply.n_answered;
   const [title, ...sentences] = reply.finished;
   byId("finished-title").textContent = title;
   byId("finished-text").replaceChildren(...paragraphs(sentences));
@@ -122,7 +129,6 @@ export function switchTo(newView, filters = {}) {
   });
 }
 
-/** Shows the items anew, as is needed when the command has run again. */
 export function startAfresh() {
   return act(() => {
     leftOut = [];
@@ -164,7 +170,7 @@ function answerItem(answer) {
 }
 
 export function confirmGrid() {
-  if (byId("confirm").hidden || !mayAnswer() || !grid.hasBeenSeen()) return;
+  if (byId("confirm").disabled || !mayAnswer() || !grid.hasBeenSeen()) return;
   const confirmed = grid;
   act(() =>
     saveAndGoOn(confirmed.answers(), () => {

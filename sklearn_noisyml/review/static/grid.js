@@ -123,14 +123,14 @@ export class Grid {
       cell.label.title = cell.label.textContent;
       cell.label.hidden = Boolean(this.proposal) && !cell.tile.rival;
     }
-    byId("confirm").hidden = !this.proposal && !this.toSave().length;
+    byId("confirm").disabled = !this.proposal && !this.toSave().length;
     byId("confirm-text").textContent = this.summary();
   }
 
   restingLabel(tile) {
     if (this.proposal) return `or ${tile.rival}`;
     const differs = !tile.answer && tile.suggested && tile.suggested !== tile.given;
-    return differs ? `${labelOf(tile)} (${tile.suggested}?)` : labelOf(tile);
+    return differs ? `${labelOf(tile)}\nor ${tile.suggested}?` : labelOf(tile);
   }
 
   summary() {

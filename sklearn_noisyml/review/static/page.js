@@ -2,7 +2,7 @@
 import { openDialog } from "./dialog.js";
 import { byId, once } from "./dom.js";
 import { onFilterChange } from "./filters.js";
-import { confirmGrid, move, redo, shownGrid, shownRun, startAfresh, switchTo, turnPage, undo } from "./flow.js";
+import { confirmGrid, isOutdated, move, redo, shownGrid, startAfresh, switchTo, turnPage, undo } from "./flow.js";
 import { listenToKeys } from "./keyboard.js";
 import { showHint } from "./pace.js";
 import { saveResults } from "./results.js";
@@ -34,14 +34,15 @@ onFilterChange(() => turnPage(0));
 listenToKeys();
 
 let timer;
-let run = null; // the last one for which the items were fetched anew
+let followed = null; // the last change elsewhere for which the items were fetched, lest a failure repeat itself
 
 async function followStatus() {
   const status = await refreshStatus();
-  if (status && shownRun() && status.run !== shownRun() && status.run !== run) {
-    run = status.run;
+  const change = status && `${status.run} ${status.n_answered}`;
+  if (status && isOutdated(status) && change !== followed) {
+    followed = change;
     await startAfresh();
-    showHint("The command has run again, and the page now shows its items.");
+    showHint("The project has changed, and the page now shows it as it is.");
   }
   clearTimeout(timer);
   timer = setTimeout(followStatus, status?.is_learning ? POLL_WHILE_LEARNING : POLL);

@@ -17,7 +17,8 @@ export async function saveAnswers(answers) {
     showOutcome(await post("answers", { answers }));
   } catch (error) {
     if (!typedText() && !error.isGone) setTyped(typed);
-    const fate = error instanceof NoReply ? "It is not known whether this answer was saved." : "This answer was not saved.";
+    const unknown = "It is not known whether this answer was saved, and giving it again does no harm.";
+    const fate = error instanceof NoReply ? unknown : "This answer was not saved.";
     error.message = `${fate} ${error.message}`;
     throw error;
   }

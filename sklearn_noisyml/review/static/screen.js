@@ -10,7 +10,7 @@ export function showPart(part, view, task) {
   for (const button of byId("views").children) button.setAttribute("aria-current", button.id === `view-${view}`);
   byId("main").dataset.part = part;
   byId("examples").hidden = true;
-  byId("confirm").hidden = true;
+  byId("confirm").hidden = part !== "grid";
   byId("back").hidden = part === "grid";
   byId("forward").hidden = true;
   byId("view-grid").hidden = !task.has_grid;
