@@ -16,10 +16,11 @@ from scipy import sparse
 from ._rows import row_hashes
 from ._tensors import from_tensor
 
-_ROWS_OF_A_CATEGORY = 10  # with this many rows for each distinct one, the features look like categories
-_MANY_KINDS = 50
-_RARELY = 0.02
-_MOST = 0.9
+_FAR_BEYOND_CHANCE = 25  # features that depend on each other make rows equal a few times more often, too
+_ROWS_OF_A_CATEGORY = 10  # with this many rows for each distinct one, the features may be categories
+_EDITED = 0.05  # the share of the copies whose label may have been changed since
+_HARDLY_ANY = 0.01  # rows that were labelled one by one conflict more often than this
+_ENOUGH_COUNTS = 20  # so many counts hardly have a common divisor by chance
 
 
 def find_copies(X: Any, labels: Any) -> np.ndarray | None:
@@ -28,61 +29,80 @@ def find_copies(X: Any, labels: Any) -> np.ndarray | None:
     `X` is an array, a sparse matrix, a frame with cells of any type, or a sequence of texts or other objects.
     `labels` has an entry or a row for each row of X, which is None or NaN where there is no label.
     """
-    halves = [_keys(half) for half in _halves(X)]
-    kind = _codes(*halves)
-    first = np.unique(kind, return_index=True)[1]
-    if len(first) == len(kind):
+    left, right = _keys_of_halves(X)
+    content = _codes(left, right)
+    n_distinct = len(np.unique(content))
+    if n_distinct == len(content):
         return None
+    labels = np.asarray(labels).reshape(len(content), -1)
+    label = _keys(labels)
+    is_labelled = ~pd.isna(labels).all(axis=1)
 
-    # Where half of the columns tell the distinct rows apart, chance would hardly make all columns equal.
-    # A single column cannot be judged so, for its other half is empty.
-    is_detailed = getattr(X, "shape", ())[1:] != (1,) and any(
-        len(np.unique(half)) >= _MOST * len(first) for half in halves
-    )
-    counts = _label_counts(kind, labels)
-    if len(kind) < _ROWS_OF_A_CATEGORY * len(first):
-        # An error that was made on one row alone stands alone, where a copied one has a twin.
-        labels_are_copied = _is_rare(counts["fewest"] == 1)
-        are_copies = is_detailed or labels_are_copied
+    # If the two halves of the columns were independent, this share of all pairs of rows would be equal.
+    by_chance = _share_of_equal_pairs(left) * _share_of_equal_pairs(right)
+    is_beyond_chance = _share_of_equal_pairs(content) > _FAR_BEYOND_CHANCE * by_chance
+    conflicts = _share_of_conflicts(content[is_labelled], label[is_labelled])
+    if len(content) < _ROWS_OF_A_CATEGORY * n_distinct:
+        are_copies = is_beyond_chance or conflicts <= _HARDLY_ANY
     else:
-        # Categories that were encoded as vectors look detailed too, so all the signs must agree.
-        labels_are_copied = _is_rare(counts["fewest"] < counts["total"])
-        are_copies = is_detailed and labels_are_copied and len(first) >= _MANY_KINDS
-    return first[kind] if are_copies else None
+        # Categories have either sign by itself, if they are encoded as vectors or their labels are right.
+        are_copies = is_beyond_chance and conflicts <= _EDITED
+    if are_copies:
+        return _first_rows(content)
+    return _copies_of_whole_table(_codes(content, label))
 
 
-def _is_rare(happens: pd.Series) -> bool:
-    return len(happens) > 0 and bool(happens.mean() <= _RARELY)
+def _share_of_equal_pairs(keys: np.ndarray) -> float:
+    counts = np.unique(keys, return_counts=True)[1]
+    return float(counts @ (counts - 1)) / (len(keys) * (len(keys) - 1))
 
 
-def _label_counts(kind: np.ndarray, labels: Any) -> pd.DataFrame:
-    """For each kind of row with several labelled rows: their total, and the fewest that share a label."""
-    labels = np.asarray(labels).reshape(len(kind), -1)
-    rows = pd.DataFrame({"kind": kind, "label": _keys(labels)})
-    by_label = rows[~pd.isna(labels).all(axis=1)].value_counts()
-    counts = by_label.groupby("kind").agg(total="sum", fewest="min")
-    return counts[counts["total"] > 1]
+def _share_of_conflicts(content: np.ndarray, label: np.ndarray) -> float:
+    """The share of the repeats whose label is not the commonest among their equals; 1 without repeats."""
+    rows = pd.DataFrame({"content": content, "label": label})
+    n_repeats = rows["content"].duplicated().sum()
+    n_conflicts = len(rows) - rows.value_counts().groupby("content").max().sum()
+    return n_conflicts / n_repeats if n_repeats else 1.0
 
 
-def _halves(X: Any) -> list[Any]:
-    """The first and the second half of the columns. A sequence of texts or other objects stays whole."""
+def _copies_of_whole_table(labelled_row: np.ndarray) -> np.ndarray | None:
+    """The copies, if all the rows were repeated equally often, as when a survey was pasted twice.
+
+    Among equal rows with equal labels it does not matter which is whose copy, so they are bundled in turn.
+    The bundles go on informing each other.
+    """
+    counts = np.bincount(labelled_row)
+    n_times = np.gcd.reduce(counts)
+    if n_times == 1 or len(counts) < _ENOUGH_COUNTS:
+        return None
+    turn = pd.Series(labelled_row).groupby(labelled_row).cumcount().to_numpy()
+    n_bundles = counts[labelled_row] // n_times
+    return _first_rows(_codes(labelled_row, turn % n_bundles))
+
+
+def _first_rows(codes: np.ndarray) -> np.ndarray:
+    """For each row, the position of the first one that has its code."""
+    return np.unique(codes, return_index=True)[1][codes]
+
+
+def _keys_of_halves(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of the first and of the second half of the columns."""
     if isinstance(X, Mapping):  # several inputs of a network, as in skorch's SliceDict
         inputs = [from_tensor(values) for values in X.values()]
         X = np.hstack([np.reshape(values, (len(values), -1)) for values in inputs])
     if isinstance(X, pd.DataFrame):
         middle = X.shape[1] // 2
-        return [X.iloc[:, :middle], X.iloc[:, middle:]]
-    if sparse.issparse(X):
-        X = sparse.csr_array(X)
-    elif isinstance(X, list | tuple):
-        return [pd.DataFrame({"item": pd.Series(X, dtype=object)})]
-    else:
-        X = np.asarray(X)
-        if X.ndim == 1:
-            return [X[:, None]]
-        X = X.reshape(len(X), -1)
+        return _keys(X.iloc[:, :middle]), _keys(X.iloc[:, middle:])
+    if isinstance(X, list | tuple):
+        X = pd.Series(X, dtype=object)
+    X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+    if X.ndim == 1:
+        # A text or another object is not cut. Each half of it would say as much as the whole.
+        keys = _keys(X[:, None])
+        return keys, keys
+    X = X.reshape(X.shape[0], -1)
     middle = X.shape[1] // 2
-    return [X[:, :middle], X[:, middle:]]
+    return _keys(X[:, :middle]), _keys(X[:, middle:])
 
 
 def _keys(table: Any) -> np.ndarray:

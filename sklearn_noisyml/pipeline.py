@@ -11,12 +11,12 @@ from sklearn.utils.metadata_routing import get_routing_for_object, process_routi
 from sklearn.utils.metaestimators import available_if
 
 from ._result import HoldsResult
-from ._target import match_ids, with_ids_of
+from ._target import match_fit_params, match_ids, with_ids_of
 from .noise import NoisyLabelTransformer
+from .svm import MultiLabelerOvASVC
+from .votes import Votes
 
 __all__ = ["Pipeline", "make_pipeline"]
-
-_BY_ROW = ("gold", "sample_weight", "groups")  # the parameters of a fit that have an entry for each row
 
 
 def _is_noise(step: Any) -> bool:
@@ -84,7 +84,7 @@ class Pipeline(pipeline.Pipeline):
     @available_if(lambda self: hasattr(self._plain(self.steps), "score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
         """Transform `X`, and return the last step's score."""
-        _, y, sample_weight = match_ids(X=X, y=y, sample_weight=sample_weight)
+        _, y, sample_weight = match_ids(X=X, y=self._as_read_by_last_step(y), sample_weight=sample_weight)
         return super().score(X, y, sample_weight=sample_weight, **params)
 
     @property
@@ -99,11 +99,18 @@ class Pipeline(pipeline.Pipeline):
 
     def _plain(self, steps: list[tuple[str, Any]]) -> pipeline.Pipeline:
         """scikit-learn's own pipeline of those `steps` that act on X."""
-        settings = {
-            **self.get_params(deep=False),
-            "steps": [step for step in steps if not _is_noise(step[1])],
-        }
+        settings = self.get_params(deep=False)
+        settings["steps"] = [(name, step) for name, step in steps if not _is_noise(step)]
         return pipeline.Pipeline(**settings)
+
+    def _as_read_by_last_step(self, y: Any) -> Any:
+        """A frame of votes is matched by its ids, which a frame of tags is not."""
+        is_table = isinstance(y, pd.DataFrame) and y.shape[1] > 1
+        takes_annotators = isinstance(self._final_estimator, MultiLabelerOvASVC)
+        has_noise = any(_is_noise(step) for _, step in self.steps)  # which takes no Votes
+        if is_table and takes_annotators and not has_noise:
+            return Votes(y)
+        return y
 
     def _iter(
         self, with_final: bool = True, filter_passthrough: bool = True
@@ -111,8 +118,8 @@ class Pipeline(pipeline.Pipeline):
         return (step for step in super()._iter(with_final, filter_passthrough) if not _is_noise(step[2]))
 
     def _fit_with_noise(self, method: str, X: Any, y: Any, params: dict[str, Any]) -> Any:
-        y, params = _matched(X, y, params)
-        if self.steps and isinstance(self.steps[-1][1], HoldsResult):
+        y, params = match_fit_params(X, self._as_read_by_last_step(y), params)
+        if isinstance(self._final_estimator, HoldsResult):
             y = with_ids_of(X, y)  # so that its reports can name the items
         cuts = [index for index, (_, step) in enumerate(self.steps) if _is_noise(step)]
         if not cuts:
@@ -158,15 +165,6 @@ class Pipeline(pipeline.Pipeline):
 
     def __sklearn_tags__(self) -> Tags:
         return self._plain(self.steps).__sklearn_tags__()
-
-
-def _matched(X: Any, y: Any, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """y and the parameters in the order of X's rows, whose ids the first step may drop."""
-    by_row = {key: value for key, value in params.items() if key.rpartition("__")[2] in _BY_ROW}
-    _, y, *values = match_ids(X=X, y=y, **by_row)
-    # Without its index, a Series cannot be matched once more by a step that sees only the index of y.
-    values = [value.to_numpy() if isinstance(value, pd.Series) else value for value in values]
-    return y, params | dict(zip(by_row, values, strict=True))
 
 
 def _used_by(part: pipeline.Pipeline, method: str, params: dict[str, Any]) -> dict[str, Any]:

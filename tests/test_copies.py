@@ -61,3 +61,26 @@ def test_a_survey_that_was_pasted_twice_holds_copies():
     X, y = survey(300, 10, 2)
     copies = find_copies(np.tile(X, (2, 1)), np.tile(flipped(y, 0.2), 2))
     assert copies[:300].tolist() == copies[300:].tolist()
+
+
+@pytest.mark.parametrize("n_columns", [1, 5])
+def test_a_few_rows_that_stand_many_times_are_copies(n_columns):
+    X = np.tile(np.random.default_rng(0).normal(size=(30, n_columns)), (12, 1))
+    assert find_copies(X, X[:, 0] > 0).tolist() == list(range(30)) * 12
+
+
+def test_many_copies_of_which_a_few_were_relabelled():
+    X = np.tile(np.random.default_rng(0).normal(size=(100, 4)), (10, 1))
+    assert find_copies(X, flipped(X[:, 0] > 0, 0.01)).tolist() == list(range(100)) * 10
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_category_beside_a_column_that_it_determines_is_no_copy(noise):
+    town, y = survey(600, 1, 100)
+    assert find_copies(np.hstack([town, town // 10]), flipped(y, noise)) is None
+
+
+def test_in_a_short_survey_that_was_pasted_twice_each_row_has_one_copy():
+    X, y = survey(600, 2, 8)
+    copies = find_copies(np.tile(X, (2, 1)), np.tile(flipped(y, 0.2), 2))
+    assert copies.tolist() == list(range(600)) * 2

@@ -22,6 +22,7 @@ from sklearn_noisyml import (
     LabelDenoiser,
     MajorityVote,
     MultiLabelerOvASVC,
+    NoisyLabelClassifier,
     NoisyLabelTransformer,
     RobustMultiLabelNet,
     Votes,
@@ -44,8 +45,6 @@ VOTES = Votes(TABLE)
 PROBA = pd.DataFrame(softmax(2 * np.eye(3)[CODES] + np.sin(POINTS[:, [0, 1, 0]] * [3, 5, 7]), axis=1), IDS)
 TAGS = pd.DataFrame({"right": POINTS[:, 0] > 0, "high": POINTS[:, 1] > 2}, IDS).astype(int)
 PLAIN = {"cv": 2, "random_state": 0}
-
-pytestmark = pytest.mark.filterwarnings("error:.*another order")
 
 
 def shuffled(data):
@@ -215,6 +214,8 @@ def series(*ids, name=None):
         (series(7, 8), series(9, 8, 7), [2, 1]),
         (series(7, 9, 8), series(0, 1, 2), [0, 1, 2]),
         (series(0, 1, 2), series("c", "a", "b"), [0, 1, 2]),
+        (series(2, 0, 1), series(0, 1, 2), [0, 1, 2]),
+        (series(("a", 1), ("a", 2)), {("a", 2): 0}, [np.nan, 0]),
         (series(0, 1, 2), series(2), [np.nan, np.nan, 0]),
         (series(2, 0, 1), series(0, 1, 2, name="id"), [2, 0, 1]),
         (series("a", "a", "b"), series("a", "a", "b"), [0, 1, 2]),
@@ -222,7 +223,7 @@ def series(*ids, name=None):
     ],
 )
 def test_which_entry_of_gold_each_row_gets(y, gold, expected):
-    assert_array_equal(match_ids(y=y, gold=gold)[1], expected)
+    assert_array_equal(match_ids(y=y, gold=gold)[1].astype(float), expected)
 
 
 @pytest.mark.parametrize(
@@ -232,7 +233,7 @@ def test_which_entry_of_gold_each_row_gets(y, gold, expected):
         (series("a", "b"), {"gold": series("c", "d")}, "not among"),
         (series("a", "b", "c"), {"gold": series("a", "a")}, "gold repeats 'a'"),
         (series("a", "a", "b"), {"gold": series("a")}, "y repeats 'a'"),
-        (series(2, 0, 1), {"gold": series(0, 1, 2)}, "unclear which rows belong together"),
+        (TRUTH.reset_index(drop=True)[::-1], {"gold": GOLD.reset_index(drop=True)}, "unclear which rows"),
         (series(0, 1, 2), {"gold": series(2, 0, 1)}, "unclear which rows belong together"),
         (series("a", "b"), {"y_pred": series("b")}, "y_pred lacks the ids 'a'"),
     ],
@@ -242,7 +243,45 @@ def test_a_match_that_is_in_doubt_is_refused(y, other, message):
         match_ids(y=y, **other)
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_plain_y_is_matched_by_position():
     y = shuffled(Y)
-    with pytest.warns(UserWarning, match="y is matched by position"):
-        assert match_ids(X=X, y=y)[1] is y
+    assert match_ids(X=X, y=y)[1] is y
+    with pytest.raises(ValueError, match="unclear which rows gold means"):
+        match_ids(X=X, y=y, gold=GOLD.dropna())
+
+
+def test_a_new_series_beside_a_shuffled_frame_is_matched_by_position():
+    y, truth, gold = (shuffled(one.reset_index(drop=True)).to_numpy() for one in (Y, TRUTH, GOLD))
+    labels = pd.Series(y, shuffled(pd.Series(range(120))).index)
+    assert metrics.audited_score(labels, pd.Series(truth), pd.Series(gold)).estimate == 1
+
+
+def test_ids_that_count_the_rows_from_one_can_be_cross_validated():
+    score = partial(cross_val_score, MultiLabelerOvASVC(), cv=KFold(3), error_score="raise")
+    votes = Votes(TABLE.set_axis(range(1, 121)))
+    assert_array_equal(score(X.reset_index(drop=True), votes), score(X, VOTES))
+
+
+def test_a_frame_of_votes_in_any_order_behind_a_scaler():
+    model = make_pipeline(StandardScaler(), MultiLabelerOvASVC())
+    expected = clone(model).fit(X, TABLE).decision_function(X)
+    assert_allclose(model.fit(X, shuffled(TABLE)).decision_function(X), expected)
+
+
+def test_weights_in_any_order_reach_a_classifier_on_noisy_labels():
+    model = NoisyLabelClassifier(LogisticRegression(), NoisyLabelTransformer(random_state=0))
+    weight = (Y == TRUTH).astype(float)
+    expected = model.fit(X, Y, sample_weight=weight).decision_function(X)
+    assert_allclose(model.fit(X, Y, sample_weight=shuffled(weight)).decision_function(X), expected)
+    assert model.score(X, Y, sample_weight=shuffled(weight)) == model.score(X, Y, sample_weight=weight)
+
+
+@pytest.mark.parametrize("classes", [[1, 2, 3], ["a", "b", "c"]])
+def test_columns_that_are_only_numbered_stand_in_the_order_of_the_classes(classes):
+    y = Y.map(dict(enumerate(classes)))
+    expected = LabelDenoiser().fit(y, PROBA.to_numpy()).label_proba_
+    assert_allclose(LabelDenoiser().fit(y, shuffled(PROBA)).label_proba_, expected)
+    swap = pd.DataFrame(np.eye(3)[[1, 0, 2]])
+    swapped = NoisyLabelTransformer(transition_matrix=swap).fit_transform(classes)
+    assert swapped == [classes[1], classes[0], classes[2]]

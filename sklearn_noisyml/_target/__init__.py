@@ -6,12 +6,12 @@ classes, tags or numbers.
 
 from ._base import Target
 from ._gold import gold_entries, gold_labels, read_gold
-from ._ids import item_ids, match_ids, with_ids_of
+from ._ids import item_ids, match_fit_params, match_ids, with_ids_of
 from ._kinds import Kind, by_answer, by_column, decisions, probabilities
 from ._labels import ClassTarget, LabelTarget, TagTarget, target_of_matrix
-from ._matrices import dense_labels, label_matrix, labelled_weight, stratified_order
+from ._matrices import dense_labels, is_filled, label_matrix, labelled_weight, stratified_order
 from ._names import are_names, match_tags, name_positions, named_classes, order_by_name, tag_names
-from ._numbers import NumberTarget
+from ._numbers import NumberTarget, refuse_minus_one_as_unchecked
 from ._proba import read_proba, read_proba_table, warn_if_memorised
 from ._read import (
     as_votes,
@@ -42,10 +42,12 @@ __all__ = [
     "dense_labels",
     "gold_entries",
     "gold_labels",
+    "is_filled",
     "item_ids",
     "known_accuracy",
     "label_matrix",
     "labelled_weight",
+    "match_fit_params",
     "match_ids",
     "match_tags",
     "name_positions",
@@ -60,6 +62,7 @@ __all__ = [
     "read_ratings",
     "read_votes",
     "read_weight",
+    "refuse_minus_one_as_unchecked",
     "stratified_order",
     "tag_names",
     "target_of_matrix",

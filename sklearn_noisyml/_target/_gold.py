@@ -8,12 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from ..votes._encode import encode_labels, listing, more_classes
+from ._matrices import is_filled
 from ._names import match_tags
 
-_UNCHECKED = (
-    -1,
-    "-1",
-)  # scikit-learn's mark for a row without a label, and what NumPy makes of it among text
+# scikit-learn's mark for a row without a label, and what NumPy makes of it among text.
+_UNCHECKED = (-1, "-1")
 
 
 def read_gold(
@@ -47,7 +46,8 @@ def gold_labels(gold: Any, classes: Any, n_items: int) -> tuple[np.ndarray, np.n
     """As `gold_entries`, but -1 marks an unchecked entry too, unless it is among the `classes`."""
     entries, known = gold_entries(gold, n_items)
     if not any(label in _UNCHECKED for label in classes):
-        known[known] = [not (np.isscalar(entry) and entry in _UNCHECKED) for entry in entries[known].tolist()]
+        is_mark = [np.isscalar(entry) and entry in _UNCHECKED for entry in entries[known].tolist()]
+        known[known] = np.logical_not(is_mark)
     return entries, known
 
 
@@ -72,16 +72,6 @@ def gold_entries(gold: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
     if not known.any() and isinstance(gold, pd.Series | pd.DataFrame):
         _warn_if_lost_by_reindex(gold.index)
     return entries, known
-
-
-def is_filled(entries: np.ndarray) -> np.ndarray:
-    """The mask of the entries that are neither missing nor blank."""
-    if entries.dtype.kind == "U":
-        return np.char.strip(entries) != ""
-    filled = pd.notna(entries)
-    if entries.dtype == object:
-        filled[filled] = [not (isinstance(entry, str) and not entry.strip()) for entry in entries[filled]]
-    return filled
 
 
 def _warn_if_lost_by_reindex(index: pd.Index) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._tensors import from_tensor
+from ..votes import Votes
 from ._sparse import count_unknown, rarest_tags
 
 _TAG_LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -21,14 +22,37 @@ def dense_labels(y: Any) -> np.ndarray:
         return np.where(np.ma.getmaskarray(y), np.array(None), y.data)
     is_ragged = isinstance(y, list | tuple) and len({np.size(row) for row in y if isinstance(row, list)}) > 1
     values = np.asarray(y, dtype=object if is_ragged else None)
-    if values.dtype.kind == "U" and pd.isna(entries := np.asarray(y, dtype=object)).any():
-        return entries  # among text, NumPy would write NaN as "nan"
+    if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        # NumPy writes a NaN among text as "nan", and turns the numbers beside a blank into text.
+        entries = np.asarray(y, dtype=object)
+        if not is_filled(entries).all():
+            return entries
     if values.dtype == object and values.ndim == 1 and any(isinstance(row, _TAG_LISTS) for row in values):
         raise ValueError(
             "The labels are lists of tags, which scikit-learn calls a legacy multi-label representation. "
             "Turn them into a 0/1 matrix with sklearn.preprocessing.MultiLabelBinarizer."
         )
     return values
+
+
+def majority_labels(votes: Votes) -> np.ndarray:
+    """Each item's label by the majority of its votes; None where it has no votes."""
+    is_answered = votes.answered
+    if is_answered.all():
+        return np.asarray(votes)
+    labels = np.full(votes.shape, None)
+    labels[is_answered] = np.asarray(votes[is_answered])
+    return labels
+
+
+def is_filled(entries: np.ndarray) -> np.ndarray:
+    """The mask of the entries that are neither missing nor blank."""
+    if entries.dtype.kind == "U":
+        return np.char.strip(entries) != ""
+    filled = pd.notna(entries)
+    if entries.dtype == object:
+        filled[filled] = [not (isinstance(entry, str) and not entry.strip()) for entry in entries[filled]]
+    return filled
 
 
 def label_matrix(values: Any, *, names: Any = None, name: str = "y") -> Any:
@@ -40,10 +64,10 @@ def label_matrix(values: Any, *, names: Any = None, name: str = "y") -> Any:
     bad = ~(pd.isna(entries) | (entries == 0) | (entries == 1))
     if bad.any():
         first = bad.argmax()
-        places = (
-            [axis[first] for axis in values.nonzero()] if is_sparse else np.unravel_index(first, bad.shape)
-        )
-        row, column = map(int, places)
+        if is_sparse:
+            row, column = (int(axis[first]) for axis in values.nonzero())
+        else:
+            row, column = divmod(int(first), bad.shape[1])
         tag = column if names is None else np.asarray(names).tolist()[column]
         raise ValueError(
             f"{name} holds {entries[bad][:1].tolist()[0]!r} at row {row}, label "

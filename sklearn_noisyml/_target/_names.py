@@ -64,6 +64,8 @@ def match_tags(table: Any, tags: np.ndarray | None, argument: str, *, may_lack: 
 
 def named_classes(names: Any, classes: np.ndarray) -> np.ndarray:
     """The `names` that are not among `classes`, as that kind of value. None of them if no name is a class."""
+    if isinstance(names, pd.RangeIndex) and len(names) == len(classes):
+        return classes[:0]  # a frame that was made from an array only numbers its columns
     names = np.asarray(names, dtype=object)
     is_known = np.isin(np.arange(len(names)), name_positions(names, classes))
     if is_known.all() or not is_known.any():

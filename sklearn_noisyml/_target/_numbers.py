@@ -54,10 +54,20 @@ def checked_numbers(gold: Any, y: Any, given: np.ndarray) -> np.ndarray:
     if gold is None:
         return np.full(len(given), np.nan)
     checked = read_floats(gold, len(given), "gold")
+    refuse_minus_one_as_unchecked(checked, given)
     # A number that only passed through single precision or a spreadsheet's 15 digits is the same number.
     is_single = any(np.asarray(part).dtype == np.float32 for part in (y, gold))
     is_same = np.isclose(checked, given, rtol=2e-7 if is_single else 1e-14, atol=0)
     return np.where(is_same, given, checked)
+
+
+def refuse_minus_one_as_unchecked(gold: np.ndarray, given: np.ndarray) -> None:
+    """Among classes -1 marks an unchecked item, but here it would be taken for the true number."""
+    if (gold == -1).any() and not np.isnan(gold).any() and not (given < 0).any():
+        raise ValueError(
+            "gold holds -1 and no NaN, though no given number is negative. Among numbers, -1 is a number "
+            "like any other. Write NaN or None for the items that were not checked."
+        )
 
 
 def read_floats(values: Any, n_items: int, name: str) -> np.ndarray:
@@ -70,27 +80,35 @@ def read_floats(values: Any, n_items: int, name: str) -> np.ndarray:
         )
     if entries.ndim == 2:
         column_or_1d(known, warn=name == "y")
-    entries, known = entries.ravel(), known.ravel()
     if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M"):
         raise ValueError(
             f"{name} holds dates or durations. Pass them as numbers, such as of seconds or days."
         )
+    entries = entries.ravel()
+    known = known.ravel()
     if entries.dtype == object:
-        is_number = [isinstance(e, Number | np.bool_) and not isinstance(e, complex) for e in entries]
-        if (is_other := known & ~np.array(is_number)).any():
-            # Of numbers that are all written as text, the one that cannot be read is the cause.
-            is_unreadable = is_other & pd.isna(pd.to_numeric(entries.astype(str), errors="coerce"))
-            row = np.argmax(is_unreadable if is_unreadable.any() else is_other)
-            kind = "the text " if isinstance(entries[row], str) else ""
-            raise ValueError(
-                f"{name} holds {kind}{entries[row]!r} at row {row}, but must hold real numbers, and NaN or "
-                f"None where there is none. pandas.to_numeric({name}, errors='coerce') makes it so. For "
-                "classes, use DenoisedClassifierCV."
-            )
+        _refuse_other_than_numbers(entries, known, name)
     numbers = np.full(n_items, np.nan)
     numbers[known] = entries[known]
-    if (is_huge := np.abs(numbers) > _LARGEST).any():
+    is_huge = np.abs(numbers) > _LARGEST
+    if is_huge.any():
         row = is_huge.argmax()
         what = "infinity" if np.isinf(numbers[row]) else f"a number beyond {_LARGEST}"
         raise ValueError(f"{name} holds {what} at row {row}. Correct it, or write NaN for a missing number.")
     return numbers
+
+
+def _refuse_other_than_numbers(entries: np.ndarray, known: np.ndarray, name: str) -> None:
+    is_real = [isinstance(entry, Number | np.bool_) and not isinstance(entry, complex) for entry in entries]
+    is_other = known & ~np.array(is_real)
+    if not is_other.any():
+        return
+    # Of numbers that are all written as text, the one that cannot be read is the cause.
+    is_unreadable = is_other & pd.isna(pd.to_numeric(entries.astype(str), errors="coerce"))
+    row = np.argmax(is_unreadable if is_unreadable.any() else is_other)
+    kind = "the text " if isinstance(entries[row], str) else ""
+    raise ValueError(
+        f"{name} holds {kind}{entries[row]!r} at row {row}, but must hold real numbers, and NaN or None "
+        f"where there is none. pandas.to_numeric({name}, errors='coerce') makes it so. For classes, use "
+        "DenoisedClassifierCV."
+    )

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
@@ -13,6 +14,8 @@ from ._labels import LabelTarget
 from ._names import are_names, name_positions, order_by_name
 
 _ROUNDING = 0.005  # per entry: probabilities are often saved with two decimals
+_LARGEST_GAP = 0.2  # between 1 and the sum of a row, however many entries were rounded
+_TOLERANCE = 1e-6  # for single precision
 _ENOUGH_ROWS = 5000  # to see a plain mistake in; a large table is checked on every few rows
 
 
@@ -29,9 +32,17 @@ def read_proba(proba: Any, target: LabelTarget) -> np.ndarray:
         widened = np.zeros((len(target), len(is_held)))
         widened[:, is_held] = values
         values = widened
-    if not hasattr(proba, "columns"):
+    if not _names_its_columns(proba, target.names):
         _refuse_misordered(values, target, is_held)
     return values
+
+
+def _names_its_columns(proba: Any, classes: np.ndarray) -> bool:
+    """The columns 0 to n - 1 of a frame that was made from an array are names only of the same classes."""
+    columns = getattr(proba, "columns", None)
+    if isinstance(columns, pd.RangeIndex) and not are_names(columns):
+        return bool(np.isin(columns, name_positions(columns, classes)).all())
+    return columns is not None
 
 
 def _held_classes(proba: Any, target: LabelTarget) -> np.ndarray:
@@ -40,7 +51,7 @@ def _held_classes(proba: Any, target: LabelTarget) -> np.ndarray:
     is_given = np.isin(np.arange(len(target.names)), given)
     if is_given.all():
         return is_given
-    if hasattr(proba, "columns"):
+    if _names_its_columns(proba, target.names):
         return is_given | (name_positions(proba.columns, target.names) >= 0)
     has_all = np.shape(proba)[1:] == is_given.shape or (np.ndim(proba) == 1 and len(is_given) == 2)
     return is_given | has_all
@@ -59,35 +70,43 @@ def read_proba_table(proba: Any, classes: np.ndarray, n_items: int, *, is_tags: 
     is_second_class = values.ndim == 1 and len(classes) == 2 and not is_tags
     if values.ndim == 1 and (is_second_class or len(classes) == 1):
         values = values[:, None]
-    elif hasattr(proba, "columns"):
+    elif _names_its_columns(proba, classes):
         values = _in_order(values, list(proba.columns), classes, is_tags)
     if values.shape != (n_items, 1 if is_second_class else len(classes)):
         raise ValueError(
             f"proba must have shape {(n_items, len(classes))}: one row per item, and one column for each of "
             f"{listing(classes)}, in that order. Its shape is {np.shape(proba)}."
         )
-    if not (values.min() >= 0 and values.max() <= 1 + 1e-6):
-        row, column = np.argwhere(~((values >= 0) & (values <= 1 + 1e-6)))[0]
-        if np.isnan(values[row, column]):
-            raise ValueError(
-                f"proba holds NaN at row {row}. Score every item, or drop the rows without scores."
-            )
-        raise ValueError(
-            f"proba holds {values[row, column]:g} at row {row}, outside [0, 1]. Pass probabilities: apply "
-            f"{'a sigmoid' if is_tags else 'a softmax'} to logits, and divide percentages by 100."
-        )
+    _check_range(values, is_tags)
     if is_second_class:
         return np.hstack([1 - values, values])
-    if (
-        not is_tags
-        and (gap := np.abs(values.sum(axis=1) - 1)).max() > min(_ROUNDING * len(classes), 0.2) + 1e-6
-    ):
-        raise ValueError(
-            f"Each row of proba must sum to 1, but row {gap.argmax()} sums to "
-            f"{values[gap.argmax()].sum():g}. Divide the rows by their sums or, if the columns are tags, "
-            "pass the labels as a 0/1 matrix."
-        )
+    if not is_tags:
+        _check_sums(values)
     return values
+
+
+def _check_range(values: np.ndarray, is_tags: bool) -> None:
+    if values.min() >= 0 and values.max() <= 1 + _TOLERANCE:
+        return
+    is_inside = (values >= 0) & (values <= 1 + _TOLERANCE)
+    row, column = np.argwhere(~is_inside)[0]
+    if np.isnan(values[row, column]):
+        raise ValueError(f"proba holds NaN at row {row}. Score every item, or drop the rows without scores.")
+    raise ValueError(
+        f"proba holds {values[row, column]:g} at row {row}, outside [0, 1]. Pass probabilities: apply "
+        f"{'a sigmoid' if is_tags else 'a softmax'} to logits, and divide percentages by 100."
+    )
+
+
+def _check_sums(values: np.ndarray) -> None:
+    sums = values.sum(axis=1)
+    worst = np.abs(sums - 1).argmax()
+    allowed_gap = min(_ROUNDING * values.shape[1], _LARGEST_GAP) + _TOLERANCE
+    if abs(sums[worst] - 1) > allowed_gap:
+        raise ValueError(
+            f"Each row of proba must sum to 1, but row {worst} sums to {sums[worst]:g}. Divide the rows by "
+            "their sums or, if the columns are tags, pass the labels as a 0/1 matrix."
+        )
 
 
 def _in_order(values: np.ndarray, columns: list[Any], classes: np.ndarray, is_tags: bool) -> np.ndarray:

@@ -15,12 +15,12 @@ from .._sklearn import _check_sample_weight, _num_samples
 from ..votes import Votes
 from ..votes._encode import positions_in
 from ..votes._votes import with_classes, with_items
-from ._gold import is_filled, read_gold
+from ._gold import read_gold
 from ._ids import item_ids, match_ids
 from ._labels import ClassTarget, LabelTarget, TagTarget
-from ._matrices import dense_labels, label_matrix
+from ._matrices import dense_labels, is_filled, label_matrix, majority_labels
 from ._names import named_classes, tag_names
-from ._numbers import NumberTarget, checked_numbers, given_numbers, read_floats
+from ._numbers import NumberTarget, checked_numbers, given_numbers, read_floats, refuse_minus_one_as_unchecked
 from ._sparse import tidy_csr
 
 
@@ -126,6 +126,7 @@ def read_ratings(votes: Votes, *, gold: Any = None) -> NumberTarget:
     """Read votes on an interval scale."""
     votes, gold = match_ids(votes=votes, gold=gold)
     truth = np.full(len(votes), np.nan) if gold is None else read_floats(gold, len(votes), "gold")
+    refuse_minus_one_as_unchecked(truth, votes.classes)
     return NumberTarget(given=votes, gold=truth, items=votes.items, weight=np.ones(len(votes)))
 
 
@@ -175,16 +176,6 @@ def _by_row(values: Any, y: Any, X: Any, sample_weight: Any, groups: Any) -> dic
     return {"items": item_ids(n_items, y, X), "weight": read_weight(sample_weight, n_items), "groups": groups}
 
 
-def majority_labels(votes: Votes) -> np.ndarray:
-    """Each item's label by the majority of its votes; None where it has no votes."""
-    is_answered = votes.answered
-    if is_answered.all():
-        return np.asarray(votes)
-    labels = np.full(votes.shape, None)
-    labels[is_answered] = np.asarray(votes[is_answered])
-    return labels
-
-
 def _is_tags(values: Any) -> bool:
     """A single column is a vector of classes, unless it looks like one tag that is unknown on some rows."""
     if values.ndim != 2:
@@ -198,6 +189,11 @@ def _is_tags(values: Any) -> bool:
 def _encode_classes(values: np.ndarray, more: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes of a vector and of the names `more`, and each row's position among them, or -1."""
     values = column_or_1d(values, warn=True)
+    if values.dtype.kind == "U" and "nan" in values:
+        raise ValueError(
+            "y holds the text 'nan', which is what NumPy makes of NaN among text. Pass a Series or an array "
+            "of objects, with None where the label is unknown. In those, 'nan' is a class like any other."
+        )
     is_known = is_filled(values)
     known = values[is_known]
     if len(values) and not len(known):

@@ -10,11 +10,10 @@ from sklearn.utils import check_consistent_length
 
 from .._tensors import from_tensor
 from ..votes import Votes
-from ._gold import is_filled
 from ._ids import match_ids
-from ._matrices import dense_labels, label_matrix
+from ._matrices import dense_labels, is_filled, label_matrix, majority_labels
 from ._names import match_tags
-from ._read import majority_labels, read_weight
+from ._read import read_weight
 from ._sparse import count_unknown, tidy_csr
 
 _NOTHING_TO_SCORE = "Every label in y is NaN or has weight zero, so there is nothing to score."

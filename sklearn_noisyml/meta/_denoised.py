@@ -128,7 +128,7 @@ class DenoisedClassifierCV(ClassifierMixin, CrossValidating, Denoiser):
     >>> from sklearn.linear_model import LogisticRegression
     >>> from sklearn_noisyml import DenoisedClassifierCV, NoisyLabelTransformer
     >>> X, y = make_blobs(2000, centers=[(-2, 0), (2, 0)], random_state=0)
-    >>> noisy = NoisyLabelTransformer(0, false_negative_rate=0.4, random_state=0).fit_transform(y)
+    >>> noisy = NoisyLabelTransformer(false_negative_rate=0.4, random_state=0).fit_transform(y)
     >>> model = DenoisedClassifierCV(LogisticRegression(), random_state=0).fit(X, noisy)
     >>> model.false_positive_rate_.round(1), model.false_negative_rate_.round(1)
     (array([0.]), array([0.4]))
@@ -182,7 +182,8 @@ class DenoisedClassifierCV(ClassifierMixin, CrossValidating, Denoiser):
             The features, or whatever `estimator` takes.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels) or (n_samples,)
             A 0/1 matrix with NaN for unknown and at most 100 million entries, or a vector of classes with
-            None or NaN for unknown. Unknown labels are filled in from the features, in `labels_`.
+            None or NaN for unknown. Unknown labels are filled in from the features, in `labels_`. Of
+            :class:`Votes`, each item's majority is its label; :class:`CrowdClassifier` weighs every vote.
         sample_weight : array-like of shape (n_samples,), default=None
             Whole numbers act as repeats of a row. Other weights are relative.
         gold : array-like of the shape of y, default=None

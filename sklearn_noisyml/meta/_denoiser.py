@@ -1,6 +1,5 @@
 """What `DenoisedClassifierCV` and `LabelDenoiser` share: from held-out scores to the fitted attributes."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from .._stored import Stored
 from .._target import LabelTarget, read_labels
 from ..noise._estimate import Estimate, estimate_noise
 from ..noise._forms import Noise, known_noise
-from ..votes import Votes
 
 _MAX_ENTRIES = 100_000_000  # of a matrix of tags, each of which gets its own belief
 
@@ -30,12 +28,6 @@ class Denoiser(HoldsResult, Stored):
                 f"y has shape {y.shape}, and {type(self).__name__} holds a belief about every entry; the "
                 f"limit is {_MAX_ENTRIES:,} entries. Take fewer tags or rows at a time, or train "
                 "RobustMultiLabelNet, which keeps the tags sparse."
-            )
-        if isinstance(y, Votes) and len(y.codes.item) > y.answered.sum():
-            warnings.warn(
-                f"{type(self).__name__} uses only the majority of each item's votes. CrowdClassifier and "
-                "Consensus use them all.",
-                stacklevel=6,
             )
         return read_labels(y, **arguments)
 

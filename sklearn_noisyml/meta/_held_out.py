@@ -56,7 +56,7 @@ class HeldOutScores:
         """The items as numbers on one scale, or None."""
         if self.reader is not None:
             return scaled_features(self.reader, trainer.X, trainer.weight)
-        return self.scaling and self.scaling.transform(trainer.X)
+        return None if self.scaling is None else self.scaling.transform(trainer.X)
 
     @property
     def sources(self) -> list[Source]:
@@ -66,7 +66,10 @@ class HeldOutScores:
 def bounded(scores: list[np.ndarray], limits: np.ndarray, reach: np.ndarray | None) -> np.ndarray:
     """Stack the sources' scores, made finite and clipped."""
     stacked = np.array([fill(part, limit) for part, limit in zip(scores, limits, strict=True)])
-    return stacked if reach is None else stacked.clip(*reach.T[..., None, None], out=stacked)
+    if reach is not None:
+        for source, (lowest, highest) in zip(stacked, reach, strict=True):
+            source.clip(lowest, highest, out=source)
+    return stacked
 
 
 def frozen_scores(trainer: Trainer) -> HeldOutScores:
@@ -80,7 +83,8 @@ def estimator_scores(trainer: Trainer, labels: np.ndarray, folding: Folding, *, 
         scorers, scores = folding.run(partial(trainer.fit, labels), trainer.X, "Folds")
         return HeldOutScores.of([(scorers, scores)], trainer.weight, reader=scorers[0])
     ensembles, scores = folding.run(partial(fit_ensemble, trainer, labels), trainer.X, "Folds")
-    sources = scores.swapaxes(0, 1)[: 1 + max(len(ensemble.auxiliary) for ensemble in ensembles)]
+    n_sources = 1 + max(len(ensemble.auxiliary) for ensemble in ensembles)
+    sources = scores.swapaxes(0, 1)[:n_sources]
     return HeldOutScores.of([([], part) for part in sources], trainer.weight, reader=ensembles[0].scorer)
 
 
@@ -114,11 +118,14 @@ def default_net(loss: str = "bce") -> RobustMultiLabelNet:
 def _fit_corrected_net(
     trainer: Trainer, Y: np.ndarray, estimate: Estimate, rows: np.ndarray, seed: int
 ) -> Scorer:
-    net, seen = default_net("corrected"), Y[rows].any(axis=0)
+    net = default_net("corrected")
+    seen = Y[rows].any(axis=0)
     # Rounding keeps the last bits of the estimate from changing the course of the training.
     if estimate.matrix is None or trainer.kind == "binary":
-        fp, fn = np.floor(1e4 * estimate.fp) / 1e4, np.floor(1e4 * estimate.fn) / 1e4
-        net.set_params(false_positive_rate=fp, false_negative_rate=fn)
+        net.set_params(
+            false_positive_rate=np.floor(1e4 * estimate.fp) / 1e4,
+            false_negative_rate=np.floor(1e4 * estimate.fn) / 1e4,
+        )
     elif seen.sum() > 2:
         matrix = np.ceil(1e4 * estimate.matrix[np.ix_(seen, seen)])
         net.set_params(transition_matrix=matrix / matrix.sum(axis=1, keepdims=True))

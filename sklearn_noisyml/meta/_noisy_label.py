@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._fit import fit_context
 from .._sklearn import HasMethods
+from .._target import match_fit_params
 from .._tensors import from_tensor
 
 
@@ -87,6 +88,7 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """
         if y is None:
             raise ValueError("NoisyLabelClassifier requires y to be passed, but the target y is None.")
+        y, params = match_fit_params(X, y, params)
         params = self._route("fit", params)
         self.noise_ = clone(self.noise)
         self.estimator_ = clone(self.estimator).fit(X, self.noise_.fit_transform(y), **params)
@@ -114,6 +116,7 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if sample_weight is not None:
             params["sample_weight"] = sample_weight
+        y, params = match_fit_params(X, y, params)
         return self.estimator_.score(from_tensor(X), from_tensor(y), **self._route("score", params))
 
     def _route(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -146,8 +149,10 @@ class NoisyLabelClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return hasattr(self, "estimator_")
 
     def __sklearn_tags__(self) -> Tags:
-        tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
-        tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
+        tags = super().__sklearn_tags__()
+        inner = deepcopy(get_tags(self.estimator))
+        tags.input_tags = inner.input_tags
+        tags.target_tags = inner.target_tags
         tags.classifier_tags = inner.classifier_tags or tags.classifier_tags
         tags.non_deterministic = inner.non_deterministic
         return tags

@@ -5,7 +5,6 @@ Tags are trained on as probabilities where the classifier takes weights. One mor
 temperature; for F1 thresholds, all folds give each tag a curve.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +15,7 @@ from .._core import _priors as priors
 from .._crossfit import Folding, Scaling, Scorer, Trainer, mean_scores, scorable_labels
 from .._sklearn import _safe_indexing
 from .._stored import part
+from .._target import Kind
 from ..noise._estimate import Estimate
 from ._held_out import HeldOutScores, bounded, simple_sources
 from ._link import fit_link
@@ -60,24 +60,43 @@ class Calibrated:
 
 
 def refit(trainer: Trainer, belief: np.ndarray, given: np.ndarray, rows: np.ndarray, seed: int) -> Scorer:
-    """Train on the corrected labels of `rows` or, if the estimator refuses those, on the `given` ones."""
-    try:
-        if trainer.kind == "multilabel":
-            return replace(trainer, soft=True).fit(belief, rows, seed)
-        return trainer.fit(belief, rows[_is_sure_enough(belief[rows], trainer.weight[rows])], seed)
-    except ValueError as error:
-        scorer = trainer.fit(given, rows, seed)
-        warnings.warn(
-            f"The estimator refuses the corrected labels, in which a class may have become too small, and is "
-            f"trained on the given ones instead. Use refit=False, or another estimator. It said: {error}",
-            stacklevel=5,
-        )
-        return scorer
+    """Train on the corrected labels of `rows`.
+
+    The corrections may leave a class or tag too small for an estimator that needs several rows of each. Then
+    the rarest ones keep their `given` labels: first one, then two, then four, until the estimator takes them.
+    """
+    corrected = _by_class(belief, trainer.kind)
+    rarest_first = np.argsort(np.sum(corrected[rows] > 0.5, axis=0), kind="stable")
+    n_kept = 0
+    while n_kept < len(rarest_first):
+        try:
+            return _fit_keeping(rarest_first[:n_kept], trainer, belief, given, rows, seed)
+        except ValueError:
+            n_kept = max(1, 2 * n_kept)
+    return trainer.fit(given, rows, seed)
 
 
-def _is_sure_enough(belief: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    proba = np.hstack([1 - belief, belief]) if belief.shape[1] == 1 else belief
-    label, sureness = proba.argmax(axis=1), proba.max(axis=1)
+def _fit_keeping(
+    kept: np.ndarray, trainer: Trainer, belief: np.ndarray, given: np.ndarray, rows: np.ndarray, seed: int
+) -> Scorer:
+    """Train on the corrected labels, but on the `given` ones of the classes or tags `kept`."""
+    if trainer.kind == "multilabel":
+        is_kept = np.isin(np.arange(given.shape[1]), kept) & ~np.isnan(given)
+        return replace(trainer, soft=True).fit(np.where(is_kept, given, belief), rows, seed)
+    is_kept = (_by_class(given, trainer.kind)[:, kept] == 1).any(axis=1, keepdims=True)
+    belief = np.where(is_kept, given, belief)
+    is_sure = _is_sure_enough(_by_class(belief[rows], trainer.kind), trainer.weight[rows])
+    return trainer.fit(belief, rows[is_sure], seed)
+
+
+def _by_class(matrix: np.ndarray, kind: Kind) -> np.ndarray:
+    """A target's matrix with a column for each class or tag, even if there are only two classes."""
+    return np.hstack([1 - matrix, matrix]) if kind == "binary" else matrix
+
+
+def _is_sure_enough(proba: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    label = proba.argmax(axis=1)
+    sureness = proba.max(axis=1)
     # A class that is in doubt throughout keeps its surer rows.
     usual = np.bincount(label, weight * sureness)[label] / np.bincount(label, weight)[label]
     return sureness >= np.minimum(priors.SURE_ENOUGH, usual - 1e-6)
@@ -87,7 +106,9 @@ def calibrate_temperature(
     scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
 ) -> Calibrated:
     """Rescale a refitted estimator's scores, by the held-out scores of as few others like it as will do."""
-    held, scores, scorable = [], [], []
+    held = []
+    scores = []
+    scorable = []
     for train, test in folding.folds:
         held.append(test)
         scores.append(fit(train, folding.seed).scores(_safe_indexing(trainer.X, test)))
@@ -97,7 +118,8 @@ def calibrate_temperature(
             is_blind = np.sum(is_blind * belief[test], axis=1, keepdims=True) > 0.5
         scorable.append(np.where(is_blind, np.nan, belief[test]))
         rows = np.concatenate(held)
-        if trainer.weight[rows] @ ~np.isnan(np.vstack(scorable)).all(axis=1) >= _ENOUGH_ROWS:
+        is_scored = ~np.isnan(np.vstack(scorable)).all(axis=1)
+        if trainer.weight[rows] @ is_scored >= _ENOUGH_ROWS:
             break
     held_out = HeldOutScores.of([([scorer], np.vstack(scores))], trainer.weight[rows])
     link = fit_link(held_out.scores, np.vstack(scorable), trainer.weight[rows], trainer.kind, shift=False)
@@ -108,11 +130,10 @@ def calibrate_tags(
     scorer: Scorer, fit: Fit, trainer: Trainer, belief: np.ndarray, folding: Folding
 ) -> Calibrated:
     """Give each tag of a refitted estimator a curve of its own, which takes all folds."""
-    held_out = HeldOutScores.of([([scorer], folding.run(fit, trainer.X, "Calibration")[1])], trainer.weight)
-    return Calibrated.of(
-        held_out,
-        fit_link(held_out.scores, _scorable_belief(belief, trainer, folding), trainer.weight, trainer.kind),
-    )
+    _, scores = folding.run(fit, trainer.X, "Calibration")
+    held_out = HeldOutScores.of([([scorer], scores)], trainer.weight)
+    scorable = _scorable_belief(belief, trainer, folding)
+    return Calibrated.of(held_out, fit_link(held_out.scores, scorable, trainer.weight, trainer.kind))
 
 
 def calibrate_ensemble(

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._sklearn import validate_params
-from .._target import gold_entries, match_ids
+from .._target import gold_entries, match_ids, refuse_minus_one_as_unchecked
 from .._tensors import from_tensor
 from ..votes import Votes
 from ..votes._encode import listing
@@ -73,6 +73,7 @@ def audited_mean(y_noisy: Any, gold: Any, *, confidence_level: float = 0.95) -> 
     y_noisy, gold = match_ids(y_noisy=y_noisy, gold=gold)
     given = _read_given(y_noisy)
     truth = np.full(len(given), np.nan) if gold is None else _read_numbers(gold, "gold", len(given))
+    refuse_minus_one_as_unchecked(truth, given)
     sample = sampled_rows(~np.isnan(truth)[:, None])
     rank = pd.Series(given).rank(pct=True).to_numpy()
     groups = {"the lowest quarter of y_noisy": rank <= 0.25, "the highest quarter of y_noisy": rank > 0.75}

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._fit import fit_context
 from .._random import RandomState, make_rng
-from .._target import named_classes, tidy_csr
+from .._target import is_filled, named_classes, tidy_csr
 from .._tensors import from_tensor
 from ..votes import Votes
 from ._rates import binary_transitions, check_transitions, even_transitions, flip_rates, refuse_one_sided
@@ -325,7 +325,7 @@ def _as_array(labels: Any) -> np.ndarray:
 
 
 def _classes(column: np.ndarray) -> np.ndarray:
-    known = column[~pd.isna(column)]
+    known = column[is_filled(column)]
     try:
         classes = np.unique(known)
     except TypeError as error:
@@ -350,6 +350,7 @@ def _codes(column: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each label's position in `classes`, or -1 where it is missing."""
     codes, values = pd.factorize(column)
     position = {value: code for code, value in enumerate(classes.tolist())}
+    position |= dict.fromkeys(values[~is_filled(values)].tolist(), -1)
     unseen = [value for value in values.tolist() if value not in position]
     if unseen:
         raise ValueError(

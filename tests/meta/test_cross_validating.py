@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.tree import DecisionTreeClassifier
 
@@ -30,10 +29,10 @@ def test_rows_that_are_equal_by_coincidence_inform_each_other(Wrapper):
     rng = np.random.default_rng(0)
     answers = rng.integers(8, size=(1200, 2))
     truth = rng.integers(3, size=(8, 8))[tuple(answers.T)]
-    y = NoisyLabelTransformer(0.1, random_state=0).fit_transform(truth)
+    # With the seed of the answers, the noise would draw the same numbers, and so follow the answers.
+    y = NoisyLabelTransformer(0.1, random_state=1).fit_transform(truth)
     model = Wrapper(DecisionTreeClassifier(), random_state=0).fit(answers, y)
-    doubt = 1 - model.label_proba_[np.arange(1200), y]
-    assert roc_auc_score(y != truth, doubt) > 0.95
+    assert np.sum(model.labels_ != truth) < np.sum(y != truth) / 4
 
 
 @pytest.mark.parametrize(
@@ -71,6 +70,7 @@ WORDS = np.array(["a", "b", "c"])
         (np.where(IS_LABELLED, Y, np.nan), TRUTH),
         (np.where(IS_LABELLED, Y, None).tolist(), TRUTH),
         (np.where(IS_LABELLED, Y, np.nan)[:, None], TRUTH),
+        ([label if known else "" for label, known in zip(Y.tolist(), IS_LABELLED, strict=True)], TRUTH),
         (np.ma.array(Y, mask=~IS_LABELLED), TRUTH),
         (pd.Series(Y, dtype="Int64").where(IS_LABELLED), TRUTH),
         (pd.Series(Y == 1, dtype="boolean").where(IS_LABELLED), TRUTH == 1),
@@ -85,7 +85,9 @@ def test_rows_without_a_label_are_filled_in(y, truth):
     assert model.classes_.tolist() == np.unique(truth).tolist()
     assert np.mean(model.labels_[~IS_LABELLED] == truth[~IS_LABELLED]) > 0.9
     assert (np.isnan(model.label_error_proba_) == ~IS_LABELLED).all()
-    assert model.score(X, y) == model.score(X[IS_LABELLED], np.ma.ravel(y)[IS_LABELLED].tolist())
+    assert model.score(X, y) == model.score(
+        X[IS_LABELLED], np.array(y, dtype=object).ravel()[IS_LABELLED].tolist()
+    )
 
 
 def test_the_default_classifier_fills_in_too_and_takes_gold_for_such_rows():
@@ -94,3 +96,16 @@ def test_the_default_classifier_fills_in_too_and_takes_gold_for_such_rows():
     model = DenoisedClassifierCV(cv=2, random_state=0).fit(X, y, gold=gold)
     assert model.classes_.tolist() == [0, 1, 2]
     assert np.mean(model.labels_[~IS_LABELLED] == TRUTH[~IS_LABELLED]) > 0.9
+
+
+def test_nan_that_numpy_turned_into_text_is_no_class():
+    with pytest.raises(ValueError, match="the text 'nan'"):
+        DenoisedClassifierCV(LogisticRegression()).fit(X, np.where(IS_LABELLED, WORDS[Y], "nan"))
+
+
+def test_minus_one_does_not_pass_for_a_checked_price():
+    price = 100 + X[:, 0]
+    model = DenoisedRegressorCV(Ridge(), cv=2, random_state=0)
+    with pytest.raises(ValueError, match="gold holds -1"):
+        model.fit(X, price, gold=np.where(IS_LABELLED, price, -1))
+    assert model.fit(X, price, gold=[-1] + [None] * 299).labels_[0] == -1

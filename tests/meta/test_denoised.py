@@ -291,9 +291,11 @@ def test_flips_that_outnumber_rare_tags():
     assert model.predict(words[350:]).mean() < 3 * tags.mean()
 
 
-def test_several_votes_are_said_to_count_as_their_majority():
-    with pytest.warns(UserWarning, match="only the majority"):
-        denoised().fit(BLOBS, Votes(np.column_stack([CLASSES] * 3)))
+@pytest.mark.filterwarnings("error")
+def test_several_votes_count_as_their_majority():
+    votes = Votes(np.column_stack([CLASSES, CLASSES, CLASSES[::-1]]))
+    expected = denoised().fit(BLOBS, CLASSES).label_proba_
+    assert denoised().fit(BLOBS, votes).label_proba_ == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(), DecisionTreeClassifier()], ids=str)
@@ -313,11 +315,17 @@ class Picky(LogisticRegression):
     def fit(self, X, y):
         if np.unique(y, return_counts=True)[1].min() < 10:
             raise ValueError("Too few rows.")
+        self.trained_on_ = (X, y)
         return super().fit(X, y)
 
 
-def test_an_estimator_that_refuses_a_shrunken_class_gets_the_given_labels():
+def test_a_class_that_became_too_small_for_the_estimator_keeps_its_given_labels():
     features = np.vstack([BLOBS, [[0, -9]] * 5 + np.random.default_rng(0).normal(size=(5, 2))])
-    labels = np.append(np.where(np.arange(900) < 30, 3, CLASSES), [3] * 5)
-    with pytest.warns(UserWarning, match="refuses the corrected labels.*Too few rows"):
-        assert denoised(Picky()).fit(features, labels).score(BLOBS, CLASSES) > 0.97
+    labels = np.append(CLASSES, [3] * 5)
+    labels[:30] = 3
+    labels[30:90] = (labels[30:90] + 1) % 3
+    model = denoised(Picky()).fit(features, labels)
+    rows, classes = model.estimator_.trained_on_
+    assert np.sum(classes == 3) == 35
+    assert np.mean(model.predict(rows[classes < 3]) == classes[classes < 3]) > 0.98
+    assert model.score(BLOBS, CLASSES) > 0.97

@@ -166,11 +166,6 @@ def test_unscaled_features_are_named_unless_the_module_scales_them():
         net(nn.Sequential(nn.Linear(3, 3)), max_iter=1).fit(X, y)
 
 
-def test_labels_in_another_order_than_the_features_warn():
-    with pytest.warns(UserWarning, match="index of y .* another order"):
-        net(bag, max_iter=1).fit(pd.DataFrame(TOKENS), pd.Series(y)[::-1])
-
-
 def test_a_search_sets_the_modules_arguments():
     def bottleneck(width, n_tokens):
         return nn.Sequential(nn.EmbeddingBag(n_tokens, width), nn.Linear(width, 3))

@@ -198,3 +198,7 @@ def test_features_pass_scikit_learns_pipeline_untouched(X):
     with pytest.warns(UserWarning, match=r"use sklearn_noisyml\.Pipeline"):
         assert pipeline.fit_transform(X, [0, 1, 0, 1]) is X
     assert pipeline[0].transform(X) is X
+
+
+def test_blank_text_is_no_class():
+    assert NoisyLabelTransformer(1.0).fit_transform(["a", "", "b", " "]) == ["b", "", "a", " "]
