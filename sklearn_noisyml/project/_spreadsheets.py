@@ -87,12 +87,21 @@ def workbook_row(sheet: Any, texts: Iterable[str], **style: Any) -> list[Any]:
     return cells
 
 
+def plain_workbook_row(sheet: Any, texts: Iterable[str]) -> list[Any]:
+    """The same without styles, and faster: only what openpyxl would misread gets a cell of its own."""
+    return [
+        workbook_row(sheet, [text])[0] if text[:1] in ("=", "#") else _workbook_value(text) for text in texts
+    ]
+
+
 def _workbook_value(text: str) -> str | float | None:
+    if not text:
+        return None
     if _PLAIN_NUMBER.fullmatch(text):
         number = float(text) if "." in text else int(text)
         if Decimal(repr(number)) == Decimal(text):
             return number
-    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text) or None
+    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def workbook_bytes(workbook: Any) -> bytes:

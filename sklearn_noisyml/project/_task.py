@@ -139,11 +139,11 @@ class Task:
         if rows is None and columns is None:
             return self._all_texts
         cells = self.cells if columns is None else self.cells[list(columns)]
-        return as_text(cells if rows is None else cells.iloc[rows])
+        return _as_text(cells if rows is None else cells.iloc[rows])
 
     @cached_property
     def _all_texts(self) -> pd.DataFrame:
-        return as_text(self.cells)
+        return _as_text(self.cells)
 
     @cached_property
     def picture_columns(self) -> list[str]:
@@ -232,6 +232,12 @@ class Task:
         for label in labels:
             names += sorted(label, key=str) if isinstance(label, frozenset) else [label]
         return [name for name in dict.fromkeys(names) if name not in known]
+
+
+def _as_text(cells: pd.DataFrame) -> pd.DataFrame:
+    """The cells of a text file are text already, and a wide table has too many to go through them again."""
+    is_text = pd.api.types.infer_dtype(cells.to_numpy().ravel(), skipna=False) == "string"
+    return cells if is_text else as_text(cells)
 
 
 def _given_of(items: Items) -> np.ndarray:

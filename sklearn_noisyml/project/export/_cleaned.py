@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets._tables._parquet import has_own_index
-from .._spreadsheets import csv_text, has_formula, new_workbook, workbook_bytes, workbook_row
+from .._spreadsheets import csv_text, has_formula, new_workbook, plain_workbook_row, workbook_bytes
 from .._state import State
 from ._tables import label_texts, typed_column
 
@@ -64,9 +64,9 @@ def as_workbook(frame: pd.DataFrame) -> bytes:
     workbook = new_workbook()
     sheet = workbook.create_sheet("cleaned")
     sheet.freeze_panes = "A2"
-    sheet.append(workbook_row(sheet, map(str, frame.columns)))
+    sheet.append(plain_workbook_row(sheet, map(str, frame.columns)))
     for row in frame.astype(object).where(frame.notna(), "").to_numpy().tolist():
-        sheet.append(workbook_row(sheet, map(str, row)))
+        sheet.append(plain_workbook_row(sheet, map(str, row)))
     return workbook_bytes(workbook)
 
 

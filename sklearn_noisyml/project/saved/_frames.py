@@ -42,9 +42,11 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
         "objects": objects,
         "categories": categories,
     }
-    table = pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False)
+    table = pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False, nthreads=1)
     metadata = table.schema.metadata | {_OURS: json.dumps(layout, default=str).encode()}
-    pq.write_table(table.replace_schema_metadata(metadata), path)
+    pq.write_table(
+        table.replace_schema_metadata(metadata), path, use_dictionary=False, write_statistics=False
+    )
 
 
 def read_frame(path: Path) -> pd.DataFrame:
@@ -86,6 +88,8 @@ def _fits_parquet(column: pd.Series) -> bool:
 
 def _encoded(column: pd.Series) -> tuple[pd.Series, str]:
     """A column of Python's objects as Parquet can hold it, and a word on how to get them back."""
+    if pd.api.types.infer_dtype(column, skipna=False) == "string" and _fits_parquet(column):
+        return column, ""
     kinds = set(map(type, column.dropna()))
     container = next((kind.__name__ for kind in kinds if kind in _CONTAINERS.values()), "")
     if len(kinds) <= 1 and _fits_parquet(column):
