@@ -73,7 +73,7 @@ def _review_table(name: str) -> pd.DataFrame:
 
 
 def outliers() -> None:
-    """Foreign texts with random labels are planted in each table, from one other table or from all of them."""
+    """Foreign texts with random labels are planted in each table, from one other table or from all."""
     from cleanlab.outlier import OutOfDistribution
 
     tables = {name: _review_table(name) for name in SUBJECTS}
