@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import pandas as pd
 from sklearn.exceptions import NotFittedError
@@ -485,6 +485,11 @@ class Project:
         """
         state = self.workspace.learn()
         return check_batch(state, self.workspace.builder, table, label)
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "A Project cannot be pickled or copied. Give it a folder, and call Project.open on that."
+        )
 
     def __repr__(self) -> str:
         progress = "not fitted" if self._workspace is None else f"{len(self._workspace.answers):,} answered"

@@ -69,12 +69,14 @@ class Workspace:
             self._ledger.refresh()
 
     def keep(self) -> None:
-        """Make this run the one that the folder holds."""
-        with self._lock:
-            if self.folder is not None and (not self._stamp or self._stamp != run_stamp(self.folder)):
-                with self._folder.locked("run"):
-                    keep_run(self.run, self.folder)
-                    self._stamp = run_stamp(self.folder)
+        """Save this run in the folder. A workspace that follows the folder replaces no other run."""
+        if self.folder is None:
+            return
+        with self._lock, self._folder.locked("run"):
+            stamp = run_stamp(self.folder)
+            if not stamp or (stamp != self._stamp and not self._follows_folder):
+                keep_run(self.run, self.folder)
+                self._stamp = run_stamp(self.folder)
 
     # The answers
 

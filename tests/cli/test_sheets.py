@@ -1,6 +1,7 @@
 """Review sheets, on their way out and back."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -232,3 +233,20 @@ def test_a_sheet_that_is_answered_from_the_top_holds_the_random_checks(run, crow
     assert sheet("out/review-answers.csv")["is_random"].value_counts().to_dict() == {"False": 30, "True": 10}
     errors = Project.open("out").errors_given
     assert errors.low <= 8 / 80 <= errors.high
+
+
+def test_a_target_is_proven_with_sheets_alone(run, sheet):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(["cat", "dog"], 400)
+    given = np.where(rng.random(400) < 0.3, rng.choice(["cat", "dog"], 400), truth)
+    sizes = (4 * (truth == "dog") + rng.normal(size=400)).round(3)
+    pd.DataFrame({"size": sizes, "kind": given}).to_csv("pets.csv", index=False)
+    line = "labels pets.csv --label kind --target 6% --apply -o out"
+    said = run(line).out
+    while "The target is proven" not in said:
+        path = re.search(r"as in --checked (\S+)", said)[1]
+        asked = sheet(path)[:50]
+        asked.assign(checked=truth[asked["item"].astype(int)]).to_csv(path, index=False)
+        said = run(f"{line} --checked {path}").out
+    assert (sheet("out/cleaned.csv")["kind"] != truth).mean() <= 0.06
+    assert len(sheet("out/review-answers.csv")) <= 250

@@ -30,7 +30,9 @@ _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?$)")  # as in 3,5 stars
 class NoSuchClass(InputError):
     """An answer that would be right if there were such classes or tags as `names`."""
 
-    names: list[Any]
+    def __init__(self, *pieces: str | Argument, names: Sequence[Any] = ()) -> None:
+        super().__init__(*pieces)
+        self.names = names
 
 
 class Spelling(ABC):
@@ -72,8 +74,8 @@ class Spelling(ABC):
     def with_classes(self, new: Sequence[Any]) -> "Spelling":
         return self
 
-    def _refusal(self, answer: Any, kind: type[InputError] = InputError) -> Any:
-        return kind(f"{str(answer)[:60]!r} is no {self.wanted}. ", *self.way_out())
+    def _refusal(self, answer: Any) -> InputError:
+        return InputError(f"{str(answer)[:60]!r} is no {self.wanted}. ", *self.way_out())
 
     @abstractmethod
     def way_out(self) -> tuple[str | Argument, ...]:
@@ -117,9 +119,8 @@ class ClassSpelling(Spelling):
         found = [self._class_of(name) for name in names]
         unknown = [name for name, one in zip(names, found, strict=True) if one is None]
         if unknown:
-            error = self._refusal(unknown[0], NoSuchClass)
-            error.names = [self._like_the_others(name) for name in unknown]
-            raise error
+            new = [self._like_the_others(name) for name in unknown]
+            raise NoSuchClass(*self._refusal(unknown[0]).args, names=new)
         return found
 
     def _class_of(self, name: Any) -> Any:
@@ -132,11 +133,18 @@ class ClassSpelling(Spelling):
         return next(iter(matches.values()), None)
 
     def _like_the_others(self, name: Any) -> Any:
-        """A new class is a number among numbers, and else text."""
+        """A new class has the type of the others, as the table's column and the model need that."""
         text = " ".join(value_text(name).split())
-        if all(isinstance(one, Real) for one in self.classes) and re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
-            return float(text) if "." in text else int(text)
-        return text
+        if isinstance(self.classes[0], str):
+            return text
+        if isinstance(self.classes[0], bool):
+            raise InputError(f"{text[:60]!r} is no class. The labels are True or False, and take no other.")
+        if not re.fullmatch(r"-?\d{1,18}", text):
+            raise InputError(
+                f"{text[:60]!r} is no class. The classes are whole numbers, such as {self.classes[0]}, so a "
+                "new one has to be a whole number too."
+            )
+        return int(text)
 
     def _joined_with(self, new: Sequence[Any]) -> list[Any]:
         return [*self.classes, *(one for one in new if self._class_of(one) is None)]
@@ -154,8 +162,7 @@ class TagSpelling(ClassSpelling):
         return TagSpelling(self._joined_with(new), self.separator)
 
     def _text(self, label: Any) -> str:
-        # A new tag may be text among numbers.
-        names = [value_text(tag) for tag in sorted(label, key=lambda tag: (isinstance(tag, str), tag))]
+        names = [value_text(tag) for tag in sorted(label)]
         if any(self.separator in name or name[0] in "[{" for name in names):
             return json.dumps(names, ensure_ascii=False)
         return self.separator.join(names) or NO_CHOICE

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shlex
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,9 +43,12 @@ class EarlierRun:
         encoders = {
             name: next(iter(self._values(f"--{name}")), None) for name in ("encoder", "image-encoder")
         }
-        columns = decide_columns(
-            items, ignore=run["ignored"], keep=self._values("--keep"), image_encoder=encoders["image-encoder"]
-        )
+        roles = {"ignore": run["ignored"], "image_encoder": encoders["image-encoder"]}
+        with warnings.catch_warnings(action="ignore"):  # Nobody could act on them without the table.
+            try:
+                columns = decide_columns(items, keep=self._values("--keep"), **roles)
+            except InputError:  # Today's rules leave none of that release's features.
+                columns = decide_columns(items, keep=run["features"], **roles)
         options = Options(
             apply=run["applies_corrections"],
             are_classes_fixed=bool(self._values("--classes")),
@@ -134,7 +139,7 @@ class EarlierRun:
         """What followed an option in the command."""
         values = []
         is_inside = False
-        for word in shlex.split(self.command):
+        for word in shlex.split(self.command, posix=os.name != "nt"):
             if word.startswith("--") or word == "-o":
                 name, _, value = word.partition("=")
                 is_inside = name == option and not value

@@ -125,6 +125,15 @@ def test_an_answer_may_bring_a_new_class_unless_the_classes_were_given(make_pets
     assert fixed.labels["review_answer"].isna().all()
 
 
+def test_a_new_class_has_the_type_of_the_others(make_pets):
+    project = Project(make_pets(n=30, names=(1, 2, 3))[0], "kind").fit()
+    for label in ("other", 2.5):
+        with pytest.raises(ValueError, match="has to be a whole number too"):
+            project.answer({"T-0": label})
+    project.answer({"T-0": "7", "T-1": 7.0})
+    assert project.cleaned()["kind"][:2].tolist() == [7, 7]
+
+
 @pytest.mark.parametrize(
     ("answers", "message"),
     [
