@@ -12,6 +12,7 @@ import pandas as pd
 from ..._messages import Argument, InputError, about, note
 from ...datasets._tables import listed
 from ...datasets.votes._columns import candidates
+from .._files import HIDDEN
 from ._pictures import SUFFIX, SYSTEM_NAMES, as_cell, opens_as_picture, picture_columns
 from ._splits import are_splits
 from ._table import Opened, Table, as_text, open_input
@@ -27,6 +28,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 @dataclass(frozen=True)
 class _Picture:
     file: Path
+    parts: tuple[str, ...]  # of its path under the folder
     folders: tuple[str, ...]  # those above it that have no meaning yet, from the outermost
     split: str = ""
 
@@ -35,58 +37,65 @@ class _Picture:
 
 
 def open_folder(folder: Path, label: list[str]) -> tuple[Opened, list[str]]:
-    """The table of the pictures, sorted by path, and its label columns if `label` names none."""
-    files = sorted(_files_in(folder.absolute(), set()), key=lambda file: _path_cell(file, folder).split("/"))
-    tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES]
-    pictures = [
-        _Picture(file, tuple(_path_cell(file, folder).split("/")[:-1]))
-        for file in files
-        if SUFFIX.search(file.name) or (file.suffix.lower() not in _TABLE_SUFFIXES and opens_as_picture(file))
-    ]
-    placed = {picture.file: picture for picture in _below_wrappers_and_splits(pictures)}
-    cells = _by_folders([placed[picture.file] for picture in pictures], folder, label)
-    file_names = [str(picture.file) for picture in pictures]
-    cells.index = pd.Index(file_names, dtype=object)
+    """The table of the pictures, sorted by path, and its label columns, which `label` need not name."""
+    pictures = []
+    tables = []
+    for parts, file in sorted(_files_in(folder.absolute(), (), set())):
+        if file.suffix.lower() in _TABLE_SUFFIXES:
+            tables.append(file)
+        elif SUFFIX.search(file.name) or opens_as_picture(file):
+            pictures.append(_Picture(file, parts, folders=parts[:-1]))
 
-    has_classes = len(set(cells[_LABEL]) - {""}) > 1
-    described = _descriptions([file for file in tables if file.stem.lower() == "metadata" or not has_classes])
+    by_folders = _SUBFOLDER if label == [_SUBFOLDER] else _LABEL
+    cells = _by_folders(sorted(_below_wrappers_and_splits(pictures), key=lambda one: one.parts), by_folders)
+    has_classes = len(set(cells[by_folders]) - {""}) > 1
+    described = _descriptions(_tables_to_read(tables, pictures, has_classes))
     if described is not None:
         label = label or _usual_label(described, has_classes)
-        cells = _joined(cells if has_classes else cells.drop(columns=_LABEL), described, folder)
-    elif not has_classes and not cells[_LABEL].any():
+        cells = _joined(cells if has_classes else cells.drop(columns=by_folders), described, folder)
+    elif not cells[by_folders].any():
+        example = f", such as {tables[0].name}," if tables else ""
         raise InputError(
             "No sub-folder gives a picture a class. Put the pictures into one sub-folder for each class, or "
-            "name a table in place of the folder."
+            f"name a table{example} in place of the folder."
         )
-    elif label not in ([], [_LABEL], [_SUBFOLDER]):
+    elif label in ([], [by_folders]):
+        label = [by_folders]
+    else:
         raise InputError(
             "In a folder of pictures, the sub-folders are the labels. Leave out ", Argument("label"), "."
         )
-    else:
-        label = [_LABEL]
 
-    files_by_column: dict[str, list[str | None]] = {PATH: cells.index.tolist()}
+    files: list[str | None] = cells.index.tolist()
+    table = Table(cells.reset_index(drop=True), "folder")
     cells.index = pd.RangeIndex(1, len(cells) + 1, name="picture")
-    return Opened(
-        cells, Table(cells.reset_index(drop=True), "folder"), folder, pictures=files_by_column
-    ), label
+    return Opened(cells, table, folder, pictures={PATH: files}), label
 
 
-def _files_in(folder: Path, above: set[Path]) -> Iterator[Path]:
-    """Links are followed, unless they lead back to a folder `above`."""
+def _files_in(
+    folder: Path, parts: tuple[str, ...], above: set[Path]
+) -> Iterator[tuple[tuple[str, ...], Path]]:
+    """Each file, with the parts of its path. Links are followed, unless they lead back `above`."""
     above = above | {folder.resolve()}
     for path in folder.iterdir():
         if path.name.startswith(SYSTEM_NAMES):
             continue
         if not path.is_dir():
-            yield path
-        elif (
-            path.resolve() not in above and not (path / ".sklearn-noisyml").exists()
-        ):  # our results hold a chart
-            yield from _files_in(path, above)
+            yield (*parts, as_cell(path.name)), path
+        elif path.resolve() not in above and not (path / HIDDEN).exists():  # a project's results are no items
+            yield from _files_in(path, (*parts, as_cell(path.name)), above)
 
 
-def _path_cell(file: Path | str, folder: Path) -> str:
+def _tables_to_read(tables: list[Path], pictures: list[_Picture], has_classes: bool) -> list[Path]:
+    """Of several tables away from the pictures, one may hold made-up labels, as sample submissions do."""
+    metadata = [file for file in tables if file.stem.lower() == "metadata"]
+    if metadata or has_classes:
+        return metadata
+    with_pictures = {picture.file.parent for picture in pictures}
+    return [file for file in tables if file.parent in with_pictures or len(tables) == 1]
+
+
+def _path_cell(file: str, folder: Path) -> str:
     return "/".join(as_cell(part) for part in Path(os.path.relpath(file, folder)).parts)
 
 
@@ -124,12 +133,12 @@ def _with_inner_splits(pictures: list[_Picture]) -> list[_Picture]:
     ]
 
 
-def _by_folders(pictures: list[_Picture], folder: Path, label: list[str]) -> pd.DataFrame:
-    """The columns path, label and, if there are splits, split."""
+def _by_folders(pictures: list[_Picture], label: str) -> pd.DataFrame:
+    """By file: the path, the label from the outer or the inner folder and, if there are splits, the split."""
     outer = pd.Series(["".join(picture.folders[:1]) for picture in pictures], dtype=object)
     inner = pd.Series(["".join(picture.folders[1:2]) for picture in pictures], dtype=object)
     splits = pd.Series([picture.split for picture in pictures], dtype=object)
-    if label == [_SUBFOLDER]:
+    if label == _SUBFOLDER:
         labels = inner
     else:
         labels = outer
@@ -144,12 +153,13 @@ def _by_folders(pictures: list[_Picture], folder: Path, label: list[str]) -> pd.
         note(f"The pictures in {listed(names)} are read as having no label. If that is a class, rename it.")
 
     columns = {
-        PATH: [_path_cell(picture.file, folder) for picture in pictures],
-        _LABEL: labels.mask(is_unlabelled, ""),
+        PATH: ["/".join(picture.parts) for picture in pictures],
+        label: labels.mask(is_unlabelled, ""),
     }
     if splits.any():
         columns[_SPLIT] = splits
-    return pd.DataFrame(columns, dtype=object)
+    files = pd.Index([str(picture.file) for picture in pictures], dtype=object)
+    return pd.DataFrame(columns, dtype=object).set_axis(files)
 
 
 def _note_inner_folders(outer: pd.Series, inner: pd.Series) -> None:
@@ -202,12 +212,10 @@ def _usual_label(described: pd.DataFrame, has_classes: bool) -> list[str]:
 
 def _joined(cells: pd.DataFrame, described: pd.DataFrame, folder: Path) -> pd.DataFrame:
     """A row for each picture that is there or is described. The tables overrule the folders' names."""
-    cells = cells.rename(index=os.path.normpath).drop(
-        columns=described.columns.drop(PATH, errors="ignore"), errors="ignore"
-    )
+    cells = cells.rename(index=os.path.normpath)
     files = cells.index.append(described.index.difference(cells.index))
-    joined = pd.concat(
-        [cells.reindex(files), described.drop(columns=PATH, errors="ignore").reindex(files)], axis="columns"
-    )
+    joined = cells.reindex(files)
+    for name, column in described.items():
+        joined[name] = column
     joined[PATH] = [_path_cell(file, folder) for file in files]
     return joined.fillna("").astype(object)

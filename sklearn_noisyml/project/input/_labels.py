@@ -206,7 +206,7 @@ def _as_numbers(
             Argument("label"),
             ".",
         )
-    is_named_by_folders = opened.table.format == "folder" and names == ["label"]
+    is_named_by_folders = opened.table.format == "folder" and names[0] in ("label", "subfolder")
     if scale == "nominal" or not may_be_numbers or is_named_by_folders:
         return None
     if column.holds_measurements:

@@ -90,6 +90,17 @@ def test_labels_in_a_table_in_each_split(name):
     assert by_number(items, items.cells["age"]) == list(map(str, range(16)))
 
 
+def test_of_several_tables_above_the_pictures_none_is_taken_unasked():
+    draw("top/{split}_images/{n}.png")
+    table = pd.DataFrame({"image": [f"{n}.png" for n in range(16)], "label": KINDS})
+    table[:12].to_csv("top/labels.csv", index=False)
+    items = read_labels("top")
+    assert by_number(items, items.given) == KINDS[:12] + [None] * 4
+    table[12:].assign(label="cat").to_csv("top/sample_submission.csv", index=False)
+    with pytest.raises(ValueError, match=r"name a table, such as labels\.csv"):
+        read_labels("top")
+
+
 def test_a_folder_is_listed_as_people_see_it():
     draw("top/tea/{n}.png")
     for name in (
