@@ -230,7 +230,7 @@ def test_a_sheet_that_is_answered_from_the_top_holds_the_random_checks(run, crow
     asked.assign(checked=crowd[asked["item"]].to_numpy()).sort_values("item").to_csv("done.csv", index=False)
     assert np.isnan(Project.open("out").errors_given.high)
     run("votes votes.csv -o out --checked done.csv")
-    assert sheet("out/review-answers.csv")["is_random"].value_counts().to_dict() == {"False": 30, "True": 10}
+    assert sheet("out/review-answers.csv")["is_random"].value_counts().to_dict() == {"False": 32, "True": 8}
     errors = Project.open("out").errors_given
     assert errors.low <= 8 / 80 <= errors.high
 
