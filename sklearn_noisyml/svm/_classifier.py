@@ -26,7 +26,7 @@ from ..votes._encode import listing
 from . import _kernels
 from ._dispatch import Dispatcher
 from ._kernels import KernelOnRows
-from ._penalties import vote_penalties
+from ._penalties import expected_penalties, paper_penalties
 from ._reference import reference_belief
 from ._ridge import TunedRidge
 
@@ -240,11 +240,11 @@ default="linear"
         belief, facts = reference_belief(self.reference, matrix, kernel, self.fit_intercept, self.verbose)
         # Scorers take a classifier's columns to be sorted, which the classes of an ordinal scale may not be.
         self.classes_, column = np.unique(votes.classes, return_inverse=True)
-        likeliest = most_likely(belief)
-        reference = column[likeliest]
+        reference = column[most_likely(belief)]
         decision = self._fit_one_vs_all(kernel, reference, weight)
 
-        penalties = vote_penalties(votes, matrix, likeliest, decision[:, column])
+        find_penalties = paper_penalties if self.reference == "majority" else expected_penalties
+        penalties = find_penalties(votes, matrix, belief, decision[:, column])
         self.annotator_class_penalties_ = penalties[np.argsort(column)]
         self.annotator_penalties_ = self.annotator_class_penalties_.mean(axis=0)
         remember_votes(self, votes, matrix, belief, penalties=self.annotator_penalties_, **facts)
