@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from ._perceptron import Perceptron
-from ._scaling import Scaling
+from ._scaling import FeatureScaling
 
 
 class NumpyPass:
@@ -34,7 +34,7 @@ class NumpyPass:
         perceptron = self._perceptron
         out = self._X
         if perceptron.centres is not None:
-            out = Scaling(perceptron.centres.numpy(), perceptron.factors.numpy()).apply(out)
+            out = FeatureScaling(perceptron.centres.numpy(), perceptron.factors.numpy()).apply(out)
         if perceptron.training:
             out = perceptron.drop_input.from_array(out)
         for layer, (_, intercept) in enumerate(perceptron.layers):

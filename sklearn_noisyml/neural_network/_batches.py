@@ -11,7 +11,7 @@ from skorch.dataset import Dataset
 from torch import Tensor
 
 from .._target import count_unknown
-from ._data import Sample, dense_rows
+from ._data import WeightedRows, dense_rows
 from ._device import batches_of, dense_bytes, room_for_data, upload
 from ._problem import Problem
 from ._words import is_mostly_zeros
@@ -38,7 +38,9 @@ class Source:
     With `in_numpy`, the batches of an X that is mostly zeros are CSR arrays, and not tensors.
     """
 
-    def __init__(self, sample: Sample, problem: Problem, device: torch.device, *, in_numpy: bool) -> None:
+    def __init__(
+        self, sample: WeightedRows, problem: Problem, device: torch.device, *, in_numpy: bool
+    ) -> None:
         self.device, self.keeps_integers = device, problem.keeps_integers
         self.labels = sample.Y
         if problem.kind != "multilabel":
@@ -65,7 +67,7 @@ class Source:
 class Rows(Dataset):
     """Some rows of a source, cut into batches by slicing: torch's loader would fetch them one by one."""
 
-    def __init__(self, sample: Sample, source: Source, held_out: Sample | None = None) -> None:
+    def __init__(self, sample: WeightedRows, source: Source, held_out: WeightedRows | None = None) -> None:
         self.sample, self.source = sample, source
         self.held_out = None if held_out is None else Rows(held_out, source)
         known_share = 1 - count_unknown(sample.Y, axis=1)[sample.rows] / sample.Y.shape[1]

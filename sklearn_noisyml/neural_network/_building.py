@@ -16,7 +16,7 @@ from ._net import Net
 from ._own_module import build_module
 from ._perceptron import Perceptron, Shortcuts
 from ._problem import Problem
-from ._scaling import Scaling
+from ._scaling import FeatureScaling
 from ._torch_state import seeded_globally
 
 _SOLVERS: dict[str, tuple[Any, dict[str, Any]]] = {
@@ -30,7 +30,7 @@ _SHORTCUT_SPEED = 25
 
 def new_perceptron(
     sizes: list[int],
-    scaling: Scaling | None,
+    scaling: FeatureScaling | None,
     shortcuts: Shortcuts | None,
     rng: np.random.Generator,
     options: Any,

@@ -21,7 +21,7 @@ from .._random import RandomState, make_rng
 from .._sklearn import HasMethods, Interval, StrOptions
 from .._stored import Stored
 from .._target import decisions, known_accuracy, probabilities, read_labels
-from ._data import Sample
+from ._data import WeightedRows
 from ._diagnosis import warn_if_collapsed
 from ._forward import perceptron_logits
 from ._input import is_table, read_features
@@ -321,7 +321,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         target = read_labels(y, X=frame, sample_weight=sample_weight, keep_sparse=True)
         check_consistent_length(X, target.matrix)
         weight = target.usable_weight()
-        sample = Sample.canonical(X, target.matrix, weight)
+        sample = WeightedRows.canonical(X, target.matrix, weight)
 
         rng, problem = make_rng(self.random_state), Problem(target.kind, target.classes)
         module_params = {name.removeprefix(_MODULE): getattr(self, name) for name in self._keywords}

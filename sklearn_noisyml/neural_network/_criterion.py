@@ -13,7 +13,7 @@ from .. import losses
 from .._target import Kind
 from ..losses._losses import LabelLoss
 from ..losses._softmax import CrossEntropy, SoftmaxLoss
-from ._problem import Correction, Problem
+from ._problem import LossCorrection, Problem
 
 _NAMED = {  # for sigmoids, and for a softmax
     "mae": (losses.MAELoss, losses.SoftmaxMAELoss),
@@ -27,7 +27,7 @@ _TAKE_LOGITS = (nn.BCEWithLogitsLoss, nn.MultiLabelSoftMarginLoss, nn.SoftMargin
 _TAKE_PROBABILITIES = (nn.BCELoss, nn.L1Loss, nn.MSELoss, nn.SmoothL1Loss, nn.HuberLoss)
 
 
-def _make_loss(loss: Any, kind: Kind, correction: Correction | None = None) -> nn.Module:
+def _make_loss(loss: Any, kind: Kind, correction: LossCorrection | None = None) -> nn.Module:
     """The module for the estimator's `loss`, which leaves the mean to `Criterion` where it can."""
     if correction is not None:
         if kind == "multiclass":

@@ -19,7 +19,7 @@ _ENOUGH_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Sample:
+class WeightedRows:
     """Weighted rows of X and of a target's matrix Y. Holds positions, so that a split never copies them."""
 
     X: Any

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ._data import Sample, dense_rows
+from ._data import WeightedRows, dense_rows
 
 _COLLAPSED = 0.4  # predicted tags, as a share of the given ones that flips do not explain
 
 
 def warn_if_collapsed(
-    loss: str, logits_of: Callable[[Any], np.ndarray], sample: Sample, held_out: Sample
+    loss: str, logits_of: Callable[[Any], np.ndarray], sample: WeightedRows, held_out: WeightedRows
 ) -> None:
     """Warn if the net predicts far fewer tags than it was given."""
     labels, logits = _known_entries(sample, logits_of)
@@ -29,7 +29,9 @@ def warn_if_collapsed(
         )
 
 
-def _known_entries(sample: Sample, logits_of: Callable[[Any], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _known_entries(
+    sample: WeightedRows, logits_of: Callable[[Any], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
     """The known labels of enough rows to judge by, and their logits."""
     rows = sample.some_rows
     labels = dense_rows(sample.Y, rows)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ._scaling import Scaling
+from ._scaling import FeatureScaling
 
 BATCH_NORM_EPS = 1e-5
 _ROWS = 4096
@@ -23,8 +23,8 @@ def layer_sizes(weights: dict[str, np.ndarray]) -> list[int]:
     return sizes
 
 
-def stored_scaling(weights: dict[str, np.ndarray]) -> Scaling | None:
-    return Scaling(weights["centres"], weights["factors"]) if "centres" in weights else None
+def stored_scaling(weights: dict[str, np.ndarray]) -> FeatureScaling | None:
+    return FeatureScaling(weights["centres"], weights["factors"]) if "centres" in weights else None
 
 
 def perceptron_logits(weights: dict[str, np.ndarray], X: Any) -> Iterator[np.ndarray]:

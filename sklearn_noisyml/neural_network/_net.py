@@ -21,7 +21,7 @@ from ._averaging import Average
 from ._backpropagation import NumpyPass
 from ._batches import Batch, Loader, Rows, Source
 from ._callbacks import watches_batches
-from ._data import Sample
+from ._data import WeightedRows
 from ._device import batches_of, explained_memory_errors, usable_device
 from ._input import module_input
 from ._own_module import as_columns, call
@@ -73,19 +73,19 @@ class Net(ClassifierMixin, NeuralNet):
             X, Y = module_input(X), self.problem_.read_more(y)
             check_consistent_length(X, Y)
             weight = read_weight(fit_params.pop("sample_weight", None), Y.shape[0])
-            sample = Sample.canonical(X, Y, labelled_weight(Y, weight))
+            sample = WeightedRows.canonical(X, Y, labelled_weight(Y, weight))
             training, held_out = self.split(sample)
             X = Rows(training, self.source(sample), held_out)
         with seeded_globally(draw_seed(self.rng_), self.device), self.running(X), learning():
             return super().partial_fit(X, **fit_params)
 
-    def split(self, sample: Sample) -> tuple[Sample, Sample | None]:
+    def split(self, sample: WeightedRows) -> tuple[WeightedRows, WeightedRows | None]:
         """The rows to train on and to validate on, chosen as they were in the first fit."""
         if self.validation_ is None:
             return sample, None
         return sample.split(*copy.deepcopy(self.validation_))
 
-    def source(self, sample: Sample) -> Source:
+    def source(self, sample: WeightedRows) -> Source:
         """Where the batches come from: in NumPy if the module can take them so, and is faster there."""
         module = self.module_
         in_numpy = False

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ._forward import BATCH_NORM_EPS
-from ._scaling import Scaling
+from ._scaling import FeatureScaling
 from ._words import WordsOfTags
 
 _MASK_POSITIONS = 1 << 16  # how many different masks a strip holds
@@ -36,7 +36,7 @@ class Perceptron(nn.Module):
         batch_norm: bool,
         dropout: float = 0.0,
         input_dropout: float = 0.0,
-        scaling: Scaling | None = None,
+        scaling: FeatureScaling | None = None,
         shortcuts: "Shortcuts | None" = None,
     ) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ NOISE_ARGUMENTS = (*RATE_NAMES, "transition_matrix")
 
 @part("net correction")
 @dataclass(frozen=True)
-class Correction:
+class LossCorrection:
     """The noise that the corrected loss undoes: each output's rates and, for classes, the transitions."""
 
     fp: np.ndarray
@@ -30,7 +30,7 @@ class Problem:
 
     kind: Kind
     classes: np.ndarray
-    correction: Correction | None = None
+    correction: LossCorrection | None = None
     n_rows: int = 1000  # trained on, which scales the penalty; the first release did not store it
     keeps_integers: bool = False  # whether the module gets integers as they are, as token ids need
     seed: int = 0  # that built the module, which may hold random tensors beside its stored weights

@@ -13,8 +13,8 @@ from .._tensors import from_tensor
 from ..noise._estimate import estimate_noise
 from ..noise._forms import KnownRates, Noise, known_noise
 from ..noise._rates import binary_transitions, one_sided_rates
-from ._data import Sample, dense_rows
-from ._problem import NOISE_ARGUMENTS, Correction, Problem
+from ._data import WeightedRows, dense_rows
+from ._problem import NOISE_ARGUMENTS, LossCorrection, Problem
 from ._training import train
 
 _FOLDS = 4
@@ -23,8 +23,8 @@ _MOST_SCORES = 5_000_000  # per fold: the estimate holds them dense, many times 
 
 
 def find_correction(
-    sample: Sample, problem: Problem, names: np.ndarray, rng: np.random.Generator, options: Any
-) -> Correction:
+    sample: WeightedRows, problem: Problem, names: np.ndarray, rng: np.random.Generator, options: Any
+) -> LossCorrection:
     """The noise as given, with what is not given estimated. `names` are the classes, or the tags."""
     given = {name: from_tensor(getattr(options, name)) for name in NOISE_ARGUMENTS}
     auto = isinstance(given["noise_rate"], str)
@@ -42,22 +42,22 @@ def find_correction(
     held_out, scores = _held_out_scores(sample, problem, rng, options)
     target = target_of_matrix(dense_rows(held_out.Y, held_out.rows), problem.kind, problem.classes)
     estimate = estimate_noise(scores[None], target, as_counts(held_out.weight), noise)
-    return Correction(estimate.fp, estimate.fn, estimate.matrix)
+    return LossCorrection(estimate.fp, estimate.fn, estimate.matrix)
 
 
-def _from_rates(fp: np.ndarray, fn: np.ndarray, problem: Problem) -> Correction:
-    return Correction(fp, fn, binary_transitions(fp[0], fn[0]) if problem.kind == "binary" else None)
+def _from_rates(fp: np.ndarray, fn: np.ndarray, problem: Problem) -> LossCorrection:
+    return LossCorrection(fp, fn, binary_transitions(fp[0], fn[0]) if problem.kind == "binary" else None)
 
 
-def _from_transitions(matrix: np.ndarray, sample: Sample) -> Correction:
+def _from_transitions(matrix: np.ndarray, sample: WeightedRows) -> LossCorrection:
     seen = np.average(sample.Y[sample.rows], axis=0, weights=sample.weight)
     prevalence = np.linalg.solve(matrix.T, seen).clip(1e-6)
-    return Correction(*one_sided_rates(matrix, prevalence / prevalence.sum()), matrix)
+    return LossCorrection(*one_sided_rates(matrix, prevalence / prevalence.sum()), matrix)
 
 
 def _held_out_scores(
-    sample: Sample, problem: Problem, rng: np.random.Generator, options: Any
-) -> tuple[Sample, np.ndarray]:
+    sample: WeightedRows, problem: Problem, rng: np.random.Generator, options: Any
+) -> tuple[WeightedRows, np.ndarray]:
     """Enough of the rows, and their logits from nets that BCE trained on the others."""
     if len(sample) < _FOLDS:
         raise ValueError(

@@ -13,7 +13,7 @@ _LARGE = 100  # a column's root mean square
 _LOPSIDED = 1000  # that over the median column's
 
 
-class Scaling(NamedTuple):
+class FeatureScaling(NamedTuple):
     """Each feature becomes (feature − centre) × factor."""
 
     centres: np.ndarray
@@ -28,7 +28,7 @@ class Scaling(NamedTuple):
         return sparse.csr_array((X.data * self.factors[X.indices], X.indices, X.indptr), shape=X.shape)
 
 
-def find_scaling(X: Any) -> Scaling | None:
+def find_scaling(X: Any) -> FeatureScaling | None:
     """How to bring all columns to a scale of 1, or None if the network can take them as they are."""
     sizes = _root_mean_squares(X)
     if not _is_badly_scaled(sizes):
@@ -43,7 +43,7 @@ def find_scaling(X: Any) -> Scaling | None:
         centres = values.mean(axis=0)
         spreads = values.std(axis=0)
     factors = 1 / np.where(spreads > 1e-30, spreads, np.maximum(sizes, 1))
-    return Scaling(centres.astype(np.float32), factors.astype(np.float32))
+    return FeatureScaling(centres.astype(np.float32), factors.astype(np.float32))
 
 
 def warn_if_unscaled(X: Any, names: np.ndarray | None) -> None:

@@ -16,13 +16,13 @@ from ._averaging import Average
 from ._batches import Rows
 from ._building import batch_size, new_net, new_perceptron
 from ._callbacks import check_monitors, end_warm_up, loads_best, stopped_early
-from ._data import Sample
+from ._data import WeightedRows
 from ._device import explained_memory_errors, usable_device
 from ._module_state import load_state, saved_state
 from ._net import Net
 from ._own_module import build_module, try_module
 from ._perceptron import Perceptron, Shortcuts
-from ._problem import Correction, Problem
+from ._problem import LossCorrection, Problem
 from ._scaling import find_scaling
 from ._torch_state import learning, seeded_globally
 from ._words import find_words_of_tags
@@ -35,7 +35,7 @@ _MANY_TAGS = 20
 _PLATEAU, _MIN_RATE = 10, 1e-5  # learning_rate="adaptive"
 
 
-def train(sample: Sample, problem: Problem, rng: np.random.Generator, options: Any) -> Net:
+def train(sample: WeightedRows, problem: Problem, rng: np.random.Generator, options: Any) -> Net:
     """Train a net. `options` has the estimator's parameters as attributes."""
     device = usable_device(options.device)
     validation = (options.validation_fraction, copy.deepcopy(rng))
@@ -61,7 +61,7 @@ def train(sample: Sample, problem: Problem, rng: np.random.Generator, options: A
 
 
 def _untrained_net(
-    training: Sample, problem: Problem, device: torch.device, rng: np.random.Generator, options: Any
+    training: WeightedRows, problem: Problem, device: torch.device, rng: np.random.Generator, options: Any
 ) -> Net:
     if problem.kind == "multilabel":
         problem = replace(problem, tag_shares=_label_shares(training))
@@ -77,7 +77,7 @@ def _untrained_net(
     return new_net(perceptron, problem, device, rng, options)
 
 
-def _label_shares(training: Sample) -> np.ndarray:
+def _label_shares(training: WeightedRows) -> np.ndarray:
     """The weighted share of ones among each column's known labels."""
     labels = training.Y[training.rows]
     is_unknown = labels != labels  # unlike isnan, this takes a sparse matrix too
@@ -85,7 +85,7 @@ def _label_shares(training: Sample) -> np.ndarray:
     return training.weight @ (labels == 1) / np.where(known > 0, known, 1)
 
 
-def _shortcuts(training: Sample, problem: Problem) -> Shortcuts | None:
+def _shortcuts(training: WeightedRows, problem: Problem) -> Shortcuts | None:
     if problem.tag_shares is None:
         return None
     pairs = find_words_of_tags(training, problem.tag_shares)
@@ -98,7 +98,7 @@ def _shortcuts(training: Sample, problem: Problem) -> Shortcuts | None:
     return Shortcuts.between(pairs, penalty)
 
 
-def _start_rare_labels_low(module: Perceptron, shares: np.ndarray, noise: Correction | None) -> None:
+def _start_rare_labels_low(module: Perceptron, shares: np.ndarray, noise: LossCorrection | None) -> None:
     """If the labels are rare on the whole, or have shortcuts, start their outputs at the clean prevalence.
 
     From one half, every weight first turns negative, and the outputs overshoot. The corrected loss is flat

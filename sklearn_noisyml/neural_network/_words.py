@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ._data import Sample, dense_rows
+from ._data import WeightedRows, dense_rows
 
 _MOST_FILLED = 0.2  # the share of non-zero entries up to which a sparse product is the faster one
 _SIGNIFICANT = 3  # standard errors
@@ -28,7 +28,7 @@ def is_mostly_zeros(X: Any) -> bool:
     return n_filled <= _MOST_FILLED * X.shape[0] * X.shape[1]
 
 
-def find_words_of_tags(sample: Sample, tag_shares: np.ndarray) -> WordsOfTags | None:
+def find_words_of_tags(sample: WeightedRows, tag_shares: np.ndarray) -> WordsOfTags | None:
     """The pairs that occur together significantly more often than by chance, or None if there are none.
 
     A pair's association is the sum over the rows of the word's value times the tag's distance from its share.

@@ -25,6 +25,7 @@ from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
 from ._dispatch import Dispatcher
+from ._gram import KernelGram, LazyGram, StoredGram
 from ._kernels import KernelOnRows
 from ._penalties import expected_penalties, paper_penalties
 from ._reference import reference_belief
@@ -40,7 +41,7 @@ class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
     *votes*, are first combined into one *reference label*. One SVM per class is then trained on the reference
     labels. It minimises (α/2)‖w‖² + (1/2m) Σ max(0, 1 − y·e)² over the m items, where e is an item's decision
     value, and y is +1 if its reference label is that class and −1 otherwise. Finally each annotator gets a
-    *penalty*, which grows with how often and how confidently the fitted model contradicts their votes.
+    *penalty*, which grows with how often their votes are wrong, above all where the fitted model is sure.
 
     Labels that someone has checked, called *gold*, can be passed to :meth:`fit` and are taken as true.
 
@@ -69,7 +70,7 @@ default="linear"
         How the votes become reference labels. "consensus" uses :class:`Consensus`, which also gets evidence
         from the features: the held-out predictions of a ridge regression with the same kernel. If no item has
         two votes, it keeps the votes as they are. "dawid_skene" uses :class:`DawidSkene`. "majority" takes
-        the commonest vote, as the paper does.
+        the commonest vote, and computes the penalties, as the paper does.
     solver : {"auto", "quadprog", "newton"}, default="auto"
         Both solvers reach the same optimum. "quadprog" solves the dual problem as the paper does. It takes
         cubic time, and at most 5,000 items. "auto" uses "quadprog" for up to 500 items, and "newton" for
@@ -97,13 +98,13 @@ default="linear"
     alpha_ : float
         The strength of regularisation in use.
     annotator_class_penalties_ : ndarray of shape (n_classes, n_annotators)
-        Each annotator's penalty for each class: the mean of max(0, 1 − v·e − ξ) over their votes. Here v is
-        +1 for a vote for that class and −1 otherwise, and ξ = max(0, 1 − y·e) is the slack of the reference
-        label. A vote counts only if its item has another vote or gold to compare it with. An annotator who
-        has no such vote gets NaN.
+        Each annotator's penalty for each class: the expected share of their votes that are wrong about it,
+        in which an item weighs the more, the wider its margin is. With ``reference="majority"`` it is the
+        paper's mean of max(0, 1 − v·e − ξ). There v is +1 for a vote for that class and −1 otherwise, and
+        ξ = max(0, 1 − y·e) is the slack of the reference label. A vote counts only if its item has another
+        vote or gold to compare it with. An annotator who has no such vote gets NaN.
     annotator_penalties_ : ndarray of shape (n_annotators,)
-        Each annotator's penalty, averaged over the classes. Lower is better, and someone who always agrees
-        with the reference labels gets 0.
+        Each annotator's penalty, averaged over the classes. Lower is better.
     reference_labels_ : ndarray of shape (n_items,)
         The labels that the model was trained on. Items with neither votes nor gold are left out of
         training, and get the model's prediction.
@@ -349,10 +350,14 @@ default="linear"
             rows, cost = np.flatnonzero(cost), cost[cost > 0]
         else:
             rows, cost = distinct_rows(X, signs.T, weight=cost)
-        gram, removed = kernel.gram(rows), np.empty((len(rows), 0))
-        if not _kernels.is_always_definite(self.kernel, self.coef0):
-            gram, removed = _kernels.make_definite(gram, ridge=1 / cost.max())
-        gram += self.fit_intercept
+        gram: KernelGram
+        if _kernels.is_always_definite(self.kernel, self.coef0):
+            gram = LazyGram(kernel, rows, float(self.fit_intercept))
+            removed = np.empty((len(rows), 0))
+        else:
+            matrix, removed = _kernels.make_definite(kernel.gram(rows), ridge=1 / cost.max())
+            matrix += self.fit_intercept
+            gram = StoredGram(matrix)
         solved = dispatcher.kernel(gram, signs[:, rows], cost)
 
         # Without the removed eigenvectors, the kernel as it is gives the repaired kernel's decisions.
@@ -364,7 +369,7 @@ default="linear"
         if self.kernel != "precomputed":
             self.support_vectors_ = X[self.support_]
         decision = np.empty((X.shape[0], len(signs)))
-        decision[rows] = (solved @ gram).T
+        decision[rows] = gram.multiply(solved).T
         if len(others := np.setdiff1d(np.arange(X.shape[0]), rows)):
             decision[others] = self._decide(X[others])
         return decision

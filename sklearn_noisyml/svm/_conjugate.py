@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._progress import progress
-from ._features import Features
+from ._features import FeaturesWithIntercept
 from ._steps import Solution, line_search, row_dots
 
 _ACTIVE_SHARE = 0.2  # the preconditioner's guess; anything from 0.05 to 0.5 takes about as many steps
@@ -18,13 +18,16 @@ _MAX_FACTORIZED = 5000  # features
 class Preconditioned:
     """The features, a copy that multiplies faster, and one approximate Hessian for all problems."""
 
-    def __init__(self, features: Features, cost: np.ndarray) -> None:
+    def __init__(self, features: FeaturesWithIntercept, cost: np.ndarray) -> None:
         X, cost = features.X, _ACTIVE_SHARE * cost
         if sparse.issparse(X):  # by columns, the scattered memory accesses go to the shorter side
             X = X.tocsc()
-            self.exact = self.fast = Features(X, bool(features.constant))
+            self.exact = self.fast = FeaturesWithIntercept(X, bool(features.constant))
         else:
-            self.exact, self.fast = features, Features(X.astype(np.float32), bool(features.constant))
+            self.exact, self.fast = (
+                features,
+                FeaturesWithIntercept(X.astype(np.float32), bool(features.constant)),
+            )
         self.factor = None
         if not sparse.issparse(X) and X.shape[1] <= min(_MAX_FACTORIZED, 3 * X.shape[0]):
             hessian = self.fast.scatter(np.arange(len(cost)), cost)

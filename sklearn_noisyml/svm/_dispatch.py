@@ -18,13 +18,14 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._rows import distinct_rows
 from .._sklearn import row_norms
 from ._conjugate import Preconditioned, solve_conjugate
-from ._features import Features
-from ._gram import LinearGram, StoredGram
+from ._features import FeaturesWithIntercept
+from ._gram import KernelGram, LinearGram
 from ._kernels import linear_gram
 from ._newton_dual import solve_dual
 from ._newton_primal import solve_primal
 from ._quadprog import solve_quadprog
 from ._steps import Solution
+from ._working_set import solve_on_working_sets
 
 _AUTO_QUADPROG_ROWS = 500
 _MAX_QUADPROG_ROWS = 5_000
@@ -55,24 +56,24 @@ class Dispatcher:
         if self.solver == "quadprog":
             rows, merged = distinct_rows(X, signs.T, weight=cost)
             if solution := self._quadprog(linear_gram(X[rows]) + fit_intercept, signs[:, rows], merged):
-                return Features(X[rows], fit_intercept).combine(self._accept(solution))
+                return FeaturesWithIntercept(X[rows], fit_intercept).combine(self._accept(solution))
         if not cost.all():
             X, signs, cost = X[cost > 0], signs[:, cost > 0], cost[cost > 0]
         used = np.flatnonzero(np.bincount(X.indices)) if sparse.issparse(X) else np.arange(X.shape[1])
         if 2 * len(used) >= X.shape[1]:
-            return self._accept(self._iterate(Features(X, fit_intercept), signs, cost))
+            return self._accept(self._iterate(FeaturesWithIntercept(X, fit_intercept), signs, cost))
         # Most columns of hashed features are empty, and their coefficients are 0.
         coef = np.zeros((len(signs), X.shape[1] + 1))
         coef[:, np.append(used, -1)] = self._accept(
-            self._iterate(Features(X[:, used], fit_intercept), signs, cost)
+            self._iterate(FeaturesWithIntercept(X[:, used], fit_intercept), signs, cost)
         )
         return coef
 
-    def kernel(self, gram: np.ndarray, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
+    def kernel(self, gram: KernelGram, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
         """One coefficient per row."""
-        if self.solver == "quadprog" and (solution := self._quadprog(gram, signs, cost)):
+        if self.solver == "quadprog" and (solution := self._quadprog(gram.whole().matrix, signs, cost)):
             return self._accept(solution)
-        return self._accept(self._run(solve_dual, StoredGram(gram), signs, cost, max_iter=self.max_iter))
+        return self._accept(self._run(solve_on_working_sets, gram, signs, cost, max_iter=self.max_iter))
 
     def _accept(self, solution: Solution) -> np.ndarray:
         self.n_iter = int(solution.n_iter.max())
@@ -85,7 +86,7 @@ class Dispatcher:
             )
         return solution.coef
 
-    def _iterate(self, features: Features, signs: np.ndarray, cost: np.ndarray) -> Solution:
+    def _iterate(self, features: FeaturesWithIntercept, signs: np.ndarray, cost: np.ndarray) -> Solution:
         if _suits_conjugate_gradients(features.X, cost):
             # Features too large for float32 are left to Newton's method too.
             with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):

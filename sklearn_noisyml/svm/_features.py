@@ -8,7 +8,7 @@ from scipy import sparse
 _BLOCK = 1 << 17  # entries of X copied at once
 
 
-class Features:
+class FeaturesWithIntercept:
     """X with a last, constant column that is never stored. It is 0 if there is no intercept.
 
     Products run in the precision of X, and come back in float64.

@@ -1,48 +1,140 @@
-"""Two forms of a kernel matrix K for the dual Newton solver: stored, or implied by wide features.
+"""A kernel matrix K for the dual solvers: stored, computed on demand, or implied by wide features.
 
 Each offers products with K, its diagonal, and a `thin` matrix Z with Z Zᵀ ≈ K. Z holds the
 few large eigenvalues that would slow conjugate gradients down.
 """
 
+import threading
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
-_N_LANDMARKS = 200
+from ._kernels import KernelOnRows
+
+_MOST_LANDMARKS = 120
+_ROWS_PER_LANDMARK = 20
 _N_HEAVY_COLUMNS = 24
+_MOST_SYMMETRIC_PRODUCTS = 4  # more vectors than this are faster in one matrix product
+_ROWS_AT_ONCE = 128
 
 
 class StoredGram:
-    def __init__(self, matrix: np.ndarray) -> None:
-        self.matrix, self.diagonal = matrix, np.diag(matrix).copy()
+    """K as a whole, in single or double precision. Products come back in double."""
+
+    def __init__(self, matrix: np.ndarray, thin: np.ndarray | None = None) -> None:
+        self.matrix = matrix
+        self.diagonal = np.diag(matrix).astype(np.float64)
+        self._thin = thin
+        self._symmetric_product = linalg.get_blas_funcs("symv", [matrix])
 
     def multiply(self, coef: np.ndarray) -> np.ndarray:
         """coef @ K."""
-        used = np.flatnonzero(coef.any(axis=0))
-        if 2 * len(used) > coef.shape[1]:
+        if len(coef) > _MOST_SYMMETRIC_PRODUCTS:
             return coef @ self.matrix
-        product = np.zeros(coef.shape)
-        for rows in np.array_split(used, len(used) // 64 + 1):  # copies small enough to stay in cache
-            product += coef[:, rows] @ self.matrix[rows]
-        return product
+        # BLAS takes the transpose without a copy, and reads only half of it.
+        products = [self._symmetric_product(1, self.matrix.T, vector) for vector in coef]
+        return np.array(products, dtype=np.float64)
 
-    def block(self, rows: np.ndarray) -> np.ndarray:
-        block = np.empty((len(rows), len(rows)))
-        for start in range(0, len(rows), 32):  # twice as fast as one fancy index
-            self.matrix[rows[start : start + 32]].take(
-                rows, axis=1, out=block[start : start + 32], mode="clip"
-            )
-        return block
+    def block(self, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        return _take_block(self.matrix, rows, rows, dtype)
+
+    def whole(self) -> Self:
+        return self
+
+    @property
+    def thin(self) -> np.ndarray:
+        if self._thin is None:
+            landmarks = _landmarks(len(self.matrix))
+            self._thin = _nystroem(self.matrix[landmarks], landmarks)
+        return self._thin
+
+
+class LazyGram:
+    """K = the kernel on `rows` + `constant`, of which each row is computed when it is first needed.
+
+    Threads may share it.
+    """
+
+    def __init__(self, kernel: KernelOnRows, rows: np.ndarray, constant: float) -> None:
+        self._kernel = kernel
+        self._rows = rows
+        self._constant = constant
+        self._against_all = kernel.against(rows)
+        self._store = np.empty((len(rows), len(rows)))  # memory is taken only as the rows are written
+        self._place = np.full(len(rows), -1)  # of each row in the store
+        self._n_stored = 0
+        self._whole: StoredGram | None = None
+        self._lock = threading.Lock()
+
+    def multiply(self, coef: np.ndarray) -> np.ndarray:
+        """coef @ K."""
+        if self._whole is not None:
+            return self._whole.multiply(coef)
+        # A sparse product reads only the rows that it needs, and copies none.
+        used = sparse.csr_array(coef)
+        return (
+            sparse.csr_array((used.data, self._places(used.indices), used.indptr), coef.shape) @ self._store
+        )
+
+    def block(self, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        return _take_block(self._store, self._places(rows), rows, dtype)
+
+    def whole(self) -> StoredGram:
+        """All of K at once, which its symmetry makes twice as fast as row by row."""
+        with self._lock:
+            if self._whole is None:
+                matrix = self._kernel.gram(self._rows)
+                matrix += self._constant
+                self._whole = StoredGram(matrix)
+            return self._whole
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return self._kernel.diagonal(self._rows) + self._constant
 
     @cached_property
     def thin(self) -> np.ndarray:
-        """Nyström's approximation, from evenly spaced rows."""
-        landmarks = np.linspace(0, len(self.matrix) - 1, _N_LANDMARKS).astype(int)
-        values, vectors = np.linalg.eigh(self.block(landmarks))
-        kept = values > 1e-8 * max(values[-1], 1e-300)
-        return self.matrix[landmarks].T @ (vectors[:, kept] / np.sqrt(values[kept]))
+        landmarks = _landmarks(len(self._rows))
+        return _nystroem(self._store[self._places(landmarks)], landmarks)
+
+    def _places(self, rows: np.ndarray) -> np.ndarray:
+        """Where `rows` stand in the store, once the missing ones have been added."""
+        with self._lock:
+            missing = np.unique(rows[self._place[rows] < 0])
+            for start in range(0, len(missing), _ROWS_AT_ONCE):
+                part = missing[start : start + _ROWS_AT_ONCE]
+                stop = self._n_stored + len(part)
+                values = self._against_all(self._kernel.X[self._rows[part]])
+                np.add(values, self._constant, out=self._store[self._n_stored : stop])
+                self._place[part] = np.arange(self._n_stored, stop)
+                self._n_stored = stop
+            return self._place[rows]
+
+
+KernelGram = StoredGram | LazyGram
+
+
+def _take_block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, dtype: type) -> np.ndarray:
+    block: np.ndarray = np.empty((len(rows), len(columns)), dtype)
+    for start in range(0, len(rows), 8):  # twice as fast as one fancy index
+        part = slice(start, start + 8)
+        block[part] = matrix[rows[part]].take(columns, axis=1, mode="clip")
+    return block
+
+
+def _landmarks(n_rows: int) -> np.ndarray:
+    """Evenly spaced rows."""
+    n_landmarks = min(1 + n_rows // _ROWS_PER_LANDMARK, _MOST_LANDMARKS)
+    return np.linspace(0, n_rows - 1, n_landmarks).astype(int)
+
+
+def _nystroem(landmark_rows: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """Nyström's thin approximation, from the landmarks' rows of K."""
+    values, vectors = np.linalg.eigh(landmark_rows[:, landmarks])
+    kept = values > 1e-8 * max(values[-1], 1e-300)
+    return landmark_rows.T @ (vectors[:, kept] / np.sqrt(values[kept]))
 
 
 class LinearGram:

@@ -34,6 +34,20 @@ class KernelOnRows(NamedTuple):
             return _symmetric_gram(self.kernel, self.X[rows])
         return _evaluate(self.kernel, self.X[rows], self.X[rows]).copy()
 
+    def against(self, rows: np.ndarray) -> Callable[[Any], np.ndarray]:
+        """The kernel between any items and `rows`, as a function of those items' features."""
+        Y = self.X[rows]
+        if not isinstance(self.kernel, _DenseRbf):
+            return lambda X: _evaluate(self.kernel, X, Y)
+        prepared = self.kernel.against(Y)
+        return lambda X: _require_finite(prepared(X))
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        """The kernel between each of `rows` and itself."""
+        if isinstance(self.kernel, _DenseRbf):
+            return np.ones(len(rows))
+        return np.concatenate([np.diag(self.gram(rows[part])) for part in gen_batches(len(rows), 256)])
+
     def multiply(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """The kernel between all rows and `rows`, times `coef`."""
         if self.kernel == "linear":
@@ -58,18 +72,32 @@ def resolve_gamma(gamma: str | float, X: Any, weight: np.ndarray) -> float:
 
 def named_kernel(name: str, is_sparse: bool, gamma: float, degree: int, coef0: float) -> Kernel:
     if name == "rbf" and not is_sparse:
-        return partial(_dense_rbf, gamma=gamma)
+        return _DenseRbf(gamma)
     return partial(pairwise_kernels, metric=name, filter_params=True, gamma=gamma, degree=degree, coef0=coef0)
 
 
-def _dense_rbf(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
+class _DenseRbf(NamedTuple):
     """exp(−γ‖x − y‖²) from one matrix product, in fewer passes than scikit-learn's."""
-    centre = Y[0]  # a large common offset would cancel the digits of the distances
-    X, Y = np.sqrt(gamma) * (X - centre), np.sqrt(gamma) * (Y - centre)
-    left = np.column_stack([2 * X, -np.einsum("ij,ij->i", X, X), np.ones(len(X))])
-    right = np.column_stack([Y, np.ones(len(Y)), -np.einsum("ij,ij->i", Y, Y)])
-    exponent = left @ right.T
-    return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+
+    gamma: float
+
+    def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        return self.against(Y)(X)
+
+    def against(self, Y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """The kernel as a function of X alone, for which Y is prepared only once."""
+        centre = Y[0]  # a large common offset would cancel the digits of the distances
+        Y = np.sqrt(self.gamma) * (Y - centre)
+        right = np.column_stack([Y, np.ones(len(Y)), -np.einsum("ij,ij->i", Y, Y)])
+
+        def kernel(X: np.ndarray) -> np.ndarray:
+            X = np.sqrt(self.gamma) * (X - centre)
+            left = np.column_stack([2 * X, -np.einsum("ij,ij->i", X, X), np.ones(len(X))])
+            exponent = left @ right.T
+            np.minimum(exponent, np.zeros(len(Y)), out=exponent)  # a scalar 0 is slower
+            return np.exp(exponent, out=exponent)
+
+        return kernel
 
 
 def _evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
@@ -80,6 +108,10 @@ def _evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
             f"kernel(X, Y) must give one value for each row of X and row of Y, shape "
             f"{(X.shape[0], Y.shape[0])}, but gave shape {values.shape}."
         )
+    return _require_finite(values)
+
+
+def _require_finite(values: np.ndarray) -> np.ndarray:
     if not np.isfinite(values).all():
         raise ValueError("The kernel gave NaN or infinity. Scale the features, or lower gamma or degree.")
     return values

@@ -6,16 +6,27 @@ step finds that minimum, exactly or nearly, and searches along the line toward i
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 from .._progress import progress
-from ._gram import LinearGram, StoredGram
+from ._features import FeaturesWithIntercept
+from ._gram import KernelGram, LinearGram, StoredGram
+from ._newton_primal import Hessians
 from ._steps import Solution, kkt_violation, line_search, row_dots
 
 _MAX_FACTORIZED = 800  # active rows; beyond this, conjugate gradients are faster than Cholesky
 _MAX_CG_STEPS = 200
+
+
+class Start(NamedTuple):
+    """Coefficients to start from, and their decision values."""
+
+    coef: np.ndarray
+    decision: np.ndarray
 
 
 def solve_dual(
@@ -26,15 +37,23 @@ def solve_dual(
     tol: float,
     max_iter: int,
     verbose: bool | int = False,
+    start: Start | None = None,
 ) -> Solution:
     """Take Newton steps until the KKT conditions hold to `tol`."""
     coef, decision, minimum, fitted = np.zeros((4, *signs.shape))
+    if start is not None:
+        coef += start.coef
+        minimum += start.coef
+        decision += start.decision
+        fitted += start.decision
+    preconditioner = None  # it is costly, and may never be needed
+    can_factorize = isinstance(gram, StoredGram) and gram.matrix.dtype == np.float64
     n_iter, violation = np.zeros(len(signs), dtype=int), np.full(len(signs), np.inf)
     for _ in progress(iter(range(max_iter)), verbose=verbose, description="Newton steps"):
         todo = np.flatnonzero(~(violation <= tol))
         gap = 1 - signs[todo] * decision[todo]
         active = gap > 0
-        if isinstance(gram, StoredGram) and active.sum(axis=1).max() <= _MAX_FACTORIZED:
+        if can_factorize and active.sum(axis=1).max() <= _MAX_FACTORIZED:
             for k, rows in zip(todo, map(np.flatnonzero, active), strict=True):
                 minimum[k] = 0
                 minimum[k, rows] = _factorized_minimum(gram.block(rows), signs[k, rows], cost[rows])
@@ -43,8 +62,16 @@ def solve_dual(
             # There is no use in solving exactly for active rows that are about to change.
             moved = (active != (minimum[todo] != 0)).sum(axis=1) / (active.sum(axis=1) + 1)
             reduction = np.clip(np.maximum(moved, 0.2 * tol / violation[todo]), 1e-4, 0.1)
+            preconditioner = preconditioner or _Preconditioner(gram, cost, len(signs))
             minimum[todo], fitted[todo] = _approach_minimum(
-                gram, signs[todo], cost, active, minimum[todo], fitted[todo], reduction
+                gram,
+                preconditioner.on(todo, active),
+                signs[todo],
+                cost,
+                active,
+                minimum[todo],
+                fitted[todo],
+                reduction,
             )
         n_iter[todo] += 1
         violation = kkt_violation(signs * minimum, 1 - signs * fitted, cost)
@@ -69,6 +96,7 @@ def _factorized_minimum(block: np.ndarray, signs: np.ndarray, cost: np.ndarray) 
 
 def _approach_minimum(
     gram: StoredGram | LinearGram,
+    precondition: Callable[[np.ndarray], np.ndarray],
     signs: np.ndarray,
     cost: np.ndarray,
     active: np.ndarray,
@@ -79,7 +107,6 @@ def _approach_minimum(
     """Run conjugate gradients from `coef` until each residual has shrunk by its `reduction`."""
     if (leaving := coef * ~active).any():
         coef, decision = coef - leaving, decision - gram.multiply(leaving)
-    precondition = _preconditioner(gram, cost, active)
     residual = active * (signs - decision) - coef / cost
     direction = precondition(residual)
     size = row_dots(residual, direction)
@@ -102,24 +129,31 @@ def _approach_minimum(
     return coef, decision
 
 
-def _preconditioner(
-    gram: StoredGram | LinearGram, cost: np.ndarray, active: np.ndarray
-) -> Callable[[np.ndarray], np.ndarray]:
-    """The inverse of Z Zᵀ + D on each problem's active rows, by Woodbury's identity; D mends the diagonal."""
-    thin = gram.thin
-    inverse = 1 / (1 / cost + np.maximum(gram.diagonal - row_dots(thin, thin), 0))
-    scaled = thin * np.sqrt(inverse)[:, None]
-    whole = scaled.T @ scaled if active.mean(axis=1).max() > 0.5 else 0
-    cores = []
-    for rows in active:
-        part = scaled[~rows if rows.mean() > 0.5 else rows]
-        core = whole - part.T @ part if rows.mean() > 0.5 else part.T @ part
-        cores.append(np.linalg.cholesky(core + np.eye(thin.shape[1])))
-    inverse = inverse * active
+def eased_cost(gram: KernelGram | LinearGram, cost: np.ndarray) -> np.ndarray:
+    """The costs with which Z Zᵀ stands in for K: what it lacks of K's diagonal is added to 1 / cost."""
+    return 1 / (1 / cost + np.maximum(gram.diagonal - row_dots(gram.thin, gram.thin), 0))
 
-    def precondition(residual: np.ndarray) -> np.ndarray:
-        pairs = zip(cores, (inverse * residual) @ thin, strict=True)
-        inner = [linalg.cho_solve((core.T, False), vector, check_finite=False) for core, vector in pairs]
-        return inverse * (residual - np.array(inner) @ thin.T)
 
-    return precondition
+class _Preconditioner:
+    """The inverse of Z Zᵀ + diag(1 / eased cost) on each problem's active rows, by Woodbury's identity."""
+
+    def __init__(self, gram: StoredGram | LinearGram, cost: np.ndarray, n_problems: int) -> None:
+        self._cost = eased_cost(gram, cost)
+        self._features = FeaturesWithIntercept(gram.thin, fit_intercept=False)
+        self._hessians = Hessians(self._features, self._cost, n_problems)
+
+    def on(self, problems: np.ndarray, active: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        thin = self._features.X
+        cost = self._cost * active
+        # The last row and column of a Hessian are for an intercept.
+        factors = [
+            np.linalg.cholesky(self._hessians.update(problem, rows)[:-1, :-1]).T
+            for problem, rows in zip(problems, active, strict=True)
+        ]
+
+        def precondition(residual: np.ndarray) -> np.ndarray:
+            pairs = zip(factors, (cost * residual) @ thin, strict=True)
+            inner = np.array([lapack.dpotrs(factor, vector)[0] for factor, vector in pairs])
+            return cost * (residual - inner @ thin.T)
+
+        return precondition

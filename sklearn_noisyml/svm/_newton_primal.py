@@ -8,14 +8,14 @@ import numpy as np
 from scipy import linalg
 
 from .._progress import progress
-from ._features import Features
+from ._features import FeaturesWithIntercept
 from ._steps import Solution, line_search, row_dots
 
 
-class _Hessians:
+class Hessians:
     """Each problem's Hessian, kept up to date from the rows that join and leave its active set."""
 
-    def __init__(self, features: Features, cost: np.ndarray, n_problems: int) -> None:
+    def __init__(self, features: FeaturesWithIntercept, cost: np.ndarray, n_problems: int) -> None:
         self.features, self.cost = features, cost
         self.active = np.ones((n_problems, len(cost)), dtype=bool)
         self.scatter = [features.scatter(np.arange(len(cost)), cost)] * n_problems
@@ -36,7 +36,7 @@ class _Hessians:
 
 
 def solve_primal(
-    features: Features,
+    features: FeaturesWithIntercept,
     signs: np.ndarray,
     cost: np.ndarray,
     *,
@@ -46,7 +46,7 @@ def solve_primal(
 ) -> Solution:
     """Take Newton steps until one would move no decision value by more than `tol`."""
     n_problems = len(signs)
-    hessians = _Hessians(features, cost, n_problems)
+    hessians = Hessians(features, cost, n_problems)
     coef, n_iter = np.zeros((n_problems, features.X.shape[1] + 1)), np.zeros(n_problems, dtype=int)
     gap, converged = np.ones(signs.shape), np.zeros(n_problems, dtype=bool)
     pull = np.empty(signs.shape)

@@ -25,7 +25,9 @@ def paper_penalties(votes: Votes, matrix: VoteMatrix, belief: np.ndarray, decisi
     return np.array(penalties)
 
 
-def expected_penalties(votes: Votes, matrix: VoteMatrix, belief: np.ndarray, decision: np.ndarray) -> np.ndarray:
+def expected_penalties(
+    votes: Votes, matrix: VoteMatrix, belief: np.ndarray, decision: np.ndarray
+) -> np.ndarray:
     """Each annotator's expected share of wrong votes for or against each class, weighted by the margins."""
     item, _, answer = votes.codes
     n_items = len(belief)

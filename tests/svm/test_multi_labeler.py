@@ -44,11 +44,11 @@ def test_estimator_checks(estimator, check):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_penalties_follow_the_formula(n_classes):
+def test_penalties_of_the_majority_follow_the_papers_formula(n_classes):
     table = wide(make_votes(Y % n_classes, error_rates=RATES, votes_per_item=3, random_state=0))
     table[:10] = [[1, *[np.nan] * 4]] * 10  # lone votes, of which two have gold
     gold = [0, 1] + [None] * 148
-    model = MultiLabelerOvASVC().fit(X, table, gold=gold)
+    model = MultiLabelerOvASVC(reference="majority").fit(X, table, gold=gold)
     decision = model.decision_function(X)
     decision = np.column_stack([-decision, decision]) if n_classes == 2 else decision
     expected = np.empty((n_classes, 5))
@@ -60,6 +60,24 @@ def test_penalties_follow_the_formula(n_classes):
     assert_allclose(model.annotator_class_penalties_, expected)
     assert_allclose(model.annotator_penalties_, expected.mean(axis=0))
     assert_array_equal(model.labels_, [0, 1, *decision.argmax(axis=1)[2:]])
+
+
+def test_with_gold_everywhere_a_penalty_is_a_weighted_share_of_wrong_votes():
+    model = MultiLabelerOvASVC().fit(X, VOTES, gold=Y)
+    margin = model.decision_function(X)[np.arange(150), Y]
+    cost = np.maximum(0, 1 + margin - np.maximum(0, 1 - margin))
+    wrong = np.average(wide(VOTES) != Y[:, None], axis=0, weights=cost + cost.mean())
+    assert_allclose(model.annotator_penalties_, 2 * wrong / 3)  # a wrong vote errs on two of three classes
+
+
+def test_an_annotator_is_not_ranked_by_how_easy_their_items_were():
+    """One errs on a tenth of the clearest items, and another on a quarter of the borderline ones."""
+    x = np.linspace(-3, 3, 400)
+    y = (x > 0).astype(int)
+    on_clear = np.where(np.abs(x) > 1.5, y ^ (np.arange(400) % 10 == 0), np.nan)
+    on_borderline = np.where(np.abs(x) < 0.3, y ^ (np.arange(400) % 4 == 0), np.nan)
+    model = MultiLabelerOvASVC(0.1).fit(x[:, None], np.column_stack([y, y, on_clear, on_borderline]))
+    assert_allclose(model.annotator_penalties_[2:], [0.1, 0.25], atol=0.05)
 
 
 @pytest.mark.parametrize(("reference", "expected"), [("majority", VOTES), ("dawid_skene", None)])

@@ -158,6 +158,35 @@ def test_the_rbf_dual_meets_its_kkt_conditions(n_rows):
     assert len(model.support_) < n_rows or n_rows == 60
 
 
+@pytest.mark.parametrize(
+    ("options", "container"),
+    [
+        ({"alpha": 3e-4}, np.asarray),
+        ({"alpha": 1e-7}, np.asarray),
+        ({"alpha": 3e-4, "fit_intercept": False, "n_jobs": 2}, sparse.csr_array),
+        ({"alpha": 3e-4, "kernel": rbf_kernel}, np.asarray),
+        ({"alpha": 1.0}, np.asarray),
+    ],
+    ids=["mild", "stiff", "sparse in threads", "stored matrix", "every row a support vector"],
+)
+def test_working_sets_reach_quadprogs_optimum(options, container):
+    X, y = make_classification(
+        450, 5, n_informative=4, n_redundant=0, n_classes=3, class_sep=2, random_state=0
+    )
+    weight = np.random.default_rng(0).uniform(0.2, 3, len(y))
+    exact, model = (
+        MultiLabelerOvASVC(**{"kernel": "rbf", **options}, solver=solver).fit(container(X), y, weight)
+        for solver in ("quadprog", "newton")
+    )
+    assert_allclose(model.decision_function(X), exact.decision_function(X), atol=1e-5)
+
+
+def test_the_iteration_limit_holds_for_all_working_sets_together():
+    X, y = make_classification(600, 5, class_sep=2, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert MultiLabelerOvASVC(1e-4, kernel="rbf", max_iter=3).fit(X, y).n_iter_ == 3
+
+
 def test_named_callable_and_precomputed_kernels_agree():
     X, y, alpha = random_problem(0)
     weight = np.arange(len(y)) % 3
