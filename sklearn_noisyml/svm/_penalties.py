@@ -32,9 +32,9 @@ def expected_penalties(
     item, _, answer = votes.codes
     n_items = len(belief)
     cost = _cost_of_dissent(decision[np.arange(n_items), most_likely(belief)])
-    # An error counts more where the SVM is sure, but it still counts where the SVM is at a loss.
-    mean_cost = np.average(cost, weights=matrix.weight * matrix.informed[:, 0])
-    relevance = 1 + cost / (mean_cost or 1)
+    # The item on which the SVM is surest counts twice as much as one on which it is at a loss.
+    highest_cost = cost[matrix.weight * matrix.informed[:, 0] > 0].max()
+    relevance = 1 + cost / (highest_cost or 1)
     weight = (relevance * matrix.weight * matrix.checked[:, 0])[item]
 
     n_others = np.bincount(item)[item] - 1

@@ -66,7 +66,7 @@ def test_with_gold_everywhere_a_penalty_is_a_weighted_share_of_wrong_votes():
     model = MultiLabelerOvASVC().fit(X, VOTES, gold=Y)
     margin = model.decision_function(X)[np.arange(150), Y]
     cost = np.maximum(0, 1 + margin - np.maximum(0, 1 - margin))
-    wrong = np.average(wide(VOTES) != Y[:, None], axis=0, weights=cost + cost.mean())
+    wrong = np.average(wide(VOTES) != Y[:, None], axis=0, weights=cost + cost.max())
     assert_allclose(model.annotator_penalties_, 2 * wrong / 3)  # a wrong vote errs on two of three classes
 
 
@@ -119,7 +119,8 @@ def test_weights_count_as_repeated_items(kernel):
     rows = np.repeat(np.arange(150), weight)
     weighted = MultiLabelerOvASVC(kernel=kernel).fit(X, VOTES, sample_weight=weight)
     repeated = MultiLabelerOvASVC(kernel=kernel).fit(X[rows], VOTES[rows])
-    assert_allclose(weighted.annotator_class_penalties_, repeated.annotator_class_penalties_, atol=1e-9)
+    # The penalties follow the consensus's probabilities, which an iteration finds to about six digits.
+    assert_allclose(weighted.annotator_class_penalties_, repeated.annotator_class_penalties_, atol=1e-5)
     assert_array_equal(weighted.labels_, repeated.predict(X))
 
 
