@@ -37,7 +37,9 @@ def labels_in(items: Items, name: str) -> np.ndarray:
         column = number_column(items.cells, name, [], mark)
         is_percent = column.texts.str.contains("%").to_numpy(dtype=bool)
         numbers = np.where(is_percent, column.shown / 100, column.shown)
-        return np.where(np.isfinite(numbers), numbers, None)
+        return np.array(
+            [number if np.isfinite(number) else None for number in numbers.tolist()], dtype=object
+        )
 
     cells = Cells.of(items.cells[name])
     classes = items.votes.classes.tolist()

@@ -89,7 +89,7 @@ class TableParser(TransformerMixin, BaseEstimator):
             for j, name in enumerate(X.columns)
         ]
         positions = {name: position for position, name in enumerate(names)}
-        parsed = {}
+        parsed: dict[str, Any] = {}
         for name, spelling in self.formats_.items():
             position = positions[name] if name in positions else _respelled(names, name)
             parsed |= _read(X.iloc[:, position], name, spelling)

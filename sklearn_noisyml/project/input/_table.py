@@ -124,8 +124,9 @@ def holds_arrays(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return False
     first = next((cell for cell in column.array if cell is not None and not isinstance(cell, float)), None)
-    is_list = isinstance(first, list | tuple | np.ndarray) and getattr(first, "ndim", 1) == 1
-    return is_list and any(isinstance(value, float | np.floating) for value in first)
+    if not isinstance(first, list | tuple | np.ndarray) or getattr(first, "ndim", 1) != 1:
+        return False
+    return any(isinstance(value, float | np.floating) for value in first)
 
 
 def as_text(cells: pd.DataFrame) -> pd.DataFrame:
