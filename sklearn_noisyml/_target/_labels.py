@@ -191,6 +191,9 @@ class TagTarget(LabelTarget):
     def with_answers(self, answers: np.ndarray) -> Self:
         return replace(self, given=np.where(answers < 0, np.float32(np.nan), answers.astype(np.float32)))
 
+    def given_rows(self) -> Any:
+        return self.matrix  # which may be sparse
+
     def full_proba(self, belief: np.ndarray) -> np.ndarray:
         return belief
 
