@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from . import _priors as priors
-from ._likelihood import Likelihood, VoteSample
+from ._likelihood import Likelihood
 from ._noise_fit import fit_noise
 from ._noise_prior import NoiseForm, noise_levels
 from ._regression import Term, fit_softmax
 from ._rules import rule_likeness
 from ._scores import ScoreTerms, with_other_tags
 from ._vote_matrix import VoteMatrix, blocks, indicator, normalize, softmax, total
+from ._vote_sample import sample_votes
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,10 @@ def fit_guessing(votes: VoteMatrix, scores: np.ndarray, form: NoiseForm) -> Gues
     if not len(scores) or not votes.n_voted:
         return prior_guessing(votes)
     _, n_questions, n_answers = votes.shape
-    sample = VoteSample.of(votes)
-    resolution = _resolution(sample.take(scores), sample.weight)
+    n_classifiers = len(scores)
     scores = with_other_tags(votes, scores)
+    sample = sample_votes(votes, scores)
+    resolution = _resolution(sample.take(scores[:n_classifiers]), sample.weight)
     # The model is only roughly right, so its priors keep some weight however many items there are.
     fraction = sample.weight.sum() / votes.voted_weight.sum()
     slack = (fraction * (1 + votes.n_voted / priors.RELIABLE_ITEMS)) ** -0.5

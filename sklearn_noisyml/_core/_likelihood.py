@@ -1,39 +1,17 @@
 """The likelihood of single votes given held-out scores, if each vote is the truth or a guess."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
 from . import _priors as priors
 from ._noise_prior import NoiseForm
-from ._regression import add_values, sample_rows
+from ._regression import add_values
 from ._scores import ScoreTerms
-from ._vote_matrix import VoteMatrix, indicator, softmax, total
+from ._vote_matrix import indicator, softmax, total
+from ._vote_sample import VoteSample
 
 _NEVER = 1e-12  # keeps the logarithm of an impossible error finite
 _LARGEST_LOG = 30  # keeps the exponential finite during the search
-
-
-class VoteSample(NamedTuple):
-    """Single votes, each with its share of its item's weight."""
-
-    row: np.ndarray
-    annotator: np.ndarray
-    question: np.ndarray
-    answer: np.ndarray
-    weight: np.ndarray
-
-    @classmethod
-    def of(cls, votes: VoteMatrix) -> "VoteSample":
-        share = votes.voted_weight / (votes.matrix.sum(axis=1).reshape(votes.gold.shape) + 1e-300)
-        each = votes.weighted(share).tocoo()
-        kept = sample_rows(each.data, *votes.shape[1:])
-        annotator, question, answer = (field[each.col[kept]] for field in votes.responses)
-        return cls(each.row[kept], annotator, question, answer, each.data[kept])
-
-    def take(self, scores: np.ndarray) -> np.ndarray:
-        return scores.reshape(len(scores), -1, scores.shape[-1])[:, self.row]
 
 
 class Likelihood:
@@ -84,9 +62,11 @@ class Likelihood:
     def curvature(self, expected: np.ndarray, n_noise_terms: int) -> list[np.ndarray]:
         """Rough second derivatives in each term's values, which serve only to scale the search."""
         weight = self.sample.weight
-        by_logit = weight[:, None] * softmax(self.link.base.copy()) / 4
+        shares = softmax(self.link.base.copy())
+        by_logit = weight[:, None] * shares * (1 - shares) / 3
         guessed = expected / (1 + expected.sum(axis=1, keepdims=True)) / 4
-        by_odds = guessed * weight.sum() / len(expected)
+        # A guess shows only on the items whose true answer is another.
+        by_odds = guessed * (self.by_question @ (weight[:, None] * (1 - shares)))
         by_annotator = guessed.sum(axis=1).mean() * weight
         return [by_logit] * len(self.link.terms) + [by_odds] * n_noise_terms + [by_annotator]
 

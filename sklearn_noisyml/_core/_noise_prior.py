@@ -67,7 +67,7 @@ def noise_levels(votes: VoteMatrix, form: NoiseForm, strength: float, slack: flo
 
 def _guessed_classes(odds: np.ndarray, form: NoiseForm, spread: float) -> list[NoiseLevel]:
     """Fewer guesses than expected, as many, or more."""
-    terms = [Term(np.ones((odds.size, 1)), priors.LEVEL_SPREAD * spread, freedom=priors.HEAVY_TAILS)]
+    terms = [Term(np.ones((odds.size, 1)), priors.LEVEL_SPREAD * spread, freedom=priors.LEVEL_FREEDOM)]
     if not form.is_symmetric:
         terms.append(Term(np.ones((1, 1)), priors.CLASS_SPREAD * spread))
     return [NoiseLevel(odds * np.exp(step * spread), terms) for step in _STEPS]

@@ -23,8 +23,9 @@ OFFSET_ITEMS = 5  # Set. Where classes have fewer items than this, their offsets
 GUESS_RATE = 0.15  # Fitted. The share of labels that are expected to be guesses.
 LEAST_GUESSES = 0.007  # Set. The odds of a guess that even the most careful labels keep.
 NOISE_SPREAD = 2.0  # Fitted. The spread of the log-odds of a guess, if the scores are perfect.
-LEVEL_SPREAD = 0.5  # Fitted. Their spread within one level of the noise, as a share of NOISE_SPREAD.
-CLASS_SPREAD = 0.5  # Fitted. Their spread between the classes, as a share of NOISE_SPREAD.
+LEVEL_SPREAD = 0.7  # Fitted. Their spread within one level of the noise, as a share of NOISE_SPREAD.
+LEVEL_FREEDOM = 10  # Fitted. The degrees of freedom of that prior. Fewer let weak scores claim much noise.
+CLASS_SPREAD = 0.5  # Fitted. The spread of the log-odds between the classes, as a share of NOISE_SPREAD.
 ANNOTATOR_SPREAD = 2.0  # Set. Their spread between the annotators, if the scores are perfect.
 RELIABLE_ITEMS = 2000  # Fitted. More items than this do little to overrule the priors.
 WEAK_GAIN = 25  # Set. Scores that raise the log-likelihood by this much are not called too weak.
@@ -56,7 +57,7 @@ SCORE_POWER = 0.25  # Set. The scores' evidence is divided by this power of the 
 RELATED_CORRELATION = 0.5  # Set. The correlation of the errors of annotators who are named as related.
 
 # Annotators' accuracy, and the next vote.
-AGREEMENT_CHECKS = 2  # Set. Once gold checks this many of someone's votes, agreement counts half as much.
+AGREEMENT_CHECKS = 30  # Set. With this many checked items, the model gives half of an annotator's rating.
 FEATURE_SHARE = 0.3  # Set. Where there are features, agreement loses this share of its weight.
 SHARED_SHIFT = 0.55  # Set. In logits, how far the model may misjudge all votes of one annotator.
 PAIR_SHIFT = 1.65  # Set. In logits, how far it may misjudge which of two annotators is right.

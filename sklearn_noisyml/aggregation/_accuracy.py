@@ -41,15 +41,16 @@ def estimate_accuracy(
     n_compared = count_votes(votes, compared)
     if n_compared.any():
         by_agreement = _on_scale_of(by_model, _agreement(votes, compared, by_model), n_compared)
-        # Agreement knows nothing of the gold or the features, and says little of someone with few votes.
-        n_gold = count_votes(votes, counted & (votes.gold >= 0))
+        # Agreement knows nothing of the features, and says little of someone with few votes.
         share = n_compared / (n_votes + priors.PRIOR_VOTES)
-        share *= priors.AGREEMENT_CHECKS / (priors.AGREEMENT_CHECKS + n_gold)
         if has_features:
             share *= 1 - priors.FEATURE_SHARE
         accuracy += share * (by_agreement - accuracy)
 
-    # Related annotators agree with each other too often, and only the model was told who they are.
+    # The model deserves more trust as far as it knows which errors are shared: from gold, or from the caller.
+    n_checks = np.count_nonzero((counted & (votes.gold >= 0)).any(axis=1))
+    gold_share = n_checks**2 / (n_checks**2 + priors.AGREEMENT_CHECKS**2)
+    accuracy += gold_share * (by_model - accuracy)
     correlation = related_correlation(votes, group_numbers(related, votes))[:-1]
     related_share = np.average(correlation, weights=n_votes) / priors.RELATED_CORRELATION
     accuracy += related_share * (by_model - accuracy)

@@ -60,3 +60,11 @@ def test_the_occam_factor_is_that_of_a_normal_mean():
     residuals = np.tile([[1.0], [-1.0]], (50, 1))
     narrowing = log_narrowing(Term(np.ones((100, 1)), 3), residuals, np.ones(100))
     assert narrowing == pytest.approx(np.log(np.sqrt(1 + 100 * 3**2)))
+
+
+def test_thinning_the_votes_on_many_tags_keeps_their_shares_and_the_rate():
+    tags, proba, rng = weakly_scored_tags(0.3 / np.arange(1, 41), 3, seed=0, n_items=3000)
+    missed = tags * (rng.random(tags.shape) < 0.6)
+    model = LabelDenoiser().fit(missed, proba)
+    assert model.false_negative_rate_.mean() == pytest.approx(0.4, abs=0.1)
+    assert model.label_proba_.sum() == pytest.approx(tags.sum(), rel=0.15)

@@ -13,10 +13,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from sklearn_noisyml import Consensus, DawidSkene, Votes
 from sklearn_noisyml._core import NoiseForm, _priors, fit_core, make_vote_matrix
-from sklearn_noisyml._core._likelihood import Likelihood, VoteSample
+from sklearn_noisyml._core._likelihood import Likelihood
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
 from sklearn_noisyml._core._vote_matrix import median_logits
+from sklearn_noisyml._core._vote_sample import sample_votes
 from sklearn_noisyml._target import read_votes
 from sklearn_noisyml.aggregation._matrix import to_matrix
 from sklearn_noisyml.datasets import make_votes
@@ -55,7 +56,7 @@ def test_tags_are_predicted_from_each_other_as_by_refitting_without_each_row():
 
 @pytest.mark.parametrize("known", [0.0, 0.05])
 def test_the_gradient_of_the_noise_likelihood_matches_finite_differences(known):
-    rng, sample = np.random.default_rng(0), VoteSample.of(MATRIX.take(np.arange(10)))
+    rng, sample = np.random.default_rng(0), sample_votes(MATRIX.take(np.arange(10)), np.zeros((1, 10, 1, 3)))
     link = ScoreTerms.of(rng.normal(size=(1, 30, 3)), sample.question, sample.weight, MATRIX.voted, 1)
     form, affinity = NoiseForm(np.full((1, 3, 3), known)), rng.uniform(0.5, 2, (3, 3))
     likelihood = partial(Likelihood(sample, link, MATRIX.voted, form, affinity, 0.9), MATRIX.voted / 5)
