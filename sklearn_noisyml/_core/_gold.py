@@ -90,9 +90,7 @@ def fit_correction(
     expected = logits + sum(clue.expected * clue.values[rows] for clue in clues)
     target = impose_gold(np.zeros(checked.shape), checked.gold)
     weight = checked.weight[:, None] * (checked.gold >= 0)
-    n_checks = trust * checked.weight.sum()
-    worth = trust * n_checks / (n_checks + priors.GOLD_DOUBT)
-    found, _ = fit_softmax(expected, terms, target, weight * worth)
+    found, _ = fit_softmax(expected, terms, target, weight * worth_of_check(votes, trust))
 
     vote_slopes, clue_slopes = np.split(found[0][:, 0], [len(of_votes)])
     reach = tabulate_reach(_doubt(logits), weight)
@@ -106,6 +104,15 @@ def fit_correction(
 def checked_rows(votes: VoteMatrix) -> np.ndarray:
     """The items whose gold is learnt from."""
     return np.flatnonzero((votes.gold >= 0).any(axis=1) & (votes.weight > 0))
+
+
+def worth_of_check(votes: VoteMatrix, trust: float) -> float:
+    """What each check counts for, between 0 and 1. A handful should change little.
+
+    `trust` is squared, since gold that was picked by its value does more harm than fair gold does good.
+    """
+    n_checks = votes.weight[checked_rows(votes)].sum()
+    return trust**2 * n_checks / (n_checks + priors.GOLD_DOUBT)
 
 
 def _slope_term(clues: Sequence[Clue]) -> Term:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import _priors as priors
-from ._gold import Clue, Correction, checked_rows, fit_correction
+from ._gold import Clue, Correction, checked_rows, fit_correction, worth_of_check
+from ._like_items import pool_for_unlabelled, smooth_beliefs, spread_surprises
 from ._likeness import Likeness
 from ._scores import standardized
 from ._selection import selection_trust
@@ -81,36 +82,16 @@ def correct_belief(
     correction, logits = fit_correction(votes, parts, scores, [], trust=trust, power=power)
     if likeness is not None:
         belief = softmax(logits)
-        nearby = _spread_surprises(votes, belief, likeness, trust)
-        smoothed = _smooth_beliefs(votes, belief, likeness)
+        nearby = spread_surprises(votes, belief, likeness, trust)
+        smoothed = smooth_beliefs(votes, belief, likeness)
+        # With few checks, the smoothed beliefs say nothing that the held-out scores have not said.
+        smoothed_slope = priors.SMOOTHING_SLOPE * worth_of_check(votes, trust)
         # A model without signal scores its held-out rows the wrong way round, so no slope may be negative.
         clues = [
             Clue(nearby, priors.GOLD_SPREAD, expected=1, lowest=0),
-            Clue(smoothed, priors.GOLD_TRUST_SPREAD, expected=trust * _expected_slope(votes), lowest=0),
+            Clue(smoothed, priors.GOLD_TRUST_SPREAD, expected=smoothed_slope, lowest=0),
         ]
         # The first correction is kept, as it is the one that holds for votes without features.
         _, logits = fit_correction(votes, parts, smoothed, clues, trust=trust, power=power)
+        logits = pool_for_unlabelled(votes, logits, likeness, trust)
     return correction, impose_gold(softmax(logits), votes.gold)
-
-
-def _expected_slope(votes: VoteMatrix) -> float:
-    """That of the smoothed beliefs. It grows with the checks, without which they say nothing new."""
-    n_checks = votes.weight[checked_rows(votes)].sum()
-    return priors.SMOOTHING_SLOPE * n_checks / (n_checks + priors.GOLD_DOUBT)
-
-
-def _spread_surprises(votes: VoteMatrix, belief: np.ndarray, likeness: Likeness, trust: float) -> np.ndarray:
-    """Logits that say how the checks of like items departed from `belief`."""
-    rows = checked_rows(votes)
-    surprise = impose_gold(belief[rows], votes.gold[rows]) - belief[rows]
-    worth = trust * votes.weight[rows] + 1e-12
-    # Less is known of an item that has no label, so there is more to learn about it.
-    room = np.where(votes.n_votes.any(axis=1), 1, priors.UNLABELLED_ROOM)
-    return likeness.spread(rows, surprise.reshape(len(rows), -1), worth, room).reshape(votes.shape)
-
-
-def _smooth_beliefs(votes: VoteMatrix, belief: np.ndarray, likeness: Likeness) -> np.ndarray:
-    """Scores that stand in for a classifier that is trained again, on the labels as they are now believed."""
-    known = impose_gold(belief.copy(), votes.gold).reshape(len(belief), -1)
-    smoothed = likeness.smooth(known, votes.weight > 0).reshape(1, *votes.shape)
-    return standardized(smoothed, votes.weight[:, None] * np.ones(votes.gold.shape))[0]

@@ -1,6 +1,6 @@
-"""How alike the items are, and the two ways in which that carries the gold to the unchecked ones.
+"""How alike the items are, and two regressions on that, which carry the gold to the unchecked items.
 
-Both leave each item's own label out, so that the gold can tell how far they are to be trusted.
+Both leave each item's own value out of its prediction, so that the gold can tell how far to trust them.
 """
 
 from dataclasses import dataclass
@@ -10,18 +10,24 @@ from scipy import linalg
 
 from . import _priors as priors
 
-_MAX_CHECKS = 2000  # that are spread. The time grows with the cube of their number.
+_MAX_ROWS = 2000  # that `spread` learns from. Its time grows with the cube of their number.
 
 
 @dataclass(frozen=True)
 class Likeness:
     """A kernel on the items' features, which is `basis @ basis.T`.
 
-    Over the items that have weight, the columns of `basis` are centred and orthogonal.
+    Over the items that have weight, the columns of `basis` are centred and orthogonal. A ridge regression on
+    those items then takes only two products, however many they are.
     """
 
     basis: np.ndarray  # (n_items, rank)
     strengths: np.ndarray  # (rank,): the columns' sums of squares
+
+    def among(self, rows: np.ndarray) -> np.ndarray:
+        """The kernel of these items with each other."""
+        basis = self.basis[rows]
+        return basis @ basis.T
 
     def smooth(self, values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
         """Predict each row of `values`, less their mean, by a kernel ridge regression on the other rows."""
@@ -32,22 +38,22 @@ class Likeness:
         leverage = np.einsum("ir,ir,r->i", self.basis, self.basis, inverse) * is_counted
         return (fitted - leverage[:, None] * centred) / (1 - leverage[:, None])
 
-    def spread(
-        self, rows: np.ndarray, surprise: np.ndarray, worth: np.ndarray, room: np.ndarray
-    ) -> np.ndarray:
-        """The shift of every item's logits, if each of the checked `rows` moves the items that are like it.
+    def spread(self, rows: np.ndarray, values: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """Predict values for all items from those of a few `rows`, by a Gaussian process.
 
-        `surprise` is each check's gold less its belief, and `worth` is what the check counts for. `room` says
-        how far each item may move, where 1 is usual. This is a Gaussian process with the surprises as data.
+        `noise` is the variance with which each of those rows was observed.
         """
-        kept = slice(None, None, 1 + (len(rows) - 1) // _MAX_CHECKS)
+        kept = thinning(len(rows), _MAX_ROWS)
         rows = rows[kept]
-        checked = self.basis[rows]
-        kernel = (checked @ checked.T).astype(np.float64)
-        noise = priors.CHECK_NOISE / (worth[kept] * room[rows] ** 2)
-        precision = linalg.inv(kernel + np.diag(noise), check_finite=False)
-        pull = precision @ surprise[kept]
-        expected = self.basis @ (checked.T @ pull.astype(self.basis.dtype))
-        # What the other checks predict for each checked item (Rasmussen and Williams, 2006, equation 5.12).
-        expected[rows] = surprise[kept] - pull / precision.diagonal()[:, None]
-        return priors.CHECK_STEP * room[:, None] * expected
+        values = values[kept]
+        precision = linalg.inv(self.among(rows) + np.diag(noise[kept]), check_finite=False)
+        pull = precision @ values
+        predicted = self.basis @ (self.basis[rows].T @ pull.astype(self.basis.dtype))
+        # What the other rows predict for each of `rows` (Rasmussen and Williams, 2006, equation 5.12).
+        predicted[rows] = values - pull / precision.diagonal()[:, None]
+        return predicted
+
+
+def thinning(n_rows: int, most: int) -> slice:
+    """Evenly spaced rows, no more than `most`."""
+    return slice(None, None, 1 + max(n_rows - 1, 0) // most)

@@ -70,7 +70,7 @@ GOLD_SPREAD = 0.5  # Fitted. The spread of the slopes, and of the terms by class
 GOLD_TRUST_SPREAD = 0.8  # Fitted. The spread of the trust in the votes, an annotator or the smoothed beliefs.
 GOLD_SCORE_SPREAD = 0.8  # Set. How far the scores of all classes together may shift the logit of one.
 GOLD_VOTE_POWER = 0.25  # Fitted. An annotator's terms are divided by the item's votes to this power.
-GOLD_DOUBT = 80  # Set. Each of n checks counts as n / (n + GOLD_DOUBT), so a handful changes little.
+GOLD_DOUBT = 40  # Set. Each of n checks counts as n / (n + GOLD_DOUBT), so a handful changes little.
 REACH_CHECKS = 5  # Set. With this many checks as sure as an item, half of what the gold taught holds for it.
 REACH_LEAST_DOUBT = 0.05  # Set. Items with less doubt than this count as about equally sure.
 CHECK_FOCUS = 4  # Set. Suggested checks favour doubt to this power, and a check's reach falls by it.
@@ -82,6 +82,7 @@ NEARNESS_DECAY = 2.0  # Set. How fast that likeness falls with the cosine.
 CHECK_STEP = 3.0  # Set. In logits, how far many checks that all surprise move the items like them.
 CHECK_NOISE = 1.5  # Set. The variance of one check, in units of an item's likeness to itself.
 UNLABELLED_ROOM = 2.5  # Set. An item without a label may move this many times as far.
+CHECK_OVERLAP = 1.0  # Set. The share of an item's urgency that is lost when an equal one is asked before it.
 SMOOTHING_PENALTY = 4.0  # Set. The ridge penalty with which beliefs are smoothed over like items.
 SMOOTHING_SLOPE = 0.8  # Set. The slope that is expected of the smoothed beliefs, after many checks.
 

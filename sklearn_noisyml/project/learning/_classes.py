@@ -20,12 +20,14 @@ from ...meta._link import fit_link
 from ...votes import Votes
 from ...votes._votes import with_classes
 from .._progress import Progress
-from ._classifier import N_ROWS, Choice, choose_classifier, may_boost
+from ._classifier import N_ROWS, Choice, boosting_rows, choose_classifier
 from ._data import Answers, Arrays, Data
 from ._findings import BatchScores, Findings
 from ._proposals import findings_of
 from ._scores import Lesson, finite, held_out_scores, unseen_rows
 from ._witnesses import vote_matrix
+
+_FINAL_PATIENCE = 3  # the final model is one fit, and may take as long as this many folds
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class ClassLearner:
 
     def final_model(self, answers: Answers, dropped: Collection[int]) -> Any:
         lesson = self._corrected(answers, dropped)
-        scorer = lesson.fit_classifier(np.flatnonzero(lesson.weight), 0)
+        scorer = lesson.fit_classifier(np.flatnonzero(lesson.weight), 0, patience=_FINAL_PATIENCE)
         return as_classifier(scorer, lesson.choice.classifier(), lesson.classes)
 
     def score_batch(self, X_new: np.ndarray, answers: Answers, dropped: Collection[int]) -> BatchScores:
@@ -174,8 +176,8 @@ def _fit_features(data: Data, target: np.ndarray, weight: np.ndarray, progress: 
 
     progress.step("Choosing a classifier")
     rows = data.sample(weight, N_ROWS)
-    n_trees = 1 if target.shape[1] == 2 and not data.is_tags else target.shape[1]
-    choice = choose_classifier(X[rows], codes[rows], tries_trees=may_boost(X, n_trees))
+    tries_trees = boosting_rows(X.shape[1], target.shape[1]) > 0
+    choice = choose_classifier(X[rows], codes[rows], tries_trees=tries_trees)
     likeness = fit_likeness(X, data.weight())
     found = {
         "C": np.array(choice.C),

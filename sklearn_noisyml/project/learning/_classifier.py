@@ -16,7 +16,7 @@ _ENOUGH_HELD_OUT = 300  # rows. Further folds would add time, and hardly change 
 _PENALTIES = (0.01, 0.1, 1.0, 10.0, 100.0)  # scikit-learn's C
 # Boosting grows one tree per class, and its time rises with features times classes, and with the rows.
 _BOOSTING_WIDTH = 2000
-_BOOSTING_SIZE = 150_000_000
+_BOOSTING_SIZE = 10_000_000  # features times classes times the rows of one fit
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ class Choice:
         return LogisticRegression(C=self.C, max_iter=200)
 
 
-def may_boost(X: np.ndarray, n_trees: int) -> bool:
-    """Whether boosting is quick enough, if each of its rounds grows `n_trees`."""
-    return n_trees * X.shape[1] <= _BOOSTING_WIDTH and n_trees * X.size <= _BOOSTING_SIZE
+def boosting_rows(n_features: int, n_classes: int) -> int:
+    """The number of rows on which boosted trees can be trained in good time. 0 if the table is too wide."""
+    width = n_features * (n_classes if n_classes > 2 else 1)
+    return _BOOSTING_SIZE // width if width <= _BOOSTING_WIDTH else 0
 
 
 def choose_classifier(X: np.ndarray, codes: np.ndarray, *, tries_trees: bool) -> Choice:

@@ -5,6 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..._core import Likeness
+from ..._core import _priors as priors
+
+_N_VARIED = 300  # rows at the head of the order, among which like ones are kept apart
+
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
@@ -24,6 +29,7 @@ class Findings:
     is_answered: np.ndarray
     is_proposed: np.ndarray  # where `label` is the model's correction of a given label
     is_open: np.ndarray  # where an answer can still be asked for
+    likeness: Likeness | None = None
 
     def risk(self, apply: bool) -> np.ndarray:
         """The chance that each open row is wrong in the output, with the model's corrections or without."""
@@ -43,7 +49,11 @@ class Findings:
         rows = np.flatnonzero(self.is_open)
         # Votes leave many items equally doubtful. Those should not all come from the top of the table.
         rows = rows[np.argsort(np.random.default_rng(0).random(len(key))[rows])]
-        return rows[np.argsort(-key[rows].round(10), kind="stable")]
+        rows = rows[np.argsort(-key[rows].round(10), kind="stable")]
+        if apply and self.likeness is not None:
+            head = rows[:_N_VARIED]
+            rows[:_N_VARIED] = head[_varied_order(key[head], self.likeness.among(head))]
+        return rows
 
     def likely(self, row: int, n: int = 5) -> list[Any]:
         """The likeliest classes or tags of one item."""
@@ -55,9 +65,21 @@ class Findings:
         joined = {"classes": pieces[0].classes}
         for field in fields(cls):
             arrays = [getattr(piece, field.name) for piece in pieces]
-            if field.name != "classes":
+            if field.name not in ("classes", "likeness"):
                 joined[field.name] = None if arrays[0] is None else np.concatenate(arrays)[order]
         return cls(**joined)
+
+
+def _varied_order(urgency: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """The most urgent first. Each pick makes those like it less urgent, as its answer will tell of them."""
+    order = np.empty(len(urgency), dtype=int)
+    left = urgency.astype(float)
+    for place in range(len(order)):
+        pick = left.argmax()
+        order[place] = pick
+        left = np.minimum(left, urgency * (1 - priors.CHECK_OVERLAP * likeness[pick].clip(0, 1)))
+        left[pick] = -1
+    return order
 
 
 @dataclass(frozen=True)

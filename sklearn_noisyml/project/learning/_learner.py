@@ -1,6 +1,8 @@
 """The slow fit, and the quick step from its result and the answers to what is believed of each item."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,10 @@ class Learner:
 
     def learn(self, answers: Answers, dropped: Collection[int] = ()) -> Findings:
         """What is believed of every item."""
-        return self._of_kind.learn(answers, dropped, np.arange(len(self.data.votes)))
+        findings = self._of_kind.learn(answers, dropped, np.arange(len(self.data.votes)))
+        if isinstance(self._of_kind, ClassLearner):
+            return replace(findings, likeness=self._of_kind.likeness)
+        return findings
 
     def held_out(
         self, answers: Answers, rows: Sequence[int] | np.ndarray, dropped: Collection[int] = ()
@@ -80,4 +85,6 @@ class Learner:
         """A fitted model of the votes, for the reports on the annotators."""
         if isinstance(self._of_kind, NumberLearner):
             raise ValueError("One number per item has no consensus.")
-        return self._of_kind.consensus(answers)
+        # Its warnings give advice on the argument `gold`, which the user has never seen.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return self._of_kind.consensus(answers)

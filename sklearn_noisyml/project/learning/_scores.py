@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._core._likeness import thinning
 from ..._crossfit import Folding, Scorer, Trainer, fill, finite_range, fit_neighbours, fit_smoother
-from ._classifier import Choice
+from ._classifier import N_ROWS, Choice, boosting_rows
 
 _MAX_SMOOTHED = 4000  # rows, from which the kernel regression learns in each fold
 
@@ -25,14 +26,27 @@ class Lesson:
     is_tags: bool
     choice: Choice
 
-    def fit_classifier(self, rows: np.ndarray, seed: int) -> Scorer:
+    def fit_classifier(self, rows: np.ndarray, seed: int, patience: int = 1) -> Scorer:
+        """Trees learn from a sample of a large table, which `patience` makes that many times as large."""
+        if self.choice.uses_trees:
+            most = patience * boosting_rows(self.X.shape[1], len(self.classes))
+            rows = _sample_of_every_class(rows, self.target[rows].argmax(axis=1), max(most, N_ROWS))
         kind: Any = "multilabel" if self.is_tags else "multiclass"
+        # Trees get the likeliest labels, since weights make them several times slower.
         trainer = Trainer(
-            self.choice.classifier(), self.X, self.weight, kind=kind, classes=self.classes, soft=True
+            self.choice.classifier(),
+            self.X,
+            self.weight,
+            kind=kind,
+            classes=self.classes,
+            soft=not self.choice.uses_trees,
         )
         # The user chose neither the solver nor its steps, and a fit that is nearly done serves as well.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return trainer.fit(self.target, rows, seed)
+
+    def fit_ridge(self, rows: np.ndarray, seed: int) -> Any:
+        return fit_smoother(self.X, self.target, self.weight, rows, seed, quick=True, linear=True)
 
     def fit_kernel(self, rows: np.ndarray, seed: int) -> Any:
         rows = np.random.default_rng(seed).permutation(rows)[:_MAX_SMOOTHED]
@@ -46,11 +60,20 @@ class Lesson:
     @property
     def judges(self) -> dict[str, Callable[[np.ndarray, int], Any]]:
         """The kinds of model. The two beside the classifier keep a poor one from spoiling good labels."""
+        # One ridge regression judges all tags as well as a logistic regression for each, and far faster.
+        is_ridge = self.is_tags and not self.choice.uses_trees
         return {
-            "Classifier": self.fit_classifier,
+            "Classifier": self.fit_ridge if is_ridge else self.fit_classifier,
             "Smoothing": self.fit_kernel,
             "Neighbours": self.fit_neighbours,
         }
+
+
+def _sample_of_every_class(rows: np.ndarray, codes: np.ndarray, n: int) -> np.ndarray:
+    """About `n` of the rows, with the classes in their proportions. Even the rarest keeps a row."""
+    evenly = np.argsort(codes, kind="stable")[thinning(len(rows), n)]
+    first_of_class = np.unique(codes, return_index=True)[1]
+    return rows[np.union1d(evenly, first_of_class)]
 
 
 def held_out_scores(lesson: Lesson, folding: Folding) -> tuple[list[list[Any]], np.ndarray]:

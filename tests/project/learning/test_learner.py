@@ -55,8 +55,17 @@ def test_plain_errors_are_proposed_and_asked_first_only_while_they_are_in_the_ou
     assert_array_equal(findings.is_proposed, findings.label != FLIPPED)
     assert is_wrong[findings.order(apply=False)[:40]].mean() > 0.9
     assert findings.risk(apply=True).sum() < findings.risk(apply=False).sum() / 2
-    torn = findings.order(apply=True)[:10]
-    assert findings.probability[torn].max() <= np.quantile(findings.probability, 0.1)
+    assert findings.probability[findings.order(apply=True)[0]] == findings.probability.min()
+
+
+def test_copies_of_a_doubtful_row_are_not_all_asked_at_once():
+    features = np.random.default_rng(0).normal(size=(N, 20))
+    features[:10] = features[0]
+    findings = learner_of(COIN, X=features).learn({})
+    order = replace(findings, urgency=np.where(np.arange(N) < 10, 0.4, 0.3)).order(apply=True)
+    assert order[0] < 10
+    assert (order[1:10] >= 10).all()
+    assert sorted(order) == list(range(N))
 
 
 def test_answers_mend_an_error_that_the_features_had_learnt(ruled):
