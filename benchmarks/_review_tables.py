@@ -64,10 +64,10 @@ def _tagged(source: str) -> Case:
 
 
 def few_labels(seed: int, n_classes: int = 15, n_labels: int = 50) -> Case:
-    """The questions of some classes of banking77, of which only a few keep their label."""
+    """The questions of the commonest classes of banking77, of which only a few keep their label."""
     rng = np.random.default_rng(seed)
     table = pd.read_csv(data_dir() / "tables" / "banking77.csv").rename(columns={"category": "label"})
-    classes = rng.choice(np.unique(table["label"]), n_classes, replace=False)
+    classes = table["label"].value_counts().index[:n_classes]
     table = table[table["label"].isin(classes)].rename_axis("id").reset_index()
     truth = table.set_index("id")["label"]
     has_label = rng.permutation(len(table)) < n_labels

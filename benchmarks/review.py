@@ -55,8 +55,13 @@ def answers_of(truth: pd.Series, slip_rate: float, seed: int) -> pd.Series:
 
 def share_wrong(project: Project, truth: pd.Series) -> float:
     cleaned = project.cleaned()
-    labels = cleaned.set_index("id" if "id" in cleaned else "item")["label"]
-    return float(np.mean(labels.replace("", "[]") != truth[labels.index]))
+    return _share_that_differs(cleaned.set_index("id" if "id" in cleaned else "item")["label"], truth)
+
+
+def _share_that_differs(labels: pd.Series, truth: pd.Series) -> float:
+    """Tags are compared as the truth spells them."""
+    spelled = labels.map(lambda label: "|".join(sorted(label)) if isinstance(label, frozenset) else label)
+    return float(np.mean(spelled.replace("", "[]") != truth[labels.index]))
 
 
 def reviewed(project: Project, answers: pd.Series) -> Iterator[int]:
@@ -83,8 +88,8 @@ def answers_to_halve(n_answers: np.ndarray, wrong: np.ndarray, given_wrong: floa
 def one_review(table: str, apply: bool, slip_rate: float, seed: int, until_halved: bool = True) -> dict:
     case = reseeded(load_case(table), seed)
     project = fitted(case, apply=apply)
-    given = project.labels.set_index("item")["given"].replace("", "[]")
-    given_wrong = float(np.mean(given != case.truth[given.index]))
+    given = project.labels.set_index("item")["given"]
+    given_wrong = _share_that_differs(given, case.truth)
     figures = {"given": given_wrong}
     wrong = {}
     for n in reviewed(project, answers_of(case.truth, slip_rate, seed)):
