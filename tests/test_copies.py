@@ -74,9 +74,9 @@ def test_many_copies_of_which_a_few_were_relabelled():
     assert find_copies(X, flipped(X[:, 0] > 0, 0.01)).tolist() == list(range(100)) * 10
 
 
-@pytest.mark.parametrize("noise", [0, 0.2])
-def test_a_category_beside_a_column_that_it_determines_is_no_copy(noise):
-    town, y = survey(600, 1, 100)
+@pytest.mark.parametrize(("n_rows", "noise"), [(600, 0.2), (2000, 0)])
+def test_a_category_beside_a_column_that_it_determines_is_no_copy(n_rows, noise):
+    town, y = survey(n_rows, 1, 100)
     assert find_copies(np.hstack([town, town // 10]), flipped(y, noise)) is None
 
 

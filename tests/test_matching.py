@@ -185,6 +185,17 @@ def test_a_known_transition_matrix_is_read_by_its_names():
     assert scores[0] == scores[1]
 
 
+def test_one_axis_of_a_transition_matrix_may_stand_in_order():
+    matrix = pd.DataFrame(np.eye(3)[[1, 2, 0]])
+    for turned in (matrix[[2, 0, 1]], matrix.loc[[2, 0, 1]]):
+        assert NoisyLabelTransformer(transition_matrix=turned).fit_transform([0, 1, 2]) == [1, 2, 0]
+
+
+def test_a_transition_matrix_in_polars_is_read_by_its_columns():
+    matrix = pytest.importorskip("polars").DataFrame({"spam": [1, 1], "ham": [0, 0]})
+    assert NoisyLabelTransformer(transition_matrix=matrix).fit_transform(["ham", "spam"]) == ["spam", "spam"]
+
+
 def test_cross_validation_that_sliced_the_two_sides_differently_is_refused():
     score = partial(cross_val_score, MultiLabelerOvASVC(), cv=KFold(3), error_score="raise")
     for votes, params in [(shuffled(VOTES), {}), (VOTES, {"gold": shuffled(GOLD)})]:

@@ -97,10 +97,10 @@ def check_transitions(transition_matrix: Any, classes: Any) -> np.ndarray:
     """
     matrix = np.array(transition_matrix, dtype=np.float64)
     n_classes = len(classes)
-    named_axes = [axis for axis in getattr(transition_matrix, "axes", ()) if are_names(axis)]
-    if named_axes and matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]:
-        rows = order_by_name(named_axes[0], classes, "The rows of transition_matrix")
-        columns = order_by_name(named_axes[-1], classes, "The columns of transition_matrix")
+    names = _names_of_axes(transition_matrix)
+    if names is not None and matrix.shape[0] == matrix.shape[1]:
+        rows = order_by_name(names[0], classes, "The rows of transition_matrix")
+        columns = order_by_name(names[1], classes, "The columns of transition_matrix")
         matrix = matrix[np.ix_(rows, columns)]
     if matrix.shape != (n_classes, n_classes):
         raise ValueError(
@@ -113,6 +113,20 @@ def check_transitions(transition_matrix: Any, classes: Any) -> np.ndarray:
             f"non-negative and sum to 1; the rows sum to {matrix.sum(axis=1)}."
         )
     return matrix / matrix.sum(axis=1, keepdims=True)
+
+
+def _names_of_axes(matrix: Any) -> tuple[Any, Any] | None:
+    """What a frame calls its rows and its columns; None if it only numbers them, or is no frame."""
+    if not hasattr(matrix, "columns"):
+        return None
+    columns = matrix.columns
+    rows = getattr(matrix, "index", columns)  # polars has no index
+    if not (are_names(rows) or are_names(columns)):
+        return None
+    # The classes may be 0 to n - 1 themselves, and stand in that order on one axis only.
+    if set(map(str, rows)) == set(map(str, columns)):
+        return rows, columns
+    return (rows if are_names(rows) else columns, columns if are_names(columns) else rows)
 
 
 def one_sided_rates(matrix: np.ndarray, prevalence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
