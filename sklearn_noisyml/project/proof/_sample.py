@@ -10,6 +10,10 @@ import numpy as np
 
 from ._checks import Checks
 
+# What an answer of unknown origin adds to the sign that the random order was followed. Some of them meet it
+# by chance, but a long run of them is an older sheet that someone has gone on with.
+_IF_UNKNOWN = 0.25
+
 
 def random_order(keys: Iterable[str], given: Iterable[Any], seed: int = 0) -> np.ndarray:
     """All rows in a random order, which is the same for the same items and labels, however they are sorted.
@@ -41,7 +45,8 @@ def reach(gain: np.ndarray) -> int:
     It goes as far as most rows are answered. So a skipped row does not end the sample, but stays in it, and a
     stray answer far down the order does not prolong it.
     """
-    return int(np.argmax(np.cumsum(np.append(0, gain))))
+    total = np.cumsum(np.append(0, gain))
+    return int(np.argmax(total)) if total.max() >= 1 else 0
 
 
 @dataclass(frozen=True)
@@ -73,14 +78,14 @@ def samples_of(order: np.ndarray, checks: Checks, later_pools: Sequence[np.ndarr
 
 def _sample_of(order: np.ndarray, checks: Checks, counts: np.ndarray) -> RandomChecks:
     """The draws from the rows of `order`, going by the answers to the rows where `counts` is true."""
-    is_random = counts & checks.is_random
     is_chosen = counts & checks.is_chosen
-    gain = np.select([is_random, counts & checks.is_answered], [1, 0], default=-1)
+    may_be_drawn = counts & checks.is_answered & ~is_chosen
+    gain = np.select([is_chosen, may_be_drawn & checks.is_random, may_be_drawn], [0, 1, _IF_UNKNOWN], -1)
     passed = order[: reach(gain[order])]
 
     # Tabs and sheets are not always answered in order. So the k-th draw takes the time of the k-th answer.
-    turns = np.sort(checks.turn[passed[is_random[passed]]])
-    drawn_at = turns[np.cumsum(is_random[passed]) - is_random[passed]]
+    turns = np.sort(checks.turn[passed[may_be_drawn[passed]]])
+    drawn_at = turns[np.cumsum(may_be_drawn[passed]) - may_be_drawn[passed]]
     # Only a chosen row leaves the pool early. Any other answered row is a draw when the order reaches it.
     was_gone = is_chosen[passed] & (checks.turn[passed] < drawn_at)
     rows = passed[~was_gone]

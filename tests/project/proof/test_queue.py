@@ -48,6 +48,14 @@ def test_a_sheet_that_is_answered_from_the_top_gives_its_random_checks(simulate)
     assert simulation.review.is_random(rows) == [sheet[row] for row in rows]
 
 
+def test_going_on_with_an_old_sheet_still_adds_its_random_checks(simulate):
+    simulation = simulate(1000, 100)
+    sheet = list(simulation.review.queue())
+    simulation.answer(sheet[:100])
+    simulation.doubt = 1 - simulation.doubt
+    assert simulation.answer(sheet[100:200]).standing.n_random >= 50
+
+
 def test_rows_of_the_reviewers_own_choice_are_no_sample(simulate):
     simulation = simulate(1000, 100)
     standing = simulation.answer(np.flatnonzero(simulation.given == simulation.truth)[:100]).standing
