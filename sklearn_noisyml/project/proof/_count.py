@@ -14,9 +14,6 @@ TAIL = 0.025  # the chance that the truth lies beyond one limit
 _MODEL_WEIGHT = 50  # in the estimate, the model's own figure counts as much as so many random checks
 # Shares at these steps are equally likely under Jeffreys's prior.
 _SHARES = np.sin(np.linspace(0, np.pi / 2, 512)) ** 2
-# Under that prior, one error among a few checks lifts the lower limit above a small true share too often.
-# This turns it into the prior whose limit is Clopper and Pearson's.
-_CAUTION = 0.5 * np.log((1 - _SHARES + 1e-6) / (_SHARES + 1e-6))
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,10 @@ def count_errors(labelling: Labelling, checks: Checks, samples: Sequence[RandomC
         wrong = np.where(is_undecided, undecided, is_wrong)
         return np.sum([_log_likelihood(counts, one, wrong, has_label) for one in samples], axis=0)
 
-    low = _quantile(counts, log_likelihood(0) + _CAUTION, TAIL)
+    # Under Jeffreys's prior, one error among a few checks lifts the lower limit above a small true share too
+    # often. This turns it into the prior whose limit is Clopper and Pearson's.
+    caution = 0.5 * np.log((is_undrawn.sum() - counts + 0.5) / (counts + 0.5))
+    low = _quantile(counts, log_likelihood(0) + caution, TAIL)
     high = _quantile(counts, log_likelihood(1), 1 - TAIL) + is_undecided.sum()
     model_share = labelling.risk[is_undrawn].mean()
     log_prior = _MODEL_WEIGHT * _log_chance(model_share, _SHARES)
