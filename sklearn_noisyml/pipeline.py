@@ -136,11 +136,7 @@ class Pipeline(pipeline.Pipeline):
         start = 0
         for cut in cuts:
             if start < cut:
-                # The closing passthrough makes every step an inner one, which `memory` caches.
-                part = self._plain([*self.steps[start:cut], (self.steps[cut][0], "passthrough")])
-                X = part.fit_transform(X, y, **_used_by(part, "fit_transform", params))
-                self.steps[start:cut] = part.steps[:-1]
-                params = {key: self._carry(part, key, value) for key, value in params.items()}
+                X, params = self._fit_before_noise(start, cut, X, y, params)
             y = self.steps[cut][1].fit_transform(y)
             start = cut + 1
         part = self._plain(self.steps[start:])
@@ -148,10 +144,23 @@ class Pipeline(pipeline.Pipeline):
         self.steps[start:] = part.steps
         return result
 
+    def _fit_before_noise(
+        self, start: int, cut: int, X: Any, y: Any, params: dict[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        """Fit the steps from `start` up to the noise step at `cut`. Returns X and `params` after them."""
+        # The closing passthrough makes every step an inner one, which `memory` caches.
+        noise_name, _ = self.steps[cut]
+        part = self._plain([*self.steps[start:cut], (noise_name, "passthrough")])
+        X = part.fit_transform(X, y, **_used_by(part, "fit_transform", params))
+        self.steps[start:cut] = part.steps[:-1]
+        return X, {key: self._carry(part, key, value) for key, value in params.items()}
+
     def _check_all_used(self, method: str, params: dict[str, Any]) -> None:
         if get_config()["enable_metadata_routing"]:
             process_routing(self, method, **params)
-        elif unused := params.keys() - _used_by(self._plain(self.steps), method, params).keys():
+            return
+        unused = params.keys() - _used_by(self._plain(self.steps), method, params).keys()
+        if unused:
             raise ValueError(
                 f"Pipeline.{method} does not accept {sorted(unused)}. Name the step that takes it, "
                 "as in net__sample_weight."

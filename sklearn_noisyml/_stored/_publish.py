@@ -12,6 +12,7 @@ class _PublicName(str):
 
     pickle and skops write the text of `__module__` into a stored model, where a private name would keep the
     code from ever moving. inspect, doctest and typing use it as a key of `sys.modules`, to find the source.
+    None of them has a hook for this, so the one attribute has to serve both.
     """
 
     home: str

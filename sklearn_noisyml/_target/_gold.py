@@ -38,7 +38,8 @@ def read_gold(
     is_text_array = getattr(getattr(gold, "dtype", None), "kind", None) == "U"
     if is_text_array and "nan" in entries and "nan" not in classes:
         raise ValueError("gold holds the text 'nan'. Pass a list or object array with None where unknown.")
-    classes, codes[known.ravel(), 0] = _positions(classes, entries[known].tolist(), scale)
+    classes, positions = _positions(classes, entries[known].tolist(), scale)
+    codes[known.ravel(), 0] = positions
     return classes, codes
 
 

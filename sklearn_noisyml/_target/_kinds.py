@@ -30,9 +30,9 @@ def decisions(scores: np.ndarray, kind: Kind, classes: np.ndarray) -> np.ndarray
 
 def by_answer(logits: np.ndarray, kind: Kind) -> np.ndarray:
     """Split the last axis, the columns of a target's matrix, into questions and their answers."""
-    return (
-        logits[..., None, :] if kind == "multiclass" else np.stack([np.zeros_like(logits), logits], axis=-1)
-    )
+    if kind == "multiclass":
+        return logits[..., None, :]
+    return np.stack([np.zeros_like(logits), logits], axis=-1)
 
 
 def by_column(belief: np.ndarray, kind: Kind) -> np.ndarray:

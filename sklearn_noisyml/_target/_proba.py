@@ -123,6 +123,7 @@ def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarr
     proba = proba[rows] if is_held.all() else proba[np.ix_(rows, is_held)]
     given = (np.cumsum(is_held) - 1)[target.answers[rows, 0]]
 
+    # The order in which the columns would agree with the most labels must be far better than their own.
     counts = np.zeros((len(classes), len(classes)))
     np.add.at(counts, (proba.argmax(axis=1), given), 1)
     columns, order = linear_sum_assignment(counts, maximize=True)
@@ -131,7 +132,9 @@ def _refuse_misordered(proba: np.ndarray, target: LabelTarget, is_held: np.ndarr
         # scikit-learn sorts its columns, and an ordinal scale may not be sorted. That takes less evidence.
         order = np.argsort(classes)
         rows = np.arange(len(given))
-        if proba[rows, np.argsort(order)[given]].mean() <= proba[rows, given].mean():
+        as_they_stand = proba[rows, given].mean()
+        if_sorted = proba[rows, np.argsort(order)[given]].mean()
+        if if_sorted <= as_they_stand:
             return
     raise ValueError(
         f"The columns of proba have no names. Read as the classes {listing(classes)}, they agree with "

@@ -224,5 +224,5 @@ def _with_gold(target: LabelTarget, gold: Any, scale: str) -> LabelTarget:
     if isinstance(target.given, Votes):
         given: Any = with_classes(target.given, names)
     else:
-        given = np.append(positions_in(names, target.names), -1)[target.given]
+        given = np.where(target.given < 0, -1, positions_in(names, target.names)[target.given])
     return replace(target, given=given, names=names, gold=answers)

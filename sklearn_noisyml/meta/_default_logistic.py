@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from .._crossfit import Folds, Trainer
 
-_STEP, _MAX_STEPS = 10**0.5, 8  # C is a power of the step, within 1e-4 and 1e4
+_STEP = 10**0.5  # C is a power of this
+_MAX_STEPS = 8  # so C lies within 1e-4 and 1e4
 _ENOUGH_ROWS = 2000  # held out; further folds would add time but little precision
 _GAIN = 1e-3  # in log loss, for which a further step is taken
 

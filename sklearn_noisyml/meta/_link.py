@@ -29,30 +29,32 @@ def fit_link(
     scores: np.ndarray, belief: np.ndarray, weight: np.ndarray, kind: Kind, *, shift: bool = True
 ) -> Slopes:
     """Calibrate held-out scores to `belief`, NaN where unknown. Unless they may `shift`, only rescale."""
-    scores, target = (
-        by_answer(scores, kind),
-        belief[:, None] if kind == "multiclass" else np.stack([1 - belief, belief], axis=-1),
-    )
-    (_, n_questions, n_answers), weight = target.shape, weight[:, None] * ~np.isnan(target[..., 0])
-    target, rows = np.nan_to_num(target), sample_rows(weight.ravel(), n_questions, n_answers)
+    target = belief[:, None] if kind == "multiclass" else np.stack([1 - belief, belief], axis=-1)
+    _, n_questions, n_answers = target.shape
+    weight = weight[:, None] * ~np.isnan(target[..., 0])
+    target = np.nan_to_num(target)
+    rows = sample_rows(weight.ravel(), n_questions, n_answers)
     if len(rows) == 0:
         return Slopes(np.ones(len(scores)), np.zeros(1))
-    shares, weight, target = (
-        class_shares(weight, target),
-        weight.ravel()[rows],
-        target.reshape(-1, n_answers)[rows],
-    )
-    scores = scores.reshape(len(scores), -1, n_answers)[:, rows]
+    shares = class_shares(weight, target)
+
+    # From here on, a row is one question about one item.
+    weight = weight.ravel()[rows]
+    target = target.reshape(-1, n_answers)[rows]
+    scores = by_answer(scores, kind).reshape(len(scores), -1, n_answers)[:, rows]
     if not shift:
-        source = (
-            scores[0].astype(np.float32).astype(np.float64)
-        )  # the last bits depend on a row's place in a batch
-        source -= source.mean(axis=1, keepdims=True)
-        scale = np.sqrt(np.average(total(source**2), weights=weight)) + 1e-9
-        [slope], _ = fit_softmax(
-            0 * target, [Term(source.reshape(-1, 1) / scale, priors.SLOPE_SPREAD, 1e-3)], target, weight
-        )
-        return Slopes(slope[0] / scale, np.zeros(1))
-    link = ScoreTerms.of(scores, rows % n_questions, weight, shares, 1)
-    slopes, offsets = link.link(fit_softmax(link.base, link.terms, target, weight)[0])
+        return _fit_temperature(scores[0], target, weight)
+    link = ScoreTerms.of(scores, rows % n_questions, weight, shares, spread=1)
+    coefficients, _ = fit_softmax(link.base, link.terms, target, weight)
+    slopes, offsets = link.link(coefficients)
     return Slopes(slopes, offsets[0] if kind == "multiclass" else offsets[:, 1] - offsets[:, 0])
+
+
+def _fit_temperature(scores: np.ndarray, target: np.ndarray, weight: np.ndarray) -> Slopes:
+    # A score's last bits depend on its row's place in a batch. Without them, equal input gives equal fits.
+    scores = scores.astype(np.float32).astype(np.float64)
+    scores -= scores.mean(axis=1, keepdims=True)
+    scale = np.sqrt(np.average(total(scores**2), weights=weight)) + 1e-9
+    term = Term(scores.reshape(-1, 1) / scale, priors.SLOPE_SPREAD, lowest=1e-3)
+    [slope], _ = fit_softmax(np.zeros_like(target), [term], target, weight)
+    return Slopes(slope[0] / scale, np.zeros(1))

@@ -19,13 +19,15 @@ from .._sklearn import _safe_indexing
 from .._target import NumberTarget
 
 _FEWEST = 2  # apparent errors of one kind, that can form a pattern
+_LARGEST_EXPONENT = 300  # keeps the square of a prediction finite
 _GOLD_FOLDS = 10
 _MAX_GOLD_ROWS = 2000  # that a model of the gold alone learns from in each fold
 
 
 def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) -> NumberBelief:
     """The belief about each item, corrected by the gold, though not yet replaced by it where there is any."""
-    weight, is_checked = fitter.weight, numbers.is_checked
+    weight = fitter.weight
+    is_checked = numbers.is_checked
     target = np.where(is_checked, numbers.gold, numbers.given)
     observed = np.where(np.isnan(numbers.given), numbers.gold, numbers.given)
     scale = first_scale(observed, weight)
@@ -33,17 +35,21 @@ def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) ->
     predict = partial(_predict, fitter, folding, is_point)
 
     # Gross errors would spoil the first models, so these learn from numbers whose extremes are drawn in.
-    size, smoothed = scale.size, scale.forward(target.clip(*scale.bulk))[:, None]
-    model, first = predict(size * np.arcsinh(target / size), smoothed, weight > 0, scale, "Round 1 of 2")
-    first.value[:, 0] = size * np.sinh((first.value[:, 0] / size).clip(-300, 300))
-    trust = ((observed >= scale.bulk[0]) & (observed <= scale.bulk[1])) | (observed == scale.point)
-    belief, scale = fit_mixture(observed, first, scale, weight, trust * 1.0)
+    lowest, highest = scale.bulk
+    drawn_in = scale.size * np.arcsinh(target / scale.size)
+    smoothed = scale.forward(target.clip(lowest, highest))[:, None]
+    model, first = predict(drawn_in, smoothed, weight > 0, scale, "Round 1 of 2")
+    exponent = (first.value[:, 0] / scale.size).clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+    first.value[:, 0] = scale.size * np.sinh(exponent)
+    trust = ((observed >= lowest) & (observed <= highest)) | (observed == scale.point)
+    belief, scale = fit_mixture(observed, first, scale, weight, trust.astype(float))
 
+    # The second models learn only from the numbers that the first found right.
     trust = (belief.proba[:, 0] >= 0.5) | _is_learnt(belief, first.value[:, 0], scale)
     smoothed = np.column_stack([scale.forward(target), _log_distance(belief, weight * trust)])
     _, second = predict(target, smoothed, trust | is_checked, scale, "Round 2 of 2")
     both = second._replace(value=np.hstack([second.value, first.value[:, :1]]))
-    belief, _ = fit_mixture(observed, both, scale, weight, trust * 1.0)
+    belief, _ = fit_mixture(observed, both, scale, weight, trust.astype(float))
 
     features = model.features(fitter.X)  # the second round may know no feature that only its errors have
     belief = _without_patterns(belief, features, weight, folding)
@@ -71,7 +77,9 @@ def _predict(
     name: str,
 ) -> tuple[Regressors, Predictions]:
     """One fold's models, and all held-out predictions. `smoothed` is the scaled number, and any distance."""
-    parts = [np.where(is_point, np.nan, smoothed), *([is_point * 1.0] if is_point.any() else [])]
+    parts = [np.where(is_point, np.nan, smoothed)]
+    if is_point.any():
+        parts.append(is_point.astype(float))
     models, scores = folding.run(partial(fit_regressors, fitter, target, parts, is_kept), fitter.X, name)
     if np.isnan(scores).any():  # X holds no numbers to smooth over
         return models[0], Predictions(scores[:, :1], scores[:, :0], scores[:, :0])
@@ -86,10 +94,11 @@ def _is_learnt(belief: NumberBelief, predicted: np.ndarray, scale: Scale) -> np.
     """
     # A huge error lifts all predictions, so that the scale alone would take it for such an item.
     numbers = np.array([belief.given, belief.alternative(), predicted])
-    nearer = [
-        np.abs(given - own) < np.abs(other - own) for given, other, own in (numbers, scale.forward(numbers))
-    ]
-    return nearer[0] & nearer[1]
+    return _is_nearer_to_given(*numbers) & _is_nearer_to_given(*scale.forward(numbers))
+
+
+def _is_nearer_to_given(given: np.ndarray, alternative: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return np.abs(given - predicted) < np.abs(alternative - predicted)
 
 
 def _log_distance(belief: NumberBelief, weight: np.ndarray) -> np.ndarray:
