@@ -30,6 +30,7 @@ def excuse_patterns(
         excess = np.maximum(predicted - raised, 0) * (weight > 0)
         lift = 1 - _SHARES + np.outer(excess / (np.average(excess[rows], weights=counts) + 1e-300), _SHARES)
         posterior = softmax(np.log(prior) + (counts * proba[rows, error]) @ np.log(lift[rows]))
-        proba[:, error] *= (1 - _SHARES) / lift @ posterior
+        # Rounding can lift this share above 1, which would make the chance of a right number negative.
+        proba[:, error] *= np.minimum((1 - _SHARES) / lift @ posterior, 1)
     proba[:, 0] += (belief.proba - proba).sum(axis=1)
     return replace(belief, proba=proba)

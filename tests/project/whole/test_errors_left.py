@@ -42,3 +42,17 @@ def test_the_labels_that_the_model_fills_in_are_counted(table):
     answer_next(project, 150)
     assert project.errors_left.low > 0.1  # a guess is wrong on half of the 400 other rows
     assert not project.is_done
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
+def test_slips_of_the_decimal_point_that_the_model_undoes_count_as_mended():
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(3, size=400)
+    table = pd.DataFrame(rng.normal(size=(400, 3)) + 3 * np.eye(3)[kinds], columns=list("abc"))
+    is_slip = rng.random(400) < 0.15
+    truth = (100 + 10 * table["a"] + 5 * table["b"] + rng.normal(size=400)).round(2)
+    table["price"] = truth.mask(is_slip, (10 * truth).round(1))
+    project = Project(table, "price", apply=True).fit()
+    project.answer(truth[project.to_check(100)["item"]])
+    assert np.allclose(project.cleaned()["price"], truth)
+    assert project.errors_left.low == 0 < project.errors_given.low
