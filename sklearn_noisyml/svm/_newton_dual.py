@@ -22,7 +22,7 @@ _MAX_FACTORIZED = 800  # active rows; beyond this, conjugate gradients are faste
 _MAX_CG_STEPS = 200
 
 
-class Start(NamedTuple):
+class WarmStart(NamedTuple):
     """Coefficients to start from, and their decision values."""
 
     coef: np.ndarray
@@ -37,7 +37,7 @@ def solve_dual(
     tol: float,
     max_iter: int,
     verbose: bool | int = False,
-    start: Start | None = None,
+    start: WarmStart | None = None,
 ) -> Solution:
     """Take Newton steps until the KKT conditions hold to `tol`."""
     coef, decision, minimum, fitted = np.zeros((4, *signs.shape))

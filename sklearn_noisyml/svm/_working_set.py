@@ -9,7 +9,7 @@ import numpy as np
 from .._progress import progress
 from ._features import FeaturesWithIntercept
 from ._gram import KernelGram, StoredGram
-from ._newton_dual import Start, eased_cost, solve_dual
+from ._newton_dual import WarmStart, eased_cost, solve_dual
 from ._newton_primal import solve_primal
 from ._steps import Solution, kkt_violation
 
@@ -56,7 +56,7 @@ def _solve_one(
     rows = np.flatnonzero(gaps[0] >= min(0, gaps.max()))  # never none
     block = _block(gram, rows, cost)
     coef = signs * eased_cost(gram, cost) * np.maximum(gaps, 0)
-    start = Start(coef[:, rows], block.multiply(coef[:, rows]))
+    start = WarmStart(coef[:, rows], block.multiply(coef[:, rows]))
     accuracy = max(tol, _ROUGH)
     n_iter = 0
     while True:
@@ -74,7 +74,7 @@ def _solve_one(
         if (np.delete(gaps[0], rows) > 0).any():
             rows = np.flatnonzero((gaps[0] > -_NEAR) | (coef[0] != 0))
             block = _block(gram, rows, cost)
-        start = Start(coef[:, rows], decision[:, rows])
+        start = WarmStart(coef[:, rows], decision[:, rows])
         accuracy = tol / 2  # which leaves room for the errors of single precision
 
 
