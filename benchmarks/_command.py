@@ -37,7 +37,9 @@ def share_right(folder: Path, truth: pd.Series) -> float:
 def music_votes() -> pd.DataFrame:
     music, rows = data_dir() / "crowd" / "music", {}
     truth = pd.read_csv(music / "music_genre_gold.csv", index_col="id")["class"]
-    for name, options in {"votes alone": [], "--items": ["--items", music / "music_genre_gold.csv"]}.items():
+    # The table of the songs holds their true class too, which would count as an opinion.
+    with_items = ["--items", music / "music_genre_gold.csv", "--ignore", "class"]
+    for name, options in {"votes alone": [], "--items": with_items}.items():
         with tempfile.TemporaryDirectory() as folder:
             rows[name] = run("votes", music / "mturk_answers.csv", "-o", folder, *options)
             rows[name]["said wrong"] = " ".join(re.findall(r"[\d.]+%", rows[name].pop("printed")))
