@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _priors as priors
 from ._gold import Clue, Correction, checked_rows, fit_correction, worth_of_check
-from ._like_items import pool_for_unlabelled, smooth_beliefs, spread_surprises
+from ._like_items import fill_in, smooth_beliefs, spread_surprises
 from ._likeness import Likeness
 from ._scores import standardized
 from ._selection import selection_trust
@@ -93,5 +93,5 @@ def correct_belief(
         ]
         # The first correction is kept, as it is the one that holds for votes without features.
         _, logits = fit_correction(votes, parts, smoothed, clues, trust=trust, power=power)
-        logits = pool_for_unlabelled(votes, logits, likeness, trust)
+        logits = fill_in(votes, logits, likeness, trust)
     return correction, impose_gold(softmax(logits), votes.gold)

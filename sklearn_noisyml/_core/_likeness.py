@@ -4,13 +4,17 @@ Both leave each item's own value out of its prediction, so that the gold can tel
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
+from sklearn.preprocessing import normalize
 
 from . import _priors as priors
 
 _MAX_ROWS = 2000  # that `spread` learns from. Its time grows with the cube of their number.
+_MAX_PAIRS = 50_000_000  # of an item and a possible neighbour
+_BLOCK_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,26 @@ class Likeness:
         """The kernel of these items with each other."""
         basis = self.basis[rows]
         return basis @ basis.T
+
+    @cached_property
+    def neighbours(self) -> sparse.csr_array:
+        """For each item, weights that add up to 1: of its nearest items, and those that it is nearest to."""
+        n_items = len(self.basis)
+        candidates = np.arange(n_items)[thinning(n_items, _MAX_PAIRS // n_items + 1)]
+        directions = normalize(self.basis[candidates])
+        last = min(priors.CLOSE_NEIGHBOURS, len(candidates))
+        blocks = []
+        for start in range(0, n_items, _BLOCK_ROWS):
+            rows = np.arange(start, min(start + _BLOCK_ROWS, n_items))
+            cosine = normalize(self.basis[rows]) @ directions.T
+            cosine[rows[:, None] == candidates] = -1
+            # The weights reach zero at the last neighbour, so that ties change nothing.
+            cosine -= np.partition(cosine, -last, axis=1)[:, [-last]]
+            blocks.append(sparse.csr_array(cosine.clip(0)))
+        near = sparse.vstack(blocks, format="csr")
+        near = sparse.csr_array((near.data, candidates[near.indices], near.indptr), (n_items, n_items))
+        both = near + near.T
+        return sparse.diags_array(1 / (both.sum(axis=1) + 1e-12)) @ both
 
     def smooth(self, values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
         """Predict each row of `values`, less their mean, by a kernel ridge regression on the other rows."""

@@ -53,17 +53,19 @@ def estimate_numbers(fitter: Fitter, numbers: NumberTarget, folding: Folding) ->
 
     features = model.features(fitter.X)  # the second round may know no feature that only its errors have
     belief = _without_patterns(belief, features, weight, folding)
-    return learn_from_checked_numbers(belief, numbers.gold, features, weight)
+    return learn_from_checked_numbers(belief, numbers.gold, features, weight, warn=True)
 
 
 def learn_from_checked_numbers(
-    belief: NumberBelief, gold: np.ndarray, features: Any, weight: np.ndarray
+    belief: NumberBelief, gold: np.ndarray, features: Any, weight: np.ndarray, *, warn: bool
 ) -> NumberBelief:
     """Correct `belief` by the `gold`, which is NaN where unknown. `features` are numbers, or None."""
     if np.isnan(gold).all():
         return belief
     opinions = _gold_opinions(features, gold, belief, weight)
-    return correct_by_gold(belief, np.where(np.isnan(belief.given), np.nan, gold), opinions, weight)
+    return correct_by_gold(
+        belief, np.where(np.isnan(belief.given), np.nan, gold), opinions, weight, warn=warn
+    )
 
 
 def _predict(

@@ -66,7 +66,7 @@ class State:
     @cached_property
     def consensus(self) -> Any:
         """Of votes: the fitted `Consensus` that says whom to trust."""
-        return self.run.learner.consensus(self.checked, self.dropped)
+        return self.run.learner.consensus(self.checked)
 
     @cached_property
     def annotators(self) -> pd.DataFrame | None:

@@ -15,7 +15,7 @@ from ._mixture import ERRORS, FACTORS, NumberBelief
 
 
 def correct_by_gold(
-    belief: NumberBelief, gold: np.ndarray, opinions: np.ndarray, weight: np.ndarray
+    belief: NumberBelief, gold: np.ndarray, opinions: np.ndarray, weight: np.ndarray, *, warn: bool
 ) -> NumberBelief:
     """`gold` is NaN where unknown. `opinions` has a column for each model of the gold, held out from it."""
     is_given = ~np.isnan(belief.given)
@@ -24,15 +24,15 @@ def correct_by_gold(
         return belief
     error, doubt = _kinds_of_error(belief.given[rows], gold[rows]), 1 - belief.proba[:, 0]
     trust = _chance_of_all_checks(doubt, weight * is_given, rows, error > 0)
-    if trust < 0.5:
+    if warn and trust < 0.5:
         warnings.warn(
             "Far fewer numbers are confirmed by the gold than expected, as if it held only corrections, so "
             "it is not used to correct the other numbers. Pass the confirmed numbers as gold too. If nearly "
             "all numbers are off, check a random sample.",
-            stacklevel=5,
+            stacklevel=6,
         )
     n_checks = trust * weight[rows].sum()
-    counts = weight[rows] * trust * n_checks / (n_checks + priors.GOLD_DOUBT)
+    counts = weight[rows] * trust * n_checks / (n_checks + priors.NUMBER_GOLD_DOUBT)
     proba = np.where(is_given[:, None], _correct_chances(belief.proba, error, rows, counts), belief.proba)
     unseen = 1 - belief.proba[:, -1] / np.maximum(belief.proba[:, -1], proba[:, -1] + 1e-300)
     mean, std = _correct_numbers(belief, unseen, gold, opinions, rows[error == len(ERRORS) - 1], weight)

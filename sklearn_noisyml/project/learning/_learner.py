@@ -81,7 +81,7 @@ class Learner:
             raise ValueError("A new batch is judged by its features, but this project has learnt from none.")
         return self._of_kind.score_batch(X_new, answers, dropped)
 
-    def consensus(self, answers: Answers, dropped: Collection[int] = ()) -> Consensus:
+    def consensus(self, answers: Answers) -> Consensus:
         """A fitted model of the votes, for the reports on the annotators."""
         if isinstance(self._of_kind, NumberLearner):
             raise ValueError("One number per item has no consensus.")

@@ -58,7 +58,7 @@ class NumberLearner:
         gold = np.where(np.isclose(gold, given, rtol=1e-14, atol=0), given, gold)
         is_answered = ~np.isnan(gold)
         weight = data.weight(dropped) * (is_answered | ~np.isnan(given))
-        belief = learn_from_checked_numbers(self.belief, gold, data.X, weight)
+        belief = learn_from_checked_numbers(self.belief, gold, data.X, weight, warn=False)
 
         is_open = data.is_usable & ~is_answered
         is_open[list(dropped)] = False
