@@ -5,6 +5,7 @@ The options of labels and votes have the names of the arguments of `Project`, an
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,6 +16,10 @@ _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # The wider first column lets most options share a line with their help.
+        super().__init__(**settings, formatter_class=partial(argparse.HelpFormatter, max_help_position=36))
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
@@ -136,7 +141,7 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     parser.add_argument(
         "-o", "--output", dest="folder", type=Path, required=True, metavar="FOLDER", help="where to write"
     )
-    parser.add_argument("--target", metavar="SHARE", help="the share of wrong labels to prove, such as 3%%")
+    parser.add_argument("--target", metavar="SHARE", help="the share of errors to prove, such as 3%%")
     parser.add_argument(
         "--apply",
         action=argparse.BooleanOptionalAction,
@@ -148,7 +153,7 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     parser.add_argument(
         "--classes", metavar="NAME", help="all classes or tags, if some are unused", **_SEVERAL
     )
-    parser.add_argument("--encoder", metavar="NAME", help="the model for text: a name, a folder or none")
+    parser.add_argument("--encoder", metavar="NAME", help="the model for text: name, folder or none")
     parser.add_argument("--image-encoder", metavar="NAME", help="the model for pictures")
     parser.add_argument("--device", metavar="NAME", help="where those run, such as cpu or cuda")
 
@@ -156,11 +161,11 @@ def _add_shared(parser: argparse.ArgumentParser, table: str) -> None:
     roles.add_argument("--id", metavar="COLUMN", help="the ids")
     roles.add_argument("--split", metavar="COLUMN", help="says which rows are for training")
     for flag, meaning in (
-        ("--group", "such as a patient, whose rows are held out together"),
+        ("--group", "such as a patient: held out together"),
         ("--source", "who or what made each label"),
-        ("--opinion", "a second labelling, such as a language model's"),
-        ("--ignore", "private: in the cleaned table, and in no other result"),
-        ("--leave-out", "shown to the reviewer, but not learnt from"),
+        ("--opinion", "a second labelling, such as a model's"),
+        ("--ignore", "private: only in the cleaned table"),
+        ("--leave-out", "shown to the reviewer, not learnt from"),
         ("--keep", "learnt from, whatever it looks like"),
     ):
         roles.add_argument(flag, metavar="COLUMN", help=meaning, **_SEVERAL)

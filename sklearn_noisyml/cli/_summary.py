@@ -61,14 +61,14 @@ def _of_votes(state: State) -> list[str]:
     if n_tied:
         lines[0] += f" On {n_tied:,} of them the votes tie, so they have no majority label."
     is_open = state.findings.is_open
-    if state.run.is_ratings and is_open.any():
-        lines.append(
-            f"The unchecked ratings are typically off by {np.median(state.findings.std[is_open]):.3g}."
-        )
+    std = state.findings.std
+    if std is not None and is_open.any():
+        lines.append(f"The unchecked ratings are typically off by {np.median(std[is_open]):.3g}.")
         if not state.checked:
             lines.append(
                 "That leaves out any bias that all raters share. Only checked ratings can reveal it."
             )
+    assert state.annotators is not None
     return [*lines, *_weakest(state.annotators.set_index("annotator"))]
 
 

@@ -4,10 +4,10 @@ Users need only `Project`. The other names are all that the command and the revi
 """
 
 from .._messages import Argument, InputError, Message, Note
+from ._options import as_share
 from ._project import Project
 from ._run import Run
 from ._state import State
-from ._task import as_share
 from ._workspace import Workspace
 from .answers import Entry
 from .columns import TableParser

@@ -9,7 +9,7 @@ import pandas as pd
 from .._messages import Argument, InputError
 from ..metrics._audit import AuditedScore
 from ._model import ModelBuilder
-from ._outcomes import MODEL, rounded, slips_between
+from ._outcomes import MODEL, only_where, rounded, slips_between
 from ._state import State
 from ._task import Task
 from .columns import transform_features
@@ -52,7 +52,7 @@ def check_batch(state: State, builder: ModelBuilder, table: Any, label: Any) -> 
     X, usable = transform_features(steps, items)
     scores = learner.score_batch(X, state.checked, state.dropped)
     # A picture that cannot be read says nothing about its label.
-    found = batch_errors(state.review, scores, np.where(usable, batch.given, None))
+    found = batch_errors(state.review, scores, only_where(usable, batch.given))
     best = np.where(usable, rounded(batch, found.label, None), batch.given)
     outcomes = {
         "given": pd.Series(batch.given, dtype=object),

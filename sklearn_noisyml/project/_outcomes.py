@@ -59,12 +59,19 @@ def rounded(task: Task, labels: np.ndarray, std: np.ndarray | None) -> np.ndarra
         return np.array([None if pd.isna(one) else round(one, n_decimals) for one in labels], dtype=object)
     n_decimals = style.most_decimals + (2 if style.is_percent else 0)
     is_slip = slips_between(task, given, labels) != ""
-    labels = np.where(pd.isna(labels), None, labels)
+    labels = only_where(pd.notna(labels), labels)
     for row in np.flatnonzero((labels != given) & pd.notna(labels)):
         if is_slip[row]:  # The given digits are right, and only the noise of the division goes.
             labels[row] = float(f"{labels[row]:.15g}")
         else:
             labels[row] = round(float(f"{labels[row]:.6g}"), n_decimals)
+    return labels
+
+
+def only_where(is_kept: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A copy with None in the other rows."""
+    labels = np.array(labels, dtype=object)
+    labels[~is_kept] = None
     return labels
 
 

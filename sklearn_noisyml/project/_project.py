@@ -15,9 +15,10 @@ from ..metrics._audit import AuditedScore
 from . import insight
 from ._batch import CheckedBatch, check_batch
 from ._folder import Folder
+from ._options import options_of
 from ._progress import Progress
 from ._starting import fitted_workspace, opened_workspace
-from ._task import Task, options_of
+from ._task import Task
 from ._workspace import Workspace
 from .answers import answers_by_row
 from .columns import decide_columns

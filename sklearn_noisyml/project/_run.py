@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,7 @@ def data_of(task: Task, X: np.ndarray | None, usable: np.ndarray, groups: np.nda
 def _one_by_one(votes: Votes) -> list[Votes]:
     """Each annotator's votes."""
     item, annotator, answer = votes.codes
-    shared = {
+    shared: dict[str, Any] = {
         "items": votes.items,
         "classes": votes.classes,
         "scale": votes.scale,

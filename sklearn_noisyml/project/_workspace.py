@@ -9,8 +9,8 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from .._messages import Argument, InputError, Note, note
-from ._files import file_stamp, input_digest
 from ._folder import Folder
+from ._input_watch import InputWatch
 from ._model import ModelBuilder
 from ._progress import Progress
 from ._run import Run
@@ -52,8 +52,7 @@ class Workspace:
         self._is_plan_due = False  # whether answers call for deciding the course of the proof anew
         self._asked: dict[int, bool] = {}  # the rows that were handed out, and which are random checks
         self._promised: dict[int, bool] = {}  # those that `first_rows` gives until they are answered
-        self._input_stamps: list[tuple[int, ...]] | None = None
-        self._changed_inputs: list[Path] = []
+        self._input = InputWatch(run)
 
     @property
     def folder(self) -> Path | None:
@@ -299,25 +298,10 @@ class Workspace:
     def notes(self) -> list[Note]:
         """What the user should know of the input and the record."""
         with self._lock:
-            return [*self._notes_on_input(), *self._ledger.remarks()]
+            return [*self._input.notes(), *self._ledger.remarks()]
 
     def remarks(self) -> list[str]:
         return [str(one) for one in self.notes()]
-
-    def _notes_on_input(self) -> list[Note]:
-        inputs = self.run.items.inputs
-        stamps = list(map(file_stamp, inputs))
-        if stamps != self._input_stamps:
-            digests = zip(inputs, self.run.digests, strict=True)
-            self._changed_inputs = [path for path, digest in digests if input_digest(path) != digest]
-            self._input_stamps = stamps
-        return [
-            Note(
-                f"{path} has changed or moved since the run. The items are shown as they were then, and the "
-                "answers are about those. To review the new data, run it again with the same folder."
-            )
-            for path in self._changed_inputs[:1]
-        ]
 
     def files(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents that `save` would write under these names."""

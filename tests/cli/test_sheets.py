@@ -11,8 +11,9 @@ import pytest
 
 from sklearn_noisyml import Project, Votes
 from sklearn_noisyml.project._folder import Folder
+from sklearn_noisyml.project._options import Options
 from sklearn_noisyml.project._spreadsheets import to_csv
-from sklearn_noisyml.project._task import Options, Task
+from sklearn_noisyml.project._task import Task
 from sklearn_noisyml.project.answers import read_sheets, sheet_key
 from sklearn_noisyml.project.columns import Columns, Decision
 from sklearn_noisyml.project.input import Items, Table

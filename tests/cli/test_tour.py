@@ -19,5 +19,5 @@ def test_help_is_short_and_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "sklearn_noisyml", "labels", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--checked" in done.stdout
-    assert len(done.stdout.splitlines()) < 60
+    assert len(done.stdout.splitlines()) < 45
     assert not re.search(r"\| +(numpy|pandas|sklearn)\n", done.stderr)

@@ -40,7 +40,7 @@ def rows_of_sheet(sheet: pd.DataFrame, task: "Task") -> np.ndarray:
     if has_key.any():
         rows[has_key] = _rows_of_keys(keys[has_key].str.lower().map(sheet_key).tolist(), task)
     if (rows < 0).any():
-        way_out = (
+        way_out: tuple[str | Argument, ...] = (
             "Pass the table and the ",
             Argument("id"),
             " that the sheet was made from, or remove these rows.",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..._messages import InputError, about, note
-from ...datasets._tables import read_table
+from ...datasets._tables import listed, name_key, read_table
 from .._spreadsheets import unescaped
 from ..input._table import cells_and_rows
 from ..proof import DROP, UNSURE
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._folder import Folder
     from .._task import Task
 
+_NEEDED = ("item", "checked")
 _SOURCE = "sheet "  # begins the source of a sheet's answers in the record
 
 
@@ -55,7 +56,7 @@ def read_sheets(files: Sequence[Path], task: "Task", folder: "Folder") -> list[S
 
 def _answered_rows(file: Path, task: "Task", folder: "Folder") -> pd.DataFrame:
     """The columns row, label and reviewer, by the numbers of the sheet's rows."""
-    sheet = read_table(file, required=("item", "checked"))
+    sheet = _with_own_names(read_table(file, header=_NEEDED))
     is_record = {KEY, "is_random"} <= set(sheet)
     if is_record:
         theirs = folder.around(file)
@@ -71,6 +72,22 @@ def _answered_rows(file: Path, task: "Task", folder: "Folder") -> pd.DataFrame:
     return pd.DataFrame(
         {"row": rows_of_sheet(sheet, task), "label": labels, "reviewer": ""}, index=sheet.index
     )
+
+
+def _with_own_names(sheet: pd.DataFrame) -> pd.DataFrame:
+    """With the columns that a sheet needs spelled as we do."""
+    names = {}
+    for name in _NEEDED:
+        fitting = [name] if name in sheet else [one for one in sheet if name_key(one) == name]
+        if not fitting:
+            raise InputError(
+                f"{name!r} is not a column of the sheet, which has {listed(sheet.columns)}. A sheet needs "
+                "the ids in a column 'item', and the answers in a column 'checked'."
+            )
+        if len(fitting) > 1:
+            raise InputError(f"The columns {listed(fitting)} could all be {name!r}. Rename all but one.")
+        names[fitting[0]] = name
+    return sheet.rename(columns=names)
 
 
 def _answers_in(ledger: Ledger) -> pd.DataFrame:

@@ -194,7 +194,7 @@ class NumberSpelling(Spelling):
         self.style = style
 
     def shown(self, label: Any) -> str:
-        return self.style.write(label) if isinstance(label, Real) else self.text(label)
+        return self.style.write(float(label)) if isinstance(label, Real) else self.text(label)
 
     def way_out(self) -> tuple[str | Argument, ...]:
         return (f"Write it as in {self.style.write(1250.5)}.",)

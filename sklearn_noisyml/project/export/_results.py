@@ -37,7 +37,7 @@ def result_files(
         return _review_sheet.review_sheet(state)
 
     makers: dict[str, Callable[[], bytes]] = {"cleaned.csv": lambda: _cleaned.as_csv(cleaned())}
-    if run.items.table.format == "parquet":
+    if run.items.table.format == "parquet" or (run.items.table.has_types and is_stale("cleaned.parquet")):
         makers["cleaned.parquet"] = lambda: _cleaned.as_parquet(state)
     wants_workbook = run.items.table.format == "excel" or is_stale("cleaned.xlsx")
     if (only is None or "cleaned.xlsx" in only) and (wants_workbook or _cleaned.has_formulas(cleaned())):

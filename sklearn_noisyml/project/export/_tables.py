@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from .._outcomes import only_where
 from .._run import Run
 from .._task import Task
 from ..answers import id_texts
@@ -48,7 +49,8 @@ def typed_column(task: Task, labels: pd.Series | np.ndarray) -> pd.Series:
 
 def label_texts(task: Task, labels: pd.Series | np.ndarray, *, no_tags: str = "") -> np.ndarray:
     """As a file holds them. In a table, unlike in an answer, no tags are an empty cell."""
-    labels = np.where(pd.isna(labels), None, np.asarray(labels, dtype=object))
+    labels = np.asarray(labels, dtype=object)
+    labels = only_where(pd.notna(labels), labels)
     return np.where(labels == frozenset(), no_tags, task.spelling.texts(labels))
 
 

@@ -17,7 +17,8 @@ import pandas as pd
 from ..._messages import InputError, note
 from ...votes._votes import Codes, from_codes, with_items
 from .._files import HIDDEN, write_whole
-from .._task import Options, Task
+from .._options import Options
+from .._task import Task
 from ..answers import Identity, sheet_key
 from ..columns import decide_columns
 from ..input import Items, NumberStyle, Table

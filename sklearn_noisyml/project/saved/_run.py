@@ -19,8 +19,8 @@ from ..._messages import InputError
 from ...votes import Votes
 from ...votes._votes import Codes, from_codes
 from .._files import HIDDEN, file_stamp, write_whole
+from .._options import Options
 from .._run import Groundwork, Run
-from .._task import Options
 from ..columns import Columns
 from ..input import Items, NumberStyle, Table
 from ._frames import read_frame, write_frame
