@@ -57,7 +57,6 @@ def _fit_level(
         partial(likelihood, level.odds),
         likelihood.curvature(level.odds, len(level.terms)),
         dict(enumerate(start)),
-        is_rough=True,
     )
     values = [term.design @ coefficients for term, coefficients in zip(terms, found, strict=True)]
     odds = likelihood.fitted_odds(level.odds, values[n_link:-1])

@@ -12,7 +12,7 @@ from ._vote_matrix import softmax
 
 _MAX_ENTRIES = 100_000  # a fit of a few slopes needs no more
 _MIN_ROWS = 150
-_TOL = 0.02  # of the gradient, in the coefficients' standard errors; small problems afford less
+_TOL = 0.02  # of the gradient, in the coefficients' standard errors
 Cost = Callable[[list[np.ndarray]], tuple[float, list[np.ndarray]]]
 
 
@@ -41,16 +41,16 @@ def minimise(
     curvature: Sequence[np.ndarray],
     start: Mapping[int, Any],
     *,
-    is_rough: bool = False,
+    tolerance: float = _TOL,
 ) -> tuple[list[np.ndarray], float]:
     """The coefficients that minimise `cost` less the log of their prior, and that minimum.
 
     `cost` takes the terms' values, and returns its own value and its gradient in each. `curvature` is a guess
     at its second derivatives, in the same shapes, by which the coefficients are scaled to speed up L-BFGS.
-    The search begins at 0, except for the terms whose positions `start` names. If it `is_rough`, it
-    stops as early on a small problem as on a large one.
+    The search begins at 0, except for the terms whose positions `start` names.
     """
-    designs, transposed = [term.design for term in terms], [term.design.T for term in terms]
+    designs = [term.design for term in terms]
+    transposed = [design.T for design in designs]
     information = [term.information(part) for term, part in zip(terms, curvature, strict=True)]
     owners = np.cumsum([part.size for part in information])[:-1]
 
@@ -85,7 +85,7 @@ def minimise(
         bounds=Bounds(flatten([term.lowest for term in terms])),
         options={
             "ftol": 0,
-            "gtol": _TOL if is_rough else _TOL * min(1, curvature[0].size / _MAX_ENTRIES),
+            "gtol": tolerance,
             "maxiter": 300,
             "maxcor": 20,
         },
@@ -110,7 +110,8 @@ def fit_softmax(
     base: np.ndarray, terms: Sequence[Term], target: np.ndarray, weight: np.ndarray
 ) -> tuple[list[np.ndarray], float]:
     """Minimise the weighted cross-entropy between `target` and softmax(`base` + the terms)."""
-    wanted, weight = weight[..., None] * target, np.repeat(weight, target.shape[-1]).reshape(target.shape)
+    wanted = weight[..., None] * target
+    weight = np.repeat(weight, target.shape[-1]).reshape(target.shape)
     named = np.flatnonzero(wanted)
 
     def cost(values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
@@ -120,7 +121,9 @@ def fit_softmax(
 
     start = softmax(base + np.zeros(target.shape))
     curvature = weight * (start * (1 - start) + 0.01 / target.shape[-1])
-    return minimise(terms, cost, [curvature] * len(terms), {})
+    # A small problem affords more steps. Its size is its weight, so that weights and repeats stop alike.
+    tolerance = _TOL * min(1, (1 + weight.sum()) / _MAX_ENTRIES)
+    return minimise(terms, cost, [curvature] * len(terms), {}, tolerance=tolerance)
 
 
 def add_values(base: Any, values: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
@@ -133,7 +136,8 @@ def add_values(base: Any, values: Sequence[np.ndarray], shape: tuple[int, ...]) 
 
 def sample_rows(weight: np.ndarray, n_questions: int, n_answers: int) -> np.ndarray:
     """The rows that have weight, or a fixed random sample of them that is large enough to fit slopes on."""
-    rows, enough = np.flatnonzero(weight), int(max(_MIN_ROWS, _MAX_ENTRIES / n_answers) * n_questions**0.5)
+    rows = np.flatnonzero(weight)
+    enough = int(max(_MIN_ROWS, _MAX_ENTRIES / n_answers) * n_questions**0.5)
     if len(rows) <= enough:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, enough, replace=False))

@@ -175,7 +175,7 @@ def _fit(
         2: -5.0 * np.isnan(scale.point) * np.eye(designs[2].shape[1])[0],
         5: np.maximum(first_odds, np.log(_FIRST_ODDS)) - _log_odds(np.zeros(n_odds))[1:],
     }
-    return _Model(scale, minimise(terms, cost, curvature, start, is_rough=True)[0])
+    return _Model(scale, minimise(terms, cost, curvature, start)[0])
 
 
 def _designs(predictions: Predictions, scale: Scale) -> list[np.ndarray]:
