@@ -90,7 +90,8 @@ def _warn_of_weak_scores(fit: Fit, votes: VoteMatrix, *, takes_gold: bool) -> No
     way_out = "Check 200 random labels and pass them as gold, pass" if takes_gold else "Pass"
     warnings.warn(
         f"The held-out scores of the classifier {reason}, so the noise rates cannot be estimated. The rates "
-        "shown are little more than a default. Hardly any label is changed, but that does not mean that the "
-        f"labels are right. {way_out} known rates, or use more rows, better features or another estimator.",
+        "shown rest on a default or, for tags, on how common they are. If few labels are changed, that does "
+        f"not mean that they are right. {way_out} known rates, or use more rows, better features or another "
+        "estimator.",
         stacklevel=3,
     )
