@@ -84,7 +84,7 @@ CHECK_NOISE = 1.5  # Set. The variance of one check, in units of an item's liken
 UNLABELLED_ROOM = 2.5  # Set. An item without a label may move this many times as far.
 CLOSE_NEIGHBOURS = 10  # Set. An item without a label listens to this many nearest items.
 NEIGHBOUR_LOGIT = 8.0  # Set. The logit of a class of which all those items are sure.
-CHECK_OVERLAP = 1.0  # Set. The share of an item's urgency that is lost when an equal one is asked before it.
+CHECK_OVERLAP = 0.5  # Set. The share of an item's urgency that is lost when an equal one is asked before it.
 SMOOTHING_PENALTY = 4.0  # Set. The ridge penalty with which beliefs are smoothed over like items.
 SMOOTHING_SLOPE = 0.8  # Set. The slope that is expected of the smoothed beliefs, after many checks.
 

@@ -77,12 +77,13 @@ def minimise(
         pull = precision * coefficients * (freedom + 1) / (freedom + squares)
         return value + (freedom + 1) @ np.log1p(squares / freedom) / 2, unit * (np.concatenate(pulled) + pull)
 
+    lowest = flatten([term.lowest for term in terms])
     found = minimize(
         objective,
         flatten([start.get(position, 0) for position in range(len(terms))]) / unit,
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(flatten([term.lowest for term in terms])),
+        bounds=Bounds(lowest) if np.isfinite(lowest).any() else None,  # SciPy reads bounds one by one
         options={
             "ftol": 0,
             "gtol": tolerance,

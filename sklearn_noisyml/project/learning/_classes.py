@@ -14,14 +14,14 @@ from ..._core._gold import checked_rows
 from ..._core._gold_step import correct_belief, mean_scores
 from ..._core._selection import selection_trust
 from ..._core._vote_matrix import impose_gold, softmax
-from ..._crossfit import Folding, as_classifier, fit_likeness
+from ..._crossfit import Folding, PerLabelClassifier, as_classifier, fit_likeness
 from ...aggregation import Consensus
 from ...meta._link import fit_link
 from ...votes import Votes
 from ...votes._votes import with_classes
 from .._progress import Progress
 from ._classifier import N_ROWS, Choice, boosting_rows, choose_classifier
-from ._data import Answers, Arrays, Data
+from ._data import NOTHING_TO_LEARN, TOO_FEW_FOR_BATCH, Answers, Arrays, Data
 from ._findings import BatchScores, Findings
 from ._proposals import findings_of
 from ._scores import Lesson, finite, held_out_scores, unseen_rows
@@ -83,14 +83,20 @@ class ClassLearner:
 
     def final_model(self, answers: Answers, dropped: Collection[int]) -> Any:
         lesson = self._corrected(answers, dropped)
+        if not lesson.weight.any():
+            raise ValueError(NOTHING_TO_LEARN)
         scorer = lesson.fit_classifier(np.flatnonzero(lesson.weight), 0, patience=_FINAL_PATIENCE)
+        if (
+            lesson.classes.dtype.kind == "f"
+        ):  # scikit-learn takes no grades such as 2.5, and got their positions
+            return PerLabelClassifier(lesson.choice.classifier())._hold(scorer, lesson.classes)
         return as_classifier(scorer, lesson.choice.classifier(), lesson.classes)
 
     def score_batch(self, X_new: np.ndarray, answers: Answers, dropped: Collection[int]) -> BatchScores:
         lesson = self._corrected(answers, dropped)
         folds = self.data.folds(lesson.weight, lesson.target.argmax(axis=1))
         if not folds:
-            raise ValueError("Too few rows have a label to judge a new batch by. Answer some items first.")
+            raise ValueError(TOO_FEW_FOR_BATCH)
         models, scores = held_out_scores(lesson, Folding(folds, 0))
         link = fit_link(
             scores, lesson.target, lesson.weight, "multilabel" if lesson.is_tags else "multiclass"
@@ -136,8 +142,6 @@ class ClassLearner:
         findings = self.learn(answers, dropped, np.arange(len(data.votes)))
         has_vote = self._start(self._new_classes(answers)).votes.n_votes.any(axis=1)
         weight = data.weight(dropped) * (has_vote | findings.is_answered)
-        if not weight.any():
-            raise ValueError("No item is left to learn from, as all have been dropped. Change some answers.")
         choice = Choice(float(self.baseline["C"]), bool(self.baseline["uses_trees"]))
         return Lesson(data.X, findings.proba, weight, findings.classes, data.is_tags, choice)
 

@@ -14,6 +14,12 @@ from ...votes import Votes
 Answers = Mapping[int, Any]  # the reviewer's labels, by row
 Arrays = dict[str, np.ndarray]
 
+NOTHING_TO_LEARN = (
+    "No row is left to train the model on: each is dropped, lacks a label, or is outside the training split."
+)
+TOO_FEW_FOR_BATCH = (
+    "A new batch cannot be judged, as fewer than two rows, or groups of rows, have a label to learn from."
+)
 _N_FOLDS = 5
 
 

@@ -15,7 +15,7 @@ from ..._crossfit import Fitter, Folding
 from ..._target import read_numbers
 from ...meta._number_rounds import estimate_numbers, learn_from_checked_numbers
 from .._progress import Progress
-from ._data import Answers, Arrays, Data
+from ._data import NOTHING_TO_LEARN, TOO_FEW_FOR_BATCH, Answers, Arrays, Data
 from ._findings import BatchScores, Findings
 
 _N_ROWS = 3000  # on which the regressors compete
@@ -90,6 +90,8 @@ class NumberLearner:
     def final_model(self, answers: Answers, dropped: Collection[int]) -> Any:
         assert self.data.X is not None
         numbers, weight = self._corrected(answers, dropped)
+        if not weight.any():
+            raise ValueError(NOTHING_TO_LEARN)
         return clone(self.regressor).fit(self.data.X[weight > 0], numbers[weight > 0])
 
     def score_batch(self, X_new: np.ndarray, answers: Answers, dropped: Collection[int]) -> BatchScores:
@@ -97,6 +99,8 @@ class NumberLearner:
         assert X is not None
         numbers, weight = self._corrected(answers, dropped)
         folds = self.data.folds(weight, np.zeros(len(X)))
+        if not folds:
+            raise ValueError(TOO_FEW_FOR_BATCH)
         known = np.empty(len(X))
         value = np.zeros(len(X_new))
         for train, test in folds:
@@ -110,8 +114,6 @@ class NumberLearner:
         """The corrected numbers, and a weight that is 0 where they are not to be learnt from."""
         findings = self.learn(answers, dropped, np.arange(len(self.data.votes)))
         weight = self.data.weight(dropped) * (findings.is_answered | self.data.votes.answered)
-        if not weight.any():
-            raise ValueError("Every item has been dropped. Change some answers.")
         return np.array(findings.label, dtype=float), weight
 
 

@@ -43,6 +43,7 @@ class Lesson:
         )
         # The user chose neither the solver nor its steps, and a fit that is nearly done serves as well.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            warnings.filterwarnings("ignore", "The number of unique classes")  # usual with few labels
             return trainer.fit(self.target, rows, seed)
 
     def fit_ridge(self, rows: np.ndarray, seed: int) -> Any:

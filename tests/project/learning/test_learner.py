@@ -231,6 +231,19 @@ def test_ratings_learn_a_bias_that_all_raters_share():
     assert sorted(findings.order(apply=False)) == list(range(100, N))
 
 
+def test_the_final_model_predicts_grades_that_are_no_whole_numbers():
+    grades = np.array([0.5, 1.0, 2.5, 2.5])[BLOB]
+    assert np.mean(learner_of(one_each(grades, scale="ordinal")).final_model({}).predict(X) == grades) > 0.95
+
+
+def test_with_every_row_dropped_there_is_no_model_and_nothing_to_ask(flipped):
+    with pytest.raises(ValueError, match="No row is left"):
+        flipped.final_model({}, dropped=range(N))
+    assert len(flipped.learn({}, dropped=range(N)).order(apply=True)) == 0
+    with pytest.raises(ValueError, match="fewer than two rows"):
+        flipped.score_batch(X, {}, dropped=range(N))
+
+
 def test_a_baseline_of_another_release_is_refused(ruled):
     with pytest.raises(ValueError, match="another release"):
         Learner(replace(ruled.data), {"version": np.array(0)})
