@@ -49,8 +49,7 @@ def fits(name: str, batch_size: int, epochs: int) -> dict[str, Callable[[], obje
         verbose=0,
     )
     return {
-        "ours": partial(ours(dropout=0.0, input_dropout=0.0).fit, X, Y),
-        "with dropout": partial(ours().fit, X, Y),
+        "ours": partial(ours().fit, X, Y),
         "MLPClassifier": partial(MLPClassifier(n_iter_no_change=epochs, **shared).fit, X, Y),
         "skorch": partial(stock.fit, X.toarray() if sparse.issparse(X) else X, Y.astype(np.float32)),
     }
@@ -63,19 +62,21 @@ def cpu_seconds(run: Callable[[], object]) -> float:
 
 
 def speed() -> None:
-    """All have one hidden layer of 256 units, Adam, one thread, and the same batch size and epochs."""
+    """All have one hidden layer of 256 units, Adam, one thread, and the same batch size and epochs.
+
+    Only ours has dropout.
+    """
     rows = {}
     for case in CASES:
         runs = fits(*case).values()  # in turns, so that a slow spell of the machine hits all alike
         with threadpool_limits(1):
-            ours, dropout, mlp, stock = np.min([[cpu_seconds(fit) for fit in runs] for _ in range(3)], axis=0)
+            ours, mlp, stock = np.min([[cpu_seconds(fit) for fit in runs] for _ in range(3)], axis=0)
         rows[case] = {
             "seconds": ours,
-            "/ MLPClassifier": ours / mlp,
-            "/ skorch": ours / stock,
-            "with dropout / MLPClassifier": dropout / mlp,
+            "over MLPClassifier": mlp / ours,
+            "over skorch": stock / ours,
         }
-    show("Our time", pd.DataFrame(rows).T.rename_axis(["data", "batch", "epochs"]))
+    show("Our time and speed-up", pd.DataFrame(rows).T.rename_axis(["data", "batch", "epochs"]))
 
 
 def peak_bytes() -> int:

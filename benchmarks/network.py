@@ -19,6 +19,7 @@ from ._common import data_dir, run_parts, show
 from ._multilabel import DENSE_SETS, SETS, corrupt, load
 from ._network_cost import gpu, memory, speed
 from ._network_paper import paper, paper_quick
+from ._network_words import words
 from ._real import WITH_FEATURES, load_featured, read
 
 TAG_ROWS = [
@@ -145,7 +146,7 @@ def search() -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    run_parts([classes, text, tags, search, speed, memory, gpu, paper], only_by_name=[paper_quick])
+    run_parts([classes, text, tags, words, search, speed, memory, gpu, paper], only_by_name=[paper_quick])
 
 
 if __name__ == "__main__":

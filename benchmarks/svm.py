@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import fft, sparse
 from scipy.stats import spearmanr
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_digits, make_classification
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -150,12 +150,20 @@ def linear():
 
 
 def kernel():
+    sets = {
+        "5,000 × 20, 5 classes": gaussians(5000, 20),
+        "5,000 × 100, 5 classes": gaussians(5000, 100),
+        "3,000 × 50, 10 classes, 20% wrong": simulate_spheres(50, 3000),
+        "8,000 × 30, 2 classes": make_classification(8000, 30, n_informative=10, flip_y=0.05, random_state=0),
+        "digits": load_digits(return_X_y=True),
+    }
     table = {}
-    for n_features in (20, 100):
-        for alpha, C in ((0.01, 0.01), (1e-4, 1)):
-            model, peer = MultiLabelerOvASVC(alpha, kernel="rbf"), OneVsRestClassifier(SVC(C=C))
-            table[f"{n_features} features, C={C}"] = race(model, peer, *gaussians(5000, n_features))
-    show("RBF kernel, 5,000 rows, 5 classes, against one-vs-rest SVC", pd.DataFrame(table).T)
+    for name, (X, y) in sets.items():
+        for C in (0.01, 1, 100):
+            model = MultiLabelerOvASVC(1 / (2 * C * len(y)), kernel="rbf")
+            races = pd.DataFrame([race(model, OneVsRestClassifier(SVC(C=C)), X, y) for _ in range(3)])
+            table[name, C] = races.median()
+    show("RBF kernel, against one-vs-rest SVC: the median of three runs", pd.DataFrame(table).T)
 
 
 def paper_run(side, percent, seed):
