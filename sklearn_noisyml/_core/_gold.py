@@ -83,7 +83,7 @@ def fit_correction(
     terms = [slope_term, *vote_terms]
     if scores is not None:
         # What the classifier takes for one class may truly be another, as when all labels confuse the two.
-        spread = priors.GOLD_SCORE_SPREAD / np.sqrt(votes.n_answers)
+        spread = priors.GOLD_SPREAD / np.sqrt(votes.n_answers)
         terms.append(Term(scores[rows].reshape(-1, votes.n_answers), spread))
 
     logits = np.sum([values[rows] for values in parts], axis=0)

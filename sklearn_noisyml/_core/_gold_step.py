@@ -42,31 +42,24 @@ def learn_from_gold(
     trust, problem = selection_trust(votes, beliefs[0])
     right = votes.shares.multiply(beliefs[0].reshape(votes.shares.shape)).sum(axis=1)
     suspicion = ((votes.n_votes > 0) - right.reshape(votes.gold.shape)).sum(axis=1)
-    pooled = mean_scores(votes, scores)
+    scores = standardized(scores, votes.weight[:, None] * np.ones(votes.gold.shape))
     corrected_models = []
     corrected_beliefs = []
     for model in models:
         parts = model.parts(votes, score_evidence)
         is_cautious = model.skill is not None
         correction, belief = correct_belief(
-            votes, parts, pooled, likeness, trust=trust, is_cautious=is_cautious
+            votes, parts, scores, likeness, trust=trust, is_cautious=is_cautious
         )
         corrected_models.append(replace(model, correction=correction))
         corrected_beliefs.append(belief)
     return GoldStep(corrected_models, corrected_beliefs, problem, suspicion)
 
 
-def mean_scores(votes: VoteMatrix, scores: np.ndarray) -> np.ndarray | None:
-    """The mean of several classifiers' standardised scores, or None if there are none."""
-    if len(scores) == 0:
-        return None
-    return standardized(scores, votes.weight[:, None] * np.ones(votes.gold.shape)).mean(axis=0)
-
-
 def correct_belief(
     votes: VoteMatrix,
     parts: Sequence[np.ndarray],
-    scores: np.ndarray | None,
+    scores: np.ndarray,
     likeness: Likeness | None,
     *,
     trust: float,
@@ -74,12 +67,14 @@ def correct_belief(
 ) -> tuple[Correction, np.ndarray]:
     """What the gold teaches about the votes, and the belief about every item once it is seen.
 
-    `parts` add up to the logits without gold, and `scores` come from `mean_scores`. No classifier is fitted
-    again, so this is quick enough to follow every answer of a reviewer.
+    `parts` add up to the logits without gold, and `scores` holds any classifiers' standardised ones. No
+    classifier is fitted again, so this is quick enough to follow every answer of a reviewer.
     """
     # Evidence that is not discounted grows with the votes, and so must what corrects it.
     power = -priors.GOLD_VOTE_POWER if is_cautious else priors.GOLD_VOTE_POWER
-    correction, logits = fit_correction(votes, parts, scores, [], trust=trust, power=power)
+    clues = [Clue(source, priors.GOLD_SOURCE_SPREAD) for source in scores]
+    mean_scores = scores.mean(axis=0) if len(scores) else None
+    correction, logits = fit_correction(votes, parts, mean_scores, clues, trust=trust, power=power)
     if likeness is not None:
         belief = softmax(logits)
         nearby = spread_surprises(votes, belief, likeness, trust)
@@ -87,7 +82,7 @@ def correct_belief(
         # With few checks, the smoothed beliefs say nothing that the held-out scores have not said.
         smoothed_slope = priors.SMOOTHING_SLOPE * worth_of_check(votes, trust)
         # A model without signal scores its held-out rows the wrong way round, so no slope may be negative.
-        clues = [
+        clues += [
             Clue(nearby, priors.GOLD_SPREAD, expected=1, lowest=0),
             Clue(smoothed, priors.GOLD_TRUST_SPREAD, expected=smoothed_slope, lowest=0),
         ]

@@ -73,7 +73,7 @@ def _regress_on(
     """
     usual = np.average(known, axis=0, weights=weight)
     centred = (known - usual).reshape(len(rows), -1)
-    scores = likeness.spread(rows, centred, priors.CHECK_NOISE / weight).reshape(-1, *usual.shape)
+    scores = likeness.spread(rows, centred, priors.FILLING_PENALTY / weight).reshape(-1, *usual.shape)
     # Tags need an offset, as most are rare. Among classes it would only mirror which ones were asked about.
     n_questions = len(usual)
     offset = np.log(usual + 1 / len(rows)) if n_questions > 1 else np.zeros_like(usual)

@@ -68,7 +68,7 @@ VOTES_AHEAD = 4  # Set. The gain of a vote looks this many votes ahead.
 # Gold.
 GOLD_SPREAD = 0.5  # Fitted. The spread of the slopes, and of the terms by class.
 GOLD_TRUST_SPREAD = 0.8  # Fitted. The spread of the trust in the votes, an annotator or the smoothed beliefs.
-GOLD_SCORE_SPREAD = 0.8  # Set. How far the scores of all classes together may shift the logit of one.
+GOLD_SOURCE_SPREAD = 0.2  # Set. The spread of the slope that the gold gives to one classifier's scores.
 GOLD_VOTE_POWER = 0.25  # Fitted. An annotator's terms are divided by the item's votes to this power.
 GOLD_DOUBT = 40  # Set. Each of n checks counts as n / (n + GOLD_DOUBT), so a handful changes little.
 REACH_CHECKS = 5  # Set. With this many checks as sure as an item, half of what the gold taught holds for it.
@@ -79,9 +79,10 @@ STRAY_GOLD = 0.02  # Set. The chance that a kind of check goes unrecorded, and t
 # What the gold says of like items.
 NEARNESS_WEIGHT = 0.5  # Set. Beside the cosine, the weight of the likeness that only close items have.
 NEARNESS_DECAY = 2.0  # Set. How fast that likeness falls with the cosine.
-CHECK_STEP = 3.0  # Set. In logits, how far many checks that all surprise move the items like them.
-CHECK_NOISE = 1.5  # Set. The variance of one check, in units of an item's likeness to itself.
-UNLABELLED_ROOM = 2.5  # Set. An item without a label may move this many times as far.
+CHECK_STEP = 4.0  # Set. In logits, how far many checks that all surprise move the items like them.
+CHECK_NOISE = 3.0  # Set. The variance of one check, in units of an item's likeness to itself.
+UNLABELLED_ROOM = 3.5  # Set. An item without a label may move this many times as far.
+FILLING_PENALTY = 1.5  # Set. The ridge penalty of the regression that fills in missing labels.
 CLOSE_NEIGHBOURS = 10  # Set. An item without a label listens to this many nearest items.
 NEIGHBOUR_LOGIT = 8.0  # Set. The logit of a class of which all those items are sure.
 CHECK_OVERLAP = 0.5  # Set. The share of an item's urgency that is lost when an equal one is asked before it.

@@ -11,7 +11,8 @@ from scipy.special import expit
 
 from ..._core import Likeness, VoteMatrix, fit_core
 from ..._core._gold import checked_rows
-from ..._core._gold_step import correct_belief, mean_scores
+from ..._core._gold_step import correct_belief
+from ..._core._scores import standardized
 from ..._core._selection import selection_trust
 from ..._core._vote_matrix import impose_gold, softmax
 from ..._crossfit import Folding, PerLabelClassifier, as_classifier, fit_likeness
@@ -38,7 +39,7 @@ class Start:
     votes: VoteMatrix
     given: np.ndarray  # (n_items, n_questions): the given answer, or -1
     parts: np.ndarray  # they add up to the logits before any answer
-    scores: np.ndarray | None  # the mean of the held-out scores
+    scores: np.ndarray  # held out and standardised, by each kind of model
 
 
 class ClassLearner:
@@ -118,7 +119,7 @@ class ClassLearner:
     def held_out_proba(self, answers: Answers) -> np.ndarray | None:
         """What the features alone say. The `answers` only add columns, for the classes that they name."""
         start = self._start(self._new_classes(answers))
-        if start.scores is None:
+        if len(start.scores) == 0:
             return None
         # The last part is the log-likelihood of the scores.
         return _by_column(softmax(start.parts[-1] + np.log(start.votes.voted)), self.data.is_tags)
@@ -164,7 +165,8 @@ class ClassLearner:
         if data.is_tags:  # nobody gave a new tag, so it starts as the rarest that the votes allow
             is_new = ~np.isin(np.arange(len(votes.classes)), old)
             parts[0][:, is_new] = np.log(matrix.voted[is_new])
-        return Start(votes.classes, matrix, given, parts, mean_scores(matrix, scores))
+        scores = standardized(scores, matrix.weight[:, None] * np.ones(given.shape))
+        return Start(votes.classes, matrix, given, parts, scores)
 
 
 def _fit_features(data: Data, target: np.ndarray, weight: np.ndarray, progress: Progress) -> Arrays:
