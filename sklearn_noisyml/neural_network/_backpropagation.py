@@ -60,7 +60,7 @@ class NumpyPass:
             coef, intercept = perceptron.layers[layer]
             inputs = self._inputs[layer]
             _set_gradient(coef, inputs.T @ gradient)
-            _set_gradient(intercept, np.ones(len(gradient), np.float32) @ gradient)
+            _set_gradient(intercept, gradient.sum(axis=0))
             if layer > 0:
                 # A unit is positive if it has passed both the ReLU and dropout, which scaled it up.
                 gradient = (gradient * perceptron.drop_hidden.scale) @ self._coefs[layer].T

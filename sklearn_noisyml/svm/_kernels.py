@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -76,7 +77,8 @@ def named_kernel(name: str, is_sparse: bool, gamma: float, degree: int, coef0: f
     return partial(pairwise_kernels, metric=name, filter_params=True, gamma=gamma, degree=degree, coef0=coef0)
 
 
-class _DenseRbf(NamedTuple):
+@dataclass(frozen=True)
+class _DenseRbf:
     """exp(−γ‖x − y‖²) from one matrix product, in fewer passes than scikit-learn's."""
 
     gamma: float

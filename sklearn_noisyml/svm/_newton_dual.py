@@ -47,13 +47,14 @@ def solve_dual(
         decision += start.decision
         fitted += start.decision
     preconditioner = None  # it is costly, and may never be needed
-    can_factorize = isinstance(gram, StoredGram) and gram.matrix.dtype == np.float64
     n_iter, violation = np.zeros(len(signs), dtype=int), np.full(len(signs), np.inf)
     for _ in progress(iter(range(max_iter)), verbose=verbose, description="Newton steps"):
         todo = np.flatnonzero(~(violation <= tol))
         gap = 1 - signs[todo] * decision[todo]
         active = gap > 0
-        if can_factorize and active.sum(axis=1).max() <= _MAX_FACTORIZED:
+        is_few = active.sum(axis=1).max() <= _MAX_FACTORIZED
+        # Single precision is only good for changes of the coefficients, which conjugate gradients make.
+        if is_few and isinstance(gram, StoredGram) and gram.matrix.dtype == np.float64:
             for k, rows in zip(todo, map(np.flatnonzero, active), strict=True):
                 minimum[k] = 0
                 minimum[k, rows] = _factorized_minimum(gram.block(rows), signs[k, rows], cost[rows])
