@@ -36,7 +36,7 @@ def fit_likeness(X: Any, weight: np.ndarray) -> Likeness:
     is_counted = weight > 0
     basis -= basis[is_counted].mean(axis=0)
     counted = basis[is_counted]
-    strengths, axes = linalg.eigh(counted.T @ counted, driver="evd")
+    strengths, axes = np.linalg.eigh(counted.T @ counted)
     # On the mean, an item's likeness to itself is 1. The constant serves items that are all equal.
     scale = strengths.sum() / len(counted) + 1e-6
     return Likeness(basis @ (axes / np.sqrt(scale)), strengths.clip(0) / scale)

@@ -62,7 +62,7 @@ class Findings:
     @classmethod
     def join(cls, pieces: list[Self], order: np.ndarray) -> Self:
         """The rows of all `pieces`, one piece after the other, and then taken in this `order`."""
-        joined = {"classes": pieces[0].classes}
+        joined: dict[str, Any] = {"classes": pieces[0].classes}
         for field in fields(cls):
             arrays = [getattr(piece, field.name) for piece in pieces]
             if field.name not in ("classes", "likeness"):

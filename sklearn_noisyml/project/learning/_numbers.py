@@ -72,10 +72,12 @@ class NumberLearner:
         probability = np.where(is_open, np.where(is_changed, if_changed, if_kept), np.nan)
         doubt = np.where(is_answered, gold != given, np.where(is_open, 1 - if_kept, np.nan))
         doubt[np.isnan(given)] = np.nan
+        number_or_none = label.astype(object)
+        number_or_none[np.isnan(label)] = None
         return Findings(
             classes=np.empty(0),
             proba=np.empty((len(rows), 0)),
-            label=np.where(np.isnan(label), None, label)[rows],
+            label=number_or_none[rows],
             probability=np.where(is_answered, 1.0, probability)[rows],
             doubt=doubt[rows],
             rival=rival[rows].astype(object),

@@ -49,10 +49,12 @@ def findings_of(
     def spell(answers: np.ndarray) -> np.ndarray:
         return as_sets(classes, answers) if is_tags else classes.astype(object)[answers[:, 0]]
 
+    label = spell(chosen)
+    label[~has_label] = None
     return Findings(
         classes=classes,
         proba=belief[..., 1] if is_tags else belief[:, 0],
-        label=np.where(has_label, spell(chosen), None),
+        label=label,
         probability=np.where(is_judged & has_label, probability, np.nan),
         doubt=np.where(is_judged & has_given, 1 - of_start.own.prod(axis=1), np.nan),
         rival=spell(rival),
