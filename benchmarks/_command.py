@@ -1,7 +1,6 @@
 """The command as users run it: in a process of its own, from a file to a folder."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from sklearn_noisyml import Project
 
 from ._common import data_dir
 
@@ -42,7 +43,8 @@ def music_votes() -> pd.DataFrame:
     for name, options in {"votes alone": [], "--items": with_items}.items():
         with tempfile.TemporaryDirectory() as folder:
             rows[name] = run("votes", music / "mturk_answers.csv", "-o", folder, *options)
-            rows[name]["said wrong"] = " ".join(re.findall(r"[\d.]+%", rows[name].pop("printed")))
+            del rows[name]["printed"]
+            rows[name]["said wrong"] = Project.open(folder).errors_given.estimate
             rows[name]["right"] = share_right(Path(folder), truth)
     return pd.DataFrame.from_dict(rows, orient="index")
 
