@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from urllib.request import Request, urlopen
 
@@ -53,17 +52,13 @@ class SimulatedReviewer:
 
     def answer_grid(self) -> None:
         title = self.page.locator("#grid-title").inner_text()
-        to_pick = defaultdict(list)
         for tile in self.page.locator("#tiles .tile").all():
             true = self.truth[tile.get_attribute("data-id")]
             if tile.locator(".label").inner_text() == f"or {true}":
                 self.click(tile.locator(".label"))
             elif f"“{true}”" not in title:
-                to_pick[true].append(tile)
-        for true, tiles in to_pick.items():
-            for tile in tiles:
-                self.click(tile.locator("label"))
-            self.choose(true)
+                tile.hover()
+                self.choose(true)
         self.press("Enter")
 
 

@@ -57,7 +57,7 @@ class Catalogue:
                     continue
                 if name in self.run.picture_columns:
                     content.pictures.append(name)
-                    if cell != str(self.run.ids[row]):
+                    if cell != self.run.id_texts[row]:
                         content.fields[name] = cell
                 elif name in self._prose or len(cell) > _LONGEST_FIELD:
                     content.texts[name] = cell
@@ -88,7 +88,7 @@ class Catalogue:
     @cached_property
     def _searched_texts(self) -> list[str]:
         cells = self.run.texts(None).to_numpy()
-        return [_folded(" ".join([str(id_), *row])) for id_, row in zip(self.run.ids, cells, strict=True)]
+        return [_folded(" ".join([id_, *row])) for id_, row in zip(self.run.id_texts, cells, strict=True)]
 
     def holds_text(self, typed: str) -> np.ndarray:
         """For each item, whether every typed word is in its id or its cells."""

@@ -49,7 +49,7 @@ def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
 def saved(moment: Moment, rows: list[int]) -> Reply:
     if len(rows) == 1:
         message = (
-            f"Saved “{_in_words(moment, moment.answer_to(rows[0]))}” for item {moment.run.ids[rows[0]]}."
+            f"Saved “{_in_words(moment, moment.answer_to(rows[0]))}” for item {moment.run.id_texts[rows[0]]}."
         )
     else:
         message = f"Saved {len(rows)} answers."
@@ -61,7 +61,7 @@ def taken_back(moment: Moment, rows: list[int]) -> Reply:
     if not rows:
         message = "That answer has been changed since, or its item is gone, so nothing was taken back."
     elif len(rows) == 1:
-        message = f"Took back your last answer for item {moment.run.ids[rows[0]]}."
+        message = f"Took back your last answer for item {moment.run.id_texts[rows[0]]}."
     else:
         message = f"Took back your last {len(rows)} answers."
     return {"message": message, "keys": moment.keys_of(rows)}
@@ -71,7 +71,7 @@ def _conflict(moment: Moment, row: int) -> str:
     reviewer, answer = list(moment.answers[row].items())[-2]
     return (
         f"Conflict: {reviewer or 'Someone'} answered “{_in_words(moment, answer)}” for item "
-        f"{moment.run.ids[row]}. Yours counts now, unless you undo it."
+        f"{moment.run.id_texts[row]}. Yours counts now, unless you undo it."
     )
 
 

@@ -98,7 +98,7 @@ def _in_short(moment: Moment, row: int, content: Content) -> Reply:
     run = moment.run
     return {
         "key": str(run.keys[row]),
-        "id": str(run.ids[row]),
+        "id": run.id_texts[row],
         "pictures": [{"number": run.picture_columns.index(name), "name": name} for name in content.pictures],
         "given": moment.shown(run.given[row]),
         "answer": moment.shown(moment.answer_to(row)),

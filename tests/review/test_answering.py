@@ -164,7 +164,9 @@ def test_a_number_is_shown_as_it_will_be_stored_or_refused_beside_the_field(fold
     size = np.arange(40) + 200
     price = 1000 * size + np.random.default_rng(0).integers(900, size=40)
     homes = pd.DataFrame({"size": size, "price": map("${:,}".format, price)})
-    tab = visit(Project(homes, "price", keep="size", scale="interval", folder=folder).fit())
+    with pytest.warns(UserWarning, match="read as numbers"):
+        project = Project(homes, "price", keep="size", folder=folder).fit()
+    tab = visit(project)
     expect(tab["#question"]).to_contain_text("price")
     for typed in ("215.000", "50%", "not 150000"):
         tab.press(*typed, "Enter")

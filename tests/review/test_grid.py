@@ -20,10 +20,12 @@ def test_exceptions_are_picked_out_and_the_rest_is_confirmed(project, visit, rec
     tab.press("?")
     rival = tiles.nth(1).locator(".label").inner_text().removeprefix("or ")
     tiles.nth(1).locator(".label").click()
+    tiles.nth(3).hover()
+    tab.press("#", "Enter")
     tiles.nth(2).locator("label").click()
     assert record() == []
     tab.press("Enter")
-    saved = {ids[0]: "[unsure]", ids[1]: rival} | dict.fromkeys(ids[3:], proposal)
+    saved = {ids[0]: "[unsure]", ids[1]: rival, ids[3]: "[drop]"} | dict.fromkeys(ids[4:], proposal)
     assert dict(record("item", "checked")) == saved
     assert rival != proposal
 
@@ -64,6 +66,18 @@ def test_any_item_can_be_found_and_corrected(project, pets, visit, record):
     tab.press("3", "Enter")
     assert dict(record("item", "checked")) == dict.fromkeys(expected, "fish")
     expect(tab["#grid-title"]).to_have_text("0 items")
+
+
+def test_tags_are_corrected_from_the_search(voted, visit, record):
+    tab = visit(voted(["a|b", "c", "b"] * 3, label_separator="|"))
+    expect(tab["#view-grid"]).to_be_hidden()
+    tab.click("All items")
+    tab["select[name=label]"].select_option("a")
+    expect(tab["#grid-title"]).to_have_text("3 items")
+    tab.click("Item i3")
+    tab.press("1", "Enter")
+    assert record("item", "checked") == [("i3", "b")]
+    expect(tab["#grid-title"]).to_have_text("2 items")
 
 
 def test_typical_and_similar_items_and_guidance(project, pets, visit):

@@ -71,8 +71,15 @@ def test_pictures(photos, tmp_path, visit, record):
     tab.press("ArrowLeft")
     expect(tab["#content"]).to_contain_text("changed or moved")
 
+    tab.click("All items")
+    tab.page.get_by_label("Search the text").fill("broken")
+    expect(tab["#tiles"]).to_contain_text("cannot be shown")
+    tab.click("Pick all")
+    tab.press("1")
+    expect(tab["#confirm"]).to_be_disabled()
+
     photos.answer(dict.fromkeys(photos.to_check(50)["item"], "[unsure]"))
-    tab.press("ArrowRight")
+    tab.click("One at a time")
     expect(tab["#finished"]).to_contain_text("Items without an answer: 1.")
     expect(tab["#finished"]).not_to_contain_text("Every item")
 

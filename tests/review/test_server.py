@@ -4,10 +4,12 @@ import json
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 from threading import Event
 from urllib.error import URLError
 from urllib.request import Request, urlopen
@@ -110,6 +112,28 @@ def test_the_search_agrees_with_the_table(project, pets, connect):
         [],
     ]
     assert found(answer="none", start=10_000) == list(pets.index[112:])
+
+
+@pytest.mark.filterwarnings("ignore:The results that release 0.3 wrote")
+@pytest.mark.parametrize("name", ["labels", "votes"])
+def test_a_folder_of_an_earlier_release_opens_with_every_answer(tmp_path, connect, name):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored" / "folders-0.3", tmp_path / "old") / name
+    lines = pd.read_csv(folder / "review-answers.csv", dtype=str)
+    n_answered = lines.drop_duplicates("item", keep="last")["checked"].count()
+    [ann] = connect(Project.open(folder), "Ann")
+    assert ann.get("items", answer="any")["n_found"] == n_answered
+    ann.answer(ann.next(), "[unsure]")
+    assert ann.get("status")["n_answered"] == n_answered + 1
+
+
+def test_a_proof_that_is_under_way_is_asked_singly(fit_pets, pets, folder, connect):
+    project = fit_pets(folder, target=0.1)
+    for _ in range(4):
+        project.answer(pets["truth"][project.to_check(10)["item"]].to_dict())
+    [ann] = connect(project, "Ann")
+    reply = ann.get("grid")
+    assert reply["tiles"] == []
+    assert "random checks" in reply["why_none"]
 
 
 def test_the_target_shows_its_progress(fit_pets, folder, connect):

@@ -14,6 +14,7 @@ export class Grid {
     this.task = task;
     this.proposal = proposal;
     this.open = open;
+    this.pointedAt = null; // a pointer that merely rests where the grid has appeared does not count
     this.cells = tiles.map((tile) => ({ tile, answer: proposal, isPicked: false, isUnshown: false, wasSeen: false }));
   }
 
@@ -48,7 +49,13 @@ export class Grid {
       cell.isUnshown = true;
       this.update();
     };
-    const attributes = { class: "tile", "data-id": tile.id, unshown };
+    const mousemove = ({ movementX, movementY }) => {
+      if (movementX || movementY) this.pointedAt = cell;
+    };
+    const mouseleave = () => {
+      this.pointedAt = null;
+    };
+    const attributes = { class: "tile", "data-id": tile.id, unshown, mousemove, mouseleave };
     cell.node = element("div", attributes, body, tile.pictures.length > 0 && element("button", zoom, "+"), cell.label);
     return cell.node;
   }
@@ -74,8 +81,10 @@ export class Grid {
     this.update();
   }
 
+  /** Gives the answer to the picked tiles, or else to the one under the pointer. */
   note(answer) {
-    const picked = this.cells.filter((cell) => cell.isPicked);
+    let picked = this.cells.filter((cell) => cell.isPicked);
+    if (!picked.length && this.pointedAt) picked = [this.pointedAt];
     showHint(picked.length ? "" : "First pick the items that this is for.");
     for (const cell of picked) {
       cell.answer = answer;
