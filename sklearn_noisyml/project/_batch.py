@@ -47,6 +47,8 @@ def check_batch(state: State, builder: ModelBuilder, table: Any, label: Any) -> 
         missing=run.options.missing,
         label_separator=run.items.separator,
     )
+    if run.columns.hides_ids(run.items):  # wherever the batch has them
+        items = replace(items, is_numbered=True)
     batch = Task.of(items, run.columns, replace(run.options, target=None))
     steps, learner = builder.parts()
     X, usable = transform_features(steps, items)

@@ -290,8 +290,7 @@ class Workspace:
 
     def set_guidance(self, name: Any, line: str) -> None:
         with self._lock, self._folder.locked():
-            text = str(name) if self.run.kind == "tags" else self.run.spelling.text(name)
-            self._folder.guidance.update({text: line})
+            self._folder.guidance.update({self.run.spelling.text(name): line})
 
     # Results
 

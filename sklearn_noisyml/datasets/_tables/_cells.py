@@ -87,10 +87,20 @@ def _may_be_nested(column: pd.Series) -> bool:
     return column.dtype == object or column.dtype.type in (list, dict)
 
 
+def is_float32(dtype: object) -> bool:
+    """Of numpy, pandas or pyarrow."""
+    return getattr(dtype, "numpy_dtype", dtype) == np.float32
+
+
+def as_doubles(numbers: pd.Series | pd.Index) -> np.ndarray:
+    """With the digits that they show. A plain cast would make 0.10000000149011612 of a float32's 0.1."""
+    if is_float32(numbers.dtype):
+        return numbers.to_numpy(dtype=np.float32, na_value=np.nan).astype(str).astype(float)
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
 def _values(distinct: pd.Index) -> list[object]:
-    if distinct.dtype == np.float32:  # as a double, its 0.1 would be 0.10000000149011612
-        return distinct.to_numpy().astype(str).astype(float).tolist()
-    return distinct.tolist()
+    return as_doubles(distinct).tolist() if is_float32(distinct.dtype) else distinct.tolist()
 
 
 def spelled(value: object, verbatim: bool = False) -> str:

@@ -1,18 +1,24 @@
 """Hashes of cells that are the same whether a table comes as a file or as a frame, in every release."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from .._files import file_digest
+from ..columns._formats import vector_in
 from ..input import as_text
+from ..input._table import holds_arrays
 
 # What pandas reads from a file as a missing value or a boolean, and so does not hand over as it was written.
 _READ_AS = dict.fromkeys(["na", "n/a", "#n/a", "<na>", "nan", "null", "none"], "")
 _READ_AS |= {"true": "True", "false": "False"}
+_DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 _N_DOUBTFUL_BITS = 20  # at the end of a fraction's 52. Parsers disagree on the very last ones.
 
 
@@ -21,17 +27,38 @@ def cell_hashes(column: pd.Series) -> np.ndarray:
     if column.dtype == np.float64 or column.dtype == np.int64:
         numbers = column.to_numpy(float)
         return np.where(np.isnan(numbers), text_hashes([""]), _number_hashes(numbers))
-    if any(isinstance(cell, np.ndarray) and cell.dtype.kind == "f" for cell in column.dropna().iloc[:1]):
-        vectors = (np.asarray(cell if np.ndim(cell) else [], "<f4") for cell in column)
-        return _digests(vector.tobytes() for vector in vectors)
+    if holds_arrays(column):
+        return _digests(map(_vector_bytes, column))
     if pd.api.types.infer_dtype(column, skipna=False) != "string" or column.dtype != object:
         column = as_text(column.to_frame()).iloc[:, 0]
     codes, texts = pd.factorize(column.to_numpy(object))
     numbers = np.asarray(pd.to_numeric(texts, errors="coerce"), dtype=float)
     hashes = _number_hashes(numbers)
     is_text = np.isnan(numbers)
-    hashes[is_text] = text_hashes(_READ_AS.get(text[:6].lower(), text) for text in texts[is_text])
+    hashes[is_text] = _digests(map(_content, texts[is_text]))
     return hashes[codes]
+
+
+def _content(text: str) -> bytes:
+    """What is left of a cell without the ways in which files and frames differ."""
+    vector = _vector_bytes(text) if text.startswith("[") else b""
+    if vector:
+        return vector
+    return one_spelling_of_date(_READ_AS.get(text[:6].lower(), text)).encode(errors="backslashreplace")
+
+
+def one_spelling_of_date(text: str) -> str:
+    """Programs differ in the T before a time, its trailing zeros, and whether they write out midnight."""
+    if _DATE_AND_TIME.match(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text).isoformat(" ").removesuffix(" 00:00:00")
+    return text
+
+
+def _vector_bytes(cell: object) -> bytes:
+    """The same for an array, a list and a list that is written out. Other cells give none."""
+    with np.errstate(over="ignore"):
+        return vector_in(cell).astype("<f4").tobytes()
 
 
 def picture_hashes(files: Sequence[str | None]) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..input import Items
-from ._hashes import cell_hashes, picture_hashes, row_hashes, text_hashes
+from ._hashes import cell_hashes, one_spelling_of_date, picture_hashes, row_hashes, text_hashes
 from ._spelling import id_texts, spelling_of
 
 _LEAST_KAPPA = 1 / 3  # Unrelated tables agree at about 0, and two states of one table at nearly 1.
@@ -92,7 +92,7 @@ def identity_of(items: Items, given: np.ndarray, *, changing: Collection[str], h
     ids = None
     if has_ids:
         texts = id_texts(items.ids)
-        ids = text_hashes(texts)
+        ids = text_hashes(map(one_spelling_of_date, texts))
         names = ids.byteswap()  # the first digits of the hash as it is usually written
         # Another table could have such an item under the same id, so its key is made of this whole table too.
         whole = _paired(_paired(ids, content), labels).sum()

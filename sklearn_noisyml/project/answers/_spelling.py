@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..._messages import Argument, InputError
 from ...datasets._tables import listed, plain
+from ...datasets._tables._cells import is_float32
 from ...datasets.votes._answers import split_choices
 from ...datasets.votes._ids import joined_id
 from ...datasets.votes._request import NO_CHOICE
@@ -162,6 +163,8 @@ class TagSpelling(ClassSpelling):
         return TagSpelling(self._joined_with(new), self.separator)
 
     def _text(self, label: Any) -> str:
+        if not pd.api.types.is_list_like(label):  # one tag by itself
+            return value_text(label)
         names = [value_text(tag) for tag in sorted(label)]
         if any(self.separator in name or name[0] in "[{" for name in names):
             return json.dumps(names, ensure_ascii=False)
@@ -190,8 +193,9 @@ class NumberSpelling(Spelling):
     wanted = "number"
     classes = []
 
-    def __init__(self, style: NumberStyle) -> None:
+    def __init__(self, style: NumberStyle, *, is_float32: bool = False) -> None:
         self.style = style
+        self.is_float32 = is_float32
 
     def shown(self, label: Any) -> str:
         return self.style.write(float(label)) if isinstance(label, Real) else self.text(label)
@@ -211,13 +215,15 @@ class NumberSpelling(Spelling):
             number = self.style.read(answer)
         if not abs(number) < _LARGEST:
             raise self._refusal(answer)
-        return number
+        # An answer confirms a label if the table's column cannot tell the two apart.
+        return float(str(np.float32(number))) if self.is_float32 else number
 
 
 def spelling_of(items: Items) -> Spelling:
     votes = items.votes
     if votes.scale == "interval":
-        return NumberSpelling(items.number_style or NumberStyle())
+        dtypes = items.table.frame.dtypes.iloc[list(items.table.label_positions)]
+        return NumberSpelling(items.number_style or NumberStyle(), is_float32=any(map(is_float32, dtypes)))
     classes = votes.classes.tolist()
     for name in map(str, classes):
         if plain(name) in WITHOUT_LABEL:

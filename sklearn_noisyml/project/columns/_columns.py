@@ -61,7 +61,8 @@ class Columns:
         return sorted(kinds, key=lambda name: _ORDER_SHOWN.index(kinds[name]))
 
     def hides_ids(self, items: Items) -> bool:
-        return items.id_column in self.named("ignored")
+        holders = items.table.levels if items.id_column is None else [items.id_column]
+        return not set(holders).isdisjoint(self.named("ignored"))
 
     def context(self, items: Items) -> Context:
         """Read the columns of the split, the sources and the opinions, as far as the items have them."""

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..._messages import Argument, InputError, note
-from ...datasets._tables import column_names, listed
+from ...datasets._tables import listed
 from ..input import MIN_ROWS, Items
 from ..input._pictures import names_pictures
 from ..input._table import as_list, find_columns
@@ -54,7 +54,7 @@ def decide_columns(
     image_encoder: str | None = None,
 ) -> Columns:
     """Each argument names one column or several, and overrules the default rules."""
-    names = [] if items.table.format == "votes" else column_names(items.table.frame.columns)
+    names = items.column_names
     named = _named_roles(
         items,
         names,
@@ -75,11 +75,20 @@ def decide_columns(
     undecided = [name for name in items.cells if name not in named or named[name].role == "feature"]
     found = _default_roles(items, undecided, named, image_encoder)
     decisions |= found
+    for name in items.table.only_in_index:
+        if name not in named and not _applies_to_an_index(decisions[name]):
+            del decisions[name]
+            found.pop(name, None)
 
-    columns = Columns({name: decisions[name] for name in names})
+    columns = Columns({name: decisions[name] for name in names if name in decisions})
     _check(items, columns)
     _note_defaults({name: decision for name, decision in found.items() if name not in named})
     return columns
+
+
+def _applies_to_an_index(decision: Decision) -> bool:
+    """An index names the rows. It may also say which belong together, or name their pictures."""
+    return decision.role in ("split", "group", "source") or decision.kind == "picture"
 
 
 def _named_roles(items: Items, names: list[str], arguments: dict[str, Any]) -> dict[str, Decision]:

@@ -99,11 +99,11 @@ def _vector_length(column: pd.Series) -> int | None:
     if any(start.isalnum() for start in starts if start not in ("n", "N")):  # such cells may say null
         return None
     cells = [cell for cell in column.dropna().tolist() if not isinstance(cell, str) or _as_written(cell)]
-    lengths = {len(_vector(cell)) for cell in cells[:_N_VECTORS]}
+    lengths = {len(vector_in(cell)) for cell in cells[:_N_VECTORS]}
     return lengths.pop() if len(lengths) == 1 and min(lengths) > 1 else None
 
 
-def _vector(cell: Any) -> np.ndarray:
+def vector_in(cell: Any) -> np.ndarray:
     """Empty unless the cell holds a list of numbers, or spells one."""
     values = parse_cell(cell) if not isinstance(cell, str) or "," in cell else cell.strip("[] \n").split()
     try:
@@ -118,7 +118,7 @@ def read_vectors(column: pd.Series, length: int) -> np.ndarray:
     """A row of NaN stands for an empty cell."""
     vectors = np.full((len(column), length), np.nan)
     for row, cell in enumerate(column.tolist()):
-        vector = _vector(cell)
+        vector = vector_in(cell)
         if len(vector) == length:
             vectors[row] = vector
         elif len(vector):

@@ -97,7 +97,8 @@ class TableParser(TransformerMixin, BaseEstimator):
 
     def _as_table(self, X: Any) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):
-            return X
+            levels = [name for name in X.index.names if name in self.formats_ and name not in X]
+            return X.reset_index(levels) if levels else X
         if hasattr(X, "columns") and hasattr(X, "to_arrow"):
             return as_pandas(X.to_arrow())
         if len(self.formats_) == 1 and (isinstance(X, list | tuple) or hasattr(X, "shape")):

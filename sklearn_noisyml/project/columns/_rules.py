@@ -23,16 +23,18 @@ ROW_NUMBERS = Decision("left out", "", "it numbers the rows")
 
 _OWN_COLUMN = re.compile(rf"({'|'.join(OWN_COLUMNS)})(_\d+)?")
 _UNREADABLE = re.compile(r"<\d+ bytes, CRC|<PIL\.|^\[[-\d\s.e+]*\.\.\.[-\d\s.e+]*\]$")
+_WHICH_ONE = r"(id|uuid|code|name|initials|email|no|number)?"
 _LABELLER = re.compile(
     r"(annotator|labell?er|rater|coder|tagger|(labell?ed|annotated|tagged|coded|rated|graded)by"
-    r"|(label(l?ing)?|annotation)(source|vendor|batch|method|team|round|tool))(id|name|email|no|number)?"
+    r"|(label(l?ing)?|annotation)(source|vendor|batch|method|team|round|tool|company|firm|provider))"
+    + _WHICH_ONE
 )
-_MAY_BE_A_LABELLER = re.compile(r"(vendor|batch|worker|grader|reviewer)(id|name|email|no|number)?")
+_MAY_BE_A_LABELLER = re.compile(r"(vendor|batch|worker|grader|reviewer)" + _WHICH_ONE)
 _FEW_SOURCES = 50
 _TELLS_THE_CLASS = 0.5  # adjusted mutual information
 _MEMBER = re.compile(
-    r"(patient|subject|participant|household|speaker|customer|user|session|group)(id|no|nr|nbr|number|key)"
-    r"|patient|participant|household|speaker"
+    r"(patient|subject|participant|household|speaker|customer|user|session|group)(id|no|nr|nbr|num|number|key)"
+    r"|(patient|participant|household|speaker)(code|name|hash|ref)?|mrn"
 )
 _KINDS_OF_THINGS = {"type", "category", "class", "label", "status", "kind", "genre", "level", "priority"}
 
@@ -79,7 +81,9 @@ class Rules:
             return None
         if parsed.dtype == float and parsed.iloc[0] in (0, 1) and (np.diff(parsed) == 1).all():
             return ROW_NUMBERS
-        is_old_index = name in ("column 1", "Unnamed: 0") and parsed.dtype == float and not (parsed % 1).any()
+        is_old_index = (
+            name in ("column 1", "Unnamed: 0", "index") and parsed.dtype == float and not (parsed % 1).any()
+        )
         if is_old_index or is_named_like_an_id(name):
             return left_out("it is another id of the rows")
         return None

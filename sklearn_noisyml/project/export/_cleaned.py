@@ -35,7 +35,7 @@ def as_in_a_text_file(state: State) -> pd.DataFrame:
     frame = _cleaned_table(state)
     if not table.has_types:
         return frame
-    if has_own_index(table.frame):
+    if table.levels or (has_own_index(table.frame) and table.frame.index.is_unique):
         frame = frame.reset_index(allow_duplicates=True)
     for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]):
         column = frame.iloc[:, position].astype(object)

@@ -11,6 +11,7 @@ from .._model import MODEL_FILE, ModelBuilder
 from .._spreadsheets import to_csv
 from .._state import State
 from ..report import report_html
+from ..saved import Written
 from . import _cleaned, _review_sheet, _tables, _votes
 from ._writing import SHEET, WORKBOOK
 
@@ -26,7 +27,7 @@ def result_files(
 
     def is_stale(name: str) -> bool:
         """Whether an earlier run has left such a file, which would mislead unless it is renewed."""
-        return folder is not None and (folder / name).exists()
+        return folder is not None and Written(folder).has(folder / name)
 
     @cache
     def cleaned() -> pd.DataFrame:

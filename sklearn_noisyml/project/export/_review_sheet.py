@@ -87,7 +87,7 @@ def review_workbook(sheet: pd.DataFrame, state: State) -> bytes:
     # In a workbook a number is a value, whichever way the table writes it.
     given = run.spelling.texts(run.given[list(state.review.queue())[: len(sheet)]])
     sheet = sheet.assign(given=given)
-    choices = [str(one) if run.kind == "tags" else run.spelling.text(one) for one in state.classes]
+    choices = [run.spelling.text(one) for one in state.classes]
 
     page = workbook.create_sheet("review")
     for number, (name, column) in enumerate(sheet.items(), start=1):

@@ -13,7 +13,7 @@ from ...datasets.votes._columns import candidates
 from ...datasets.votes._ids import check_ids, check_no_summary
 from ._table import Opened
 
-_NAMED_LIKE_AN_ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
+_NAMED_LIKE_AN_ID = re.compile(r"(?i:(^|[\W_])(uu|gu)?id$|^id[\W_])|[a-z](I[dD]|UUID|GUID)$")
 _TEXT_OR_MEASUREMENT = re.compile(r" |^-?\d*[.,]\d*[1-9]\d*$")
 _WHOLE_NUMBER = re.compile(r"0|[1-9]\d{0,17}", re.ASCII)
 _MOSTLY_UNIQUE = 0.9
@@ -26,19 +26,21 @@ class Ids(NamedTuple):
 
 
 def is_named_like_an_id(name: str) -> bool:
-    """As ticket_id and TicketID are, and paid is not."""
+    """As ticket_id, TicketID and id_ticket are, and paid is not."""
     return name_key(name) == "id" or bool(_NAMED_LIKE_AN_ID.search(name))
 
 
 def read_ids(opened: Opened, named: str | None, taken: Collection[str], ignored: Collection[str]) -> Ids:
     """The ids, by the first rule that gives any. The columns in `taken` have another role."""
     if named is None and opened.index is not None:
-        return _of_index(opened.index)
+        if _identifies(opened.index):
+            return _of_index(opened, opened.index)
+        note("The index has repeated or empty entries, so it does not give the ids.")
     free = opened.cells[[name for name in opened.cells if name not in taken]]
     column = named or usual_id_column(free, ignored)
     if column is not None:
         return _of_column(opened, column)
-    if opened.path is not None:
+    if len(free.columns) and (opened.path is not None or opened.index is not None):
         note(
             "The items are numbered from 0, in the table's order. To use a column of ids, pass ",
             Argument("id"),
@@ -69,20 +71,19 @@ def _is_faultless(cells: Cells) -> bool:
     return len(cells.texts) == len(cells.codes)
 
 
-def _of_index(index: pd.Index) -> Ids:
-    if not index.is_unique:
-        raise InputError(
-            f"The index holds {index[index.duplicated()].tolist()[0]!r} more than once, "
-            "so it cannot identify "
-            "the rows. Call reset_index(drop=True), or name a column of ids with ",
-            Argument("id"),
-            ".",
-        )
-    if index.to_frame().isna().any(axis=None):
-        raise InputError(
-            "The index has empty entries. Fill them in, or name a column of ids with ", Argument("id"), "."
-        )
-    return Ids(index.to_flat_index() if index.nlevels > 1 else _plain(index))
+def _identifies(index: pd.Index) -> bool:
+    """It does not after pandas.concat, for example."""
+    return index.is_unique and not index.to_frame().isna().any(axis=None)
+
+
+def _of_index(opened: Opened, index: pd.Index) -> Ids:
+    if index.nlevels > 1:
+        return Ids(index.to_flat_index())
+    # A column of the same name may be a copy of the index, or something else.
+    for name in opened.table.levels:
+        if index.equals(pd.Index(opened.table.flat[name])):
+            return Ids(_plain(index), name)
+    return Ids(_plain(index))
 
 
 def _of_column(opened: Opened, name: str) -> Ids:
@@ -109,7 +110,7 @@ def _of_column(opened: Opened, name: str) -> Ids:
             ". If they are several labels of one item, read them as votes.",
         )
     if opened.table.has_types:
-        return Ids(_plain(pd.Index(opened.table.frame.iloc[:, list(table).index(name)])), name)
+        return Ids(_plain(pd.Index(opened.table.flat[name])), name)
     return Ids(typed_ids(cells.texts), name)
 
 

@@ -34,6 +34,12 @@ class Items:
     table: Table
     inputs: tuple[Path, ...] = ()  # the files and folders that were read
 
+    @property
+    def column_names(self) -> list[str]:
+        """All that can have a role. Votes have none, unless a table describes their items."""
+        is_bare = self.is_votes and self.id_column is None and self.cells.columns.empty
+        return [] if is_bare else self.table.flat.columns.tolist()
+
     @cached_property
     def given(self) -> np.ndarray:
         """Each item's class, frozenset of tags or number, or None. For votes, that of the majority."""

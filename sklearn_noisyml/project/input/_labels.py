@@ -120,7 +120,9 @@ def _open(table: Any, label: Any, id: Any) -> tuple[Opened, list[str], str | Non
     if not named:
         raise InputError("Name the column of labels with ", Argument("label"), ".")
     names = find_columns(opened.cells, named, "label")
-    if id is None or (opened.index is not None and id in opened.index.names and id not in opened.cells):
+    if not set(names).isdisjoint(opened.table.only_in_index):
+        raise InputError("The labels are in the table's index. Make them a column, with reset_index().")
+    if id is None:
         return opened, names, None
     (id_column,) = find_columns(opened.cells, [id], "id")
     if id_column in names:

@@ -17,6 +17,7 @@ from ...datasets._tables import (
     parse_numbers,
     plain,
 )
+from ...datasets._tables._cells import as_doubles
 from ...datasets.votes._spellings import match_labels
 from ._number_style import NumberStyle
 from ._table import cells_and_rows
@@ -124,7 +125,7 @@ def number_column(
     cells = cells.renamed(["" if blank else text for text, blank in zip(cells.texts, is_blank, strict=True)])
     texts = pd.Series(cells.to_numpy(), table.index, dtype=object)
     if table[name].dtype.kind in "iuf":
-        values = table[name].to_numpy(dtype=float, na_value=np.nan)
+        values = as_doubles(table[name])
         return NumberColumn(name, texts, np.where(cells.filled, values, np.nan), ".")
 
     fitting = fitting_marks(cells.texts)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from ..._messages import Argument, InputError
 from ...datasets._source import read_bytes
-from ...datasets._tables import Cells, column_names, listed, name_key, read_text_table
+from ...datasets._tables import Cells, column_names, listed, name_key, read_text_table, tidy
 from ...datasets._tables._parquet import SIGNATURE, as_pandas, has_own_index, read_parquet
 
 
@@ -28,6 +29,26 @@ class Table:
     def has_types(self) -> bool:
         """Whether the cells of `frame` have types of their own, and are not all text."""
         return self.format in ("pandas", "polars", "parquet")
+
+    @property
+    def levels(self) -> list[str]:
+        """The names of the index's levels, as far as they have any."""
+        return [tidy(str(name)) for name in self.frame.index.names if name is not None]
+
+    @cached_property
+    def flat(self) -> pd.DataFrame:
+        """The columns under tidy names, and after them the named levels of the index."""
+        index = self.frame.index
+        flat = self.frame.set_axis(column_names(self.frame.columns), axis="columns").reset_index(drop=True)
+        positions = [position for position, name in enumerate(index.names) if name is not None]
+        for name, position in zip(self.levels, positions, strict=True):
+            if name not in flat:
+                flat[name] = index.get_level_values(position)
+        return flat
+
+    @property
+    def only_in_index(self) -> list[str]:
+        return self.flat.columns[self.frame.shape[1] :].tolist()
 
     def to_arrow(self, frame: pd.DataFrame) -> Any:
         """An edited copy of `frame` as a pyarrow Table, with the input's types and index."""
@@ -67,10 +88,10 @@ def _as_arrow(column: pd.Series, arrow_type: Any) -> Any:
 class Opened:
     """A table whose columns have no roles yet."""
 
-    cells: pd.DataFrame  # the columns of `table.frame`, tidied, under the row numbers that messages use
+    cells: pd.DataFrame  # the columns of `table.flat`, tidied, under the row numbers that messages use
     table: Table
     path: Path | None = None
-    index: pd.Index | None = None  # of a frame or a Parquet file, if it holds ids
+    index: pd.Index | None = None  # of a frame or a Parquet file, if it says more than the rows' positions
     pictures: dict[str, list[str | None]] = field(default_factory=dict)  # if their files are known already
 
 
@@ -78,11 +99,15 @@ def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def is_polars(source: Any) -> bool:
+    return type(source).__module__.startswith("polars") and hasattr(source, "lazy")
+
+
 def open_input(source: Any, header: Sequence[str] = ()) -> Opened:
     """Open a frame or a file. The names in `header` help to find that row below a title."""
     if isinstance(source, pd.DataFrame):
         return _of_frame(Table(source.copy(), "pandas"), path=None)
-    if type(source).__module__.startswith("polars") and hasattr(source, "lazy"):
+    if is_polars(source):
         arrow = source.lazy().collect().to_arrow()
         return _of_frame(Table(as_pandas(arrow), "polars", schema=arrow.schema), path=None)
     if not is_path(source):
@@ -106,8 +131,7 @@ def is_parquet_folder(path: Path) -> bool:
 
 def _of_frame(table: Table, path: Path | None) -> Opened:
     frame = table.frame
-    columns = [_tidied(column) for _, column in frame.items()]
-    cells = pd.DataFrame(dict(zip(column_names(frame.columns), columns, strict=True)))
+    cells = pd.DataFrame({name: _tidied(column) for name, column in table.flat.items()})
     cells.index = pd.RangeIndex(len(cells), name="row")
     return Opened(cells, table, path, frame.index if has_own_index(frame) else None)
 

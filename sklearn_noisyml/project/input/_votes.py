@@ -20,7 +20,7 @@ from ._ids import Ids, read_ids, typed_ids
 from ._items import Items
 from ._pictures import picture_columns
 from ._reading import reading
-from ._table import Opened, Table, as_list, find_columns, is_path, open_input
+from ._table import Opened, Table, as_list, find_columns, is_path, is_polars, open_input
 
 
 def read_votes(
@@ -41,6 +41,7 @@ def read_votes(
 ) -> Items:
     """Read a Votes, a frame, a file, or a folder or list of files. `items` is a frame or a file."""
     paths = [] if isinstance(votes, Votes) or hasattr(votes, "columns") else as_list(votes)
+    format_name = _format_of(votes, paths)
     if not isinstance(votes, Votes):
         votes = _load(
             paths[0] if len(paths) == 1 else paths or votes,
@@ -63,7 +64,7 @@ def read_votes(
         votes=votes,
         is_votes=True,
         separator=label_separator or SEPARATOR,
-        table=Table(pd.DataFrame({"item": ids}), "votes"),
+        table=Table(pd.DataFrame({"item": ids}), format_name),
         inputs=tuple(Path(path).expanduser().resolve() for path in paths if is_path(path)),
     )
     if items is not None:
@@ -83,6 +84,17 @@ def read_votes(
     return alone
 
 
+def _format_of(votes: Any, paths: list[Any]) -> str:
+    """In which kind of table the consensus is handed back, if no other table describes the items."""
+    if not paths:
+        return "polars" if is_polars(votes) else "pandas"
+    return "parquet" if all(map(_is_parquet, paths)) else "votes"
+
+
+def _is_parquet(source: Any) -> bool:
+    return is_path(source) and Path(source).suffix.lower() == ".parquet"
+
+
 def _one_or_several(typed: Any, is_list: bool) -> str | list[str] | None:
     """To load_votes, a list of columns means something else than a single one."""
     names = [str(name) for name in as_list(typed)]
@@ -91,10 +103,9 @@ def _one_or_several(typed: Any, is_list: bool) -> str | list[str] | None:
 
 def _load(source: Any, **settings: Any) -> Votes:
     """Like load_votes, but the ids and labels keep their types."""
-    is_parquet = is_path(source) and Path(source).suffix.lower() == ".parquet"
     # The messages about a folder name its files themselves.
     with reading(source if is_path(source) and not Path(source).is_dir() else None):
-        if not is_parquet and not hasattr(source, "columns"):
+        if not _is_parquet(source) and not hasattr(source, "columns"):
             votes = load_votes(source, **settings)
             return with_items(votes, typed_ids(votes.items.tolist()).to_numpy())
         frame = open_input(source).table.frame
@@ -174,10 +185,10 @@ def _described(alone: Items, opened: Opened, id: Any, ignore: Any) -> Items:
 
 def _ids_voted_on(opened: Opened, id: Any, voted: list[str]) -> Ids:
     """The column that was named, or else the index or column that holds the most of the votes' ids."""
-    if id is not None and (opened.index is None or id not in opened.index.names):
+    if id is not None:
         return read_ids(opened, find_columns(opened.cells, [id], "id")[0], (), ())
     wanted = set(voted)
-    if opened.index is not None and (id is not None or wanted <= set(map(id_as_text, opened.index))):
+    if opened.index is not None and opened.index.is_unique and wanted <= set(map(id_as_text, opened.index)):
         return read_ids(opened, None, (), ())
 
     columns = {name: Cells.of(column) for name, column in opened.cells.items()}
@@ -186,7 +197,9 @@ def _ids_voted_on(opened: Opened, id: Any, voted: list[str]) -> Ids:
         for name, cells in columns.items()
     }
     best = max(fit, key=fit.__getitem__)
-    is_numbered = opened.path is None and wanted <= set(map(str, range(len(opened.cells))))
+    # Beside an index of other whole numbers, as a filtered frame has, the votes hardly mean the positions.
+    has_positions = opened.path is None and (opened.index is None or opened.index.dtype.kind not in "iu")
+    is_numbered = has_positions and wanted <= set(map(str, range(len(opened.cells))))
     if is_numbered and fit[best] < (len(wanted), True):  # the frame's default index
         return Ids(pd.RangeIndex(len(opened.cells)))
     if not fit[best][0]:

@@ -96,10 +96,8 @@ class Review:
         return rows[np.argsort(-self.risk(self.apply)[rows], kind="stable")]
 
     def _empty_first(self, rows: np.ndarray) -> np.ndarray:
-        """Without the corrections, only an answer fills in an empty label."""
-        if self.apply:
-            return rows
-        return rows[np.argsort(pd.notna(self.given[rows]), kind="stable")]
+        """Only an answer fills in a label that the model leaves empty, as in the rows for testing."""
+        return rows[np.argsort(pd.notna(self.labels[rows]), kind="stable")]
 
     @cached_property
     def _random_rows(self) -> np.ndarray:

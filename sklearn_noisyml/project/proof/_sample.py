@@ -31,7 +31,8 @@ def _text(label: Any) -> str:
     """A spelling that does not depend on whether the table came from a file or a frame."""
     if isinstance(label, frozenset):
         return str(sorted(map(_text, label)))
-    return str(label).removesuffix(".0")
+    text = str(label).removesuffix(".0")
+    return text.title() if text.lower() in ("true", "false") else text
 
 
 def _shuffled(rows: np.ndarray, seed: int) -> np.ndarray:

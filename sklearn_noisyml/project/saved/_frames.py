@@ -27,9 +27,9 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
     categories = {}
     for position, values in enumerate([*levels, *(column for _, column in frame.items())]):
         column = pd.Series(values.array, dtype=values.dtype)
-        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind in "biuf":
-            # Parquet keeps only categories of text.
-            categories[position] = {"values": column.cat.categories.tolist(), "ordered": column.cat.ordered}
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            # Parquet would keep only those categories that are text and in use, and not their order.
+            categories[position] = _as_layout(column.dtype)
             column = column.cat.codes
         elif column.dtype == object or not _fits_parquet(column):
             column, objects[position] = _encoded(column.astype(object))
@@ -62,7 +62,7 @@ def read_frame(path: Path) -> pd.DataFrame:
         columns[int(position)] = _decoded(columns[int(position)], encoding)
     for position, kind in layout["categories"].items():
         codes = columns[int(position)]
-        columns[int(position)] = pd.Series(pd.Categorical.from_codes(codes, kind["values"], kind["ordered"]))
+        columns[int(position)] = pd.Series(pd.Categorical.from_codes(codes, dtype=_from_layout(kind)))
     n_levels = layout["n_levels"]
     frame = pd.DataFrame(dict(enumerate(columns[n_levels:])), index=pd.RangeIndex(layout["n_rows"]))
     frame.columns = pd.Index([tuple(name) if isinstance(name, list) else name for name in layout["columns"]])
@@ -72,6 +72,21 @@ def read_frame(path: Path) -> pd.DataFrame:
         frame.index = pd.MultiIndex.from_arrays(columns[:n_levels])
     frame.index.names = layout["index"]
     return frame
+
+
+def _as_layout(dtype: pd.CategoricalDtype) -> dict[str, Any]:
+    values = dtype.categories
+    if isinstance(values, pd.IntervalIndex):  # as pandas.cut makes them
+        return {"values": values.to_tuples().tolist(), "type": str(values.dtype), "ordered": dtype.ordered}
+    return {"values": values.tolist(), "type": str(values.dtype), "ordered": dtype.ordered}
+
+
+def _from_layout(layout: dict[str, Any]) -> pd.CategoricalDtype:
+    values = [tuple(one) if isinstance(one, list) else one for one in layout["values"]]
+    dtype = pd.api.types.pandas_dtype(layout["type"])
+    if isinstance(dtype, pd.IntervalDtype):
+        values = pd.IntervalIndex.from_tuples(values, closed=dtype.closed)
+    return pd.CategoricalDtype(pd.Index(values, dtype=dtype, tupleize_cols=False), layout["ordered"])
 
 
 def _fits_parquet(column: pd.Series) -> bool:

@@ -11,6 +11,10 @@ class Written:
     def __init__(self, folder: Path) -> None:
         self._list = JsonFile(folder / HIDDEN / "written.json")
 
+    def has(self, path: Path) -> bool:
+        """Whether we wrote this file, although it may have been edited since."""
+        return path.name in self._list.read() and path.exists()
+
     def is_untouched(self, path: Path) -> bool:
         """Whether this file is one that we wrote, byte for byte."""
         return path.is_file() and file_digest(path) in self._list.read().get(path.name, [])
