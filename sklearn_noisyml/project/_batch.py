@@ -52,7 +52,7 @@ def check_batch(state: State, builder: ModelBuilder, table: Any, label: Any) -> 
     batch = Task.of(items, run.columns, replace(run.options, target=None))
     steps, learner = builder.parts()
     X, usable = transform_features(steps, items)
-    scores = learner.score_batch(X, state.checked, state.dropped)
+    scores = learner.score_batch(X, state.review.lessons, state.dropped)
     # A picture that cannot be read says nothing about its label.
     found = batch_errors(state.review, scores, only_where(usable, batch.given))
     best = np.where(usable, rounded(batch, found.label, None), batch.given)

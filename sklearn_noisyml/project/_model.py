@@ -49,15 +49,15 @@ class ModelBuilder:
             return None
         steps, learner = self.parts()
         with self._lock:
-            if self._trained_on != (state.checked, state.dropped):
+            if self._trained_on != (state.review.lessons, state.dropped):
                 self._progress.step("Training the model")
                 name = "regress" if self._run.kind == "numbers" else "classify"
                 self._model = Pipeline(
-                    [*steps.steps, (name, learner.final_model(state.checked, state.dropped))]
+                    [*steps.steps, (name, learner.final_model(state.review.lessons, state.dropped))]
                 )
                 if self._run.kind == "tags":
                     self._model.tags_ = state.findings.classes  # the columns of its predictions
-                self._trained_on = state.checked, state.dropped
+                self._trained_on = state.review.lessons, state.dropped
             return self._model
 
     def stored(self, state: State) -> bytes:

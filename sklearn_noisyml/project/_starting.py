@@ -36,6 +36,7 @@ def fitted_workspace(
         with folder.locked():
             folder.choices.update({"apply": None})
     workspace.add_sheets(checked)
+    workspace.settle_inherited()
     workspace.learn(may_freeze=True)
     for remark in workspace.notes():
         note(*remark.args)

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from .._messages import Argument, InputError, Note, note
 from ._folder import Folder
+from ._inherited import Inherited
 from ._input_watch import InputWatch
 from ._model import ModelBuilder
 from ._progress import Progress
@@ -46,6 +47,7 @@ class Workspace:
         self.builder = ModelBuilder(run, steps, self.folder, self._progress)
         self._stamp = run_stamp(self.folder) if self._follows_folder else ()  # of this run as it is saved
         self._ledger = Ledger(run, self._folder)
+        self._inherited = Inherited(run, self._folder)
         self._attempts = AttemptsFile(run, self._folder.json_file(f"proof-{run.digest}.json"))
         self._state: State | None = None
         self._learnt_from = -1  # the ledger's count of changes
@@ -131,6 +133,13 @@ class Workspace:
                 self.refresh()
                 new = new_answers(sheet, self.run, self._ledger, self._folder.record)
             self._add(new, sheet.reviewers, sheet.source, self.run)
+
+    def settle_inherited(self) -> None:
+        """Find out whether the given labels have taken over the answers so far."""
+        with self._lock, self._folder.locked():
+            self.refresh()
+            self._inherited.settle(checked_among(self._ledger.answers))
+            self._learnt_from = -1
 
     def _add(self, answers: Mapping[int, Any], reviewers: Mapping[int, str], source: str, run: Run) -> None:
         if not answers:
@@ -231,17 +240,24 @@ class Workspace:
                 n_changes = self._ledger.n_changes
                 findings = self._state.findings if self._state and n_changes == self._learnt_from else None
                 answers = dict(self._ledger.answers)
+                inherited = self._inherited.among(checked_among(answers))
                 attempts = self._attempts.read()
                 apply = self.apply
                 history = self.history
                 by_reviewer = self.answers_by_reviewer
 
+            if findings is None:
+                lessons = {
+                    row: label for row, label in checked_among(answers).items() if row not in inherited
+                }
+                findings = run.learner.learn(lessons, dropped_among(answers)).confirming(inherited, run.given)
             review = Review(
                 learner=run.learner,
                 given=run.given,
                 random_order=run.random_order,
                 answers=answers,
-                findings=findings or run.learner.learn(checked_among(answers), dropped_among(answers)),
+                inherited=inherited,
+                findings=findings,
                 apply=apply,
                 target=run.options.target,
                 attempts=attempts,

@@ -1,6 +1,7 @@
 """What the learner says about each item, and the order in which to ask about them."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -54,6 +55,21 @@ class Findings:
             head = rows[:_N_VARIED]
             rows[:_N_VARIED] = head[_varied_order(key[head], self.likeness.among(head))]
         return rows
+
+    def confirming(self, rows: Collection[int], given: np.ndarray) -> Self:
+        """With the given labels of these rows known to be right, and nothing learnt from that."""
+        if not rows:
+            return self
+        is_confirmed = np.isin(np.arange(len(given)), list(rows))
+        return replace(
+            self,
+            label=np.where(is_confirmed, given, self.label),
+            probability=np.where(is_confirmed, 1.0, self.probability),
+            doubt=np.where(is_confirmed, 0.0, self.doubt),
+            is_answered=self.is_answered | is_confirmed,
+            is_proposed=self.is_proposed & ~is_confirmed,
+            is_open=self.is_open & ~is_confirmed,
+        )
 
     def likely(self, row: int, n: int = 5) -> list[Any]:
         """The likeliest classes or tags of one item."""

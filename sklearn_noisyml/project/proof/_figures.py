@@ -74,7 +74,7 @@ def _count_uncorrected(review: "Review") -> Count:
 
 def _finds_few(review: "Review") -> bool:
     checks = review.checks
-    recent = [row for row in review.answers if checks.is_checked[row]][-_N_RECENT:]
+    recent = list(review.lessons)[-_N_RECENT:]
     n_found = checks.contradict(review.output.labels)[recent].sum()
     n_expected = round(review.chances[:_N_RECENT].sum())
     return bool(max(n_found, n_expected) <= _FEW_ERRORS)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class Review:
     given: np.ndarray
     random_order: np.ndarray
     answers: Mapping[int, Answer]  # by row, in the order in which they were first given
+    inherited: frozenset[int] = frozenset()  # the rows whose answers the given labels have taken over
     findings: "Findings"  # for asking, they may lag behind the answers
     apply: bool
     target: float | None = None
@@ -38,6 +39,13 @@ class Review:
     @cached_property
     def checks(self) -> Checks:
         return Checks.of(self.answers, self.findings.is_open | self.findings.is_answered)
+
+    @cached_property
+    def lessons(self) -> dict[int, Any]:
+        """The answers from which a model may learn, by row."""
+        teaches = self.checks.is_checked.copy()
+        teaches[list(self.inherited)] = False
+        return {row: answer.label for row, answer in self.answers.items() if teaches[row]}
 
     # What to ask
 
@@ -152,11 +160,8 @@ class Review:
         labels = self._model_labels.copy()
         rows = np.flatnonzero(self.checks.is_checked)
         if len(rows) and not (self.is_frozen and self.apply):
-            checked = {
-                row: answer.label for row, answer in self.answers.items() if self.checks.is_checked[row]
-            }
             dropped = np.flatnonzero(self.checks.is_dropped).tolist()
-            labels[rows] = self.learner.held_out(checked, rows, dropped).label
+            labels[rows] = self.learner.held_out(self.lessons, rows, dropped).label
         return Labelling(labels, self.risk(apply=True))
 
     @property

@@ -36,6 +36,35 @@ def test_the_answers_that_cleaned_a_table_do_not_clear_it(table, tmp_path, again
     assert second.errors_left.low > 0
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("again", ["in the folder", "with the record"])
+def test_the_answers_that_cleaned_a_table_do_not_make_the_model_trust_it(make_pets, tmp_path, again):
+    table, truth = make_pets(n=300)
+    first = Project(table, "kind", folder=tmp_path).fit()
+    first.answer(truth[:150])
+    cleaned = first.cleaned()
+    if again == "in the folder":
+        cleaned = cleaned[table.columns]
+        Project(cleaned, "kind", folder=tmp_path).fit()
+        second = Project.open(tmp_path)
+    else:
+        second = Project(cleaned, "kind", checked=tmp_path / "review-answers.csv").fit()
+    doubt = second.labels["probability_given_is_wrong"]
+    without_answers = Project(cleaned, "kind").fit().labels["probability_given_is_wrong"]
+    assert doubt[:150].eq(0).all()
+    assert doubt[150:].tolist() == pytest.approx(without_answers[150:].tolist())
+
+
+def test_one_label_that_was_mended_by_hand_does_not_undo_what_was_learnt(make_pets, tmp_path):
+    table, truth = make_pets(n=300)
+    Project(table, "kind", folder=tmp_path).fit().answer(truth[:150])
+    mended = table.index[table["kind"] != truth][0]
+    table.loc[mended, "kind"] = truth[mended]
+    fresh = Project(table, "kind").fit()
+    fresh.answer(truth[:150])
+    assert Project(table, "kind", folder=tmp_path).fit().labels.equals(fresh.labels)
+
+
 def test_the_labels_that_the_model_fills_in_are_counted(table):
     table["label"] = pd.Series(TRUTH).where(table.index < 50)
     project = Project(table, "label", apply=True).fit()
