@@ -1,5 +1,7 @@
 """Notes and errors that carry the arguments which they mean, so that each front can spell those its way."""
 
+import inspect
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,7 +41,16 @@ class Note(Message, UserWarning):
 
 def note(*pieces: str | Argument) -> None:
     """Warn of something. The command prints it above its summary."""
-    warnings.warn(Note(*pieces), stacklevel=2)
+    warnings.warn(Note(*pieces), stacklevel=level_of_the_user())
+
+
+def level_of_the_user() -> int:
+    """The `stacklevel` at which the caller's warning points to the user's own line."""
+    passed_over = (__package__, "contextlib", "functools")
+    for level, (frame, _) in enumerate(traceback.walk_stack(inspect.currentframe())):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in passed_over:
+            return level
+    return 1
 
 
 def pieces_of(message: Exception | str) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from .. import __version__
-from .._messages import Argument, note, pieces_of
+from .._messages import Argument, level_of_the_user, note, pieces_of
 from ._files import input_digest
 from ._progress import Progress
 from ._run import Groundwork, Run, data_of
@@ -45,7 +45,7 @@ def fit_run(
         warnings.simplefilter("always", UserWarning)
         features = features_of(task, progress)
     for warning in caught:
-        warnings.warn(warning.message, stacklevel=2)
+        warnings.warn(warning.message, stacklevel=level_of_the_user())
     notes = [warning.message for warning in caught if isinstance(warning.message, UserWarning)]
     # Such a note says that a model could not be used as was asked. The next run should try again.
     is_makeshift = any(

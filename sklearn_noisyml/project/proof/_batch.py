@@ -49,7 +49,8 @@ def batch_errors(review: Review, scores: "BatchScores", given: np.ndarray) -> Ba
     # another item's label is wrong unless it happens to mend an error.
     all_foreign = 1 - before / judge.n_other_labels
     shares = np.where(shift < 0, before * (1 - shift / best_shift), before + shift * (all_foreign - before))
-    low, estimate, high = np.quantile(shares.clip(0, 1), [TAIL, 0.5, 1 - TAIL]).tolist()
+    shares = shares.clip(0, 1) + 0.0  # adding zero turns -0 into 0
+    low, estimate, high = np.quantile(shares, [TAIL, 0.5, 1 - TAIL]).tolist()
     # Labels that fit as well as the model's own may share its errors. This is NaN without random checks.
     high = float(np.maximum(high, review.standing.errors_left_on.high))
     errors = AuditedScore(estimate, low, high)

@@ -42,8 +42,9 @@ def test_ids_in_an_index_can_be_ignored(make_pets, tmp_path, form):
 def test_the_rows_of_joined_frames_are_numbered_and_keep_their_index(make_pets, tmp_path):
     parts = [make_pets(seed, n=60)[0].reset_index(drop=True) for seed in (0, 1)]
     table = pd.concat(parts)
-    with pytest.warns(UserWarning, match="The index has repeated"):
+    with pytest.warns(UserWarning, match="The index has repeated") as notes:
         project = Project(table, "kind", folder=tmp_path).fit()
+    assert {note.filename for note in notes} == {__file__}
     project.answer({61: "owl"})
     cleaned = project.cleaned()
     assert cleaned.index.equals(table.index)
