@@ -64,15 +64,23 @@ def picture_columns(
 
 def _may_hold_bare_names(table: pd.DataFrame, name: str, id_column: str | None) -> bool:
     """Whether the cells may be names without a suffix. Rows' numbers would fit any numbered pictures."""
+    cells = _some_cells(table[name])
+    if not cells:
+        return False
     words = words_in(name)
     is_named_so = bool(_NAMES_OF_PICTURES.intersection(words)) and words[-1] in {
         *_NAMES_OF_PICTURES,
         "id",
         "name",
     }
-    if is_named_so or table.shape[1] == 1:
-        return all(len(cell.split()) == 1 for cell in _some_cells(table[name]))
-    return name == id_column and not all(cell.isdigit() for cell in _some_cells(table[name]))
+    # A lone column whose values repeat, such as an age, describes the items and does not name them.
+    if is_named_so or (table.shape[1] == 1 and _are_mostly_distinct(table[name])):
+        return all(len(cell.split()) == 1 for cell in cells)
+    return name == id_column and not all(cell.isdigit() for cell in cells)
+
+
+def _are_mostly_distinct(column: pd.Series) -> bool:
+    return len(Cells.of(column).texts) >= _NEARLY_ALL * len(column)
 
 
 def _some_cells(column: pd.Series) -> list[str]:
@@ -161,7 +169,8 @@ class PictureFinder:
             return n_found[folder], len(shared_words)
 
         best, second = sorted(n_found, key=fit, reverse=True)[:2]
-        if fit(best) == fit(second):
+        are_pictures = sum(map(bool, folders)) > len(folders) / 2  # A few cells may fit by chance.
+        if are_pictures and fit(best) == fit(second):
             rivals = sorted(os.path.relpath(folder, self.base) for folder in (best, second))
             raise InputError(
                 f"Pictures such as {min(candidates)!r} are in each of the folders {listed(rivals)}. Put the "

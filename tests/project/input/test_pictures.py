@@ -170,3 +170,13 @@ def test_numbered_rows_are_not_tied_to_numbered_pictures_nearby():
     paths = draw("holiday/{n}.png")
     assert pictures_of(range(16), column="id") is None
     assert pictures_of(range(16), column="image_id") == paths
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4] * 4, [1.0, *range(100, 115)], [1, *range(100, 115)]])
+@pytest.mark.parametrize("folders", [["photos"], ["photos", "backup"]])
+def test_a_lone_column_of_numbers_is_not_tied_to_numbered_pictures_nearby(values, folders):
+    for folder in folders:
+        draw(folder + "/{n}.jpg")
+    table = pd.DataFrame({"age": values, "kind": KINDS})
+    table.to_csv("pets.csv", index=False)
+    assert read_labels(table, "kind").pictures == read_labels("pets.csv", "kind").pictures == {}
