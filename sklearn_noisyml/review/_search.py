@@ -73,7 +73,7 @@ class Search:
         rows = np.arange(len(moment.run.ids))
         if self.order == "table":
             return rows
-        if self.order == "outlier":
+        if self.order == "outlier" and moment.run.outlier_score is not None:
             return np.argsort(-moment.run.outlier_score, kind="stable")  # NaN goes last
         if self.order == "newest":
             first = np.array(moment.answered_by(None), dtype=int)

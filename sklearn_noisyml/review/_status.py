@@ -17,7 +17,7 @@ def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
     standing = learning.standing
     advice = standing.advice()
     if standing.target is not None:
-        advice = f"Target: at most {100 * standing.target:g}% wrong. {advice}"
+        advice = f"Target: at most {100 * standing.target:g}%. {advice}"
     remarks = moment.workspace.remarks()
     if learning.trouble:
         remarks = [*remarks, learning.trouble]
@@ -28,7 +28,7 @@ def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
     return {
         "run": moment.catalogue.name,
         "title": moment.run.title,
-        "headline": standing.left(),
+        "headline": standing.left() or "Ratings are not right or wrong. The checks measure the raters' bias.",
         "so_far": " ".join(standing.so_far()),
         "errors_left": standing.errors_left._asdict() if has_range else None,
         "target": standing.target,

@@ -25,7 +25,7 @@ def task(moment: Moment) -> Reply:
         "run": moment.catalogue.name,
         "kind": run.kind,
         "noun": "tag" if run.kind == "tags" else "class",
-        "column": run.label_name,
+        "column": None if run.is_votes else run.label_name,
         "names": moment.names,
         "guidance": moment.workspace.guidance,
         "may_add": run.kind != "numbers" and run.takes_new_classes,
@@ -137,13 +137,12 @@ def _answer_that_keeps(moment: Moment, row: int) -> Any:
 
 
 def _tally(moment: Moment, row: int) -> list[Reply]:
-    """Each answer with those who voted for it, the commonest first."""
+    """Each answer with those who voted for it, the commonest first. Numbers stand in their order."""
     voters = defaultdict(list)
     for annotator, label in moment.run.votes_on([row])[0]:
-        voters[moment.shown(label)].append(str(annotator))
-    return [
-        {"answer": answer, "by": by} for answer, by in sorted(voters.items(), key=lambda one: -len(one[1]))
-    ]
+        voters[label].append(str(annotator))
+    labels = sorted(voters, key=None if moment.run.kind == "numbers" else lambda label: -len(voters[label]))
+    return [{"answer": moment.shown(label), "by": voters[label]} for label in labels]
 
 
 def _why_finished(moment: Moment) -> list[str]:

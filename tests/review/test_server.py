@@ -136,11 +136,23 @@ def test_a_proof_that_is_under_way_is_asked_singly(fit_pets, pets, folder, conne
     assert "random checks" in reply["why_none"]
 
 
+def test_ratings_stand_in_their_order_and_their_mean_cannot_be_kept(connect):
+    rows = [(item, who, item + rating) for item in range(5) for who, rating in enumerate([10, 9, 9, 8.5])]
+    votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    [ann] = connect(Project.from_votes(votes, scale="interval").fit(), "Ann")
+    item = ann.next()
+    ratings = [float(line["answer"]) - int(item["id"]) for line in item["votes"]]
+    assert ratings == [8.5, 9, 10]
+    assert item["to_keep"] is None
+    assert "“-12.5”" in ann.answer(item, "-12,5")["message"]
+    assert ann.get("status")["errors_left"] is None
+
+
 def test_the_target_shows_its_progress(fit_pets, folder, connect):
     [ann] = connect(fit_pets(folder, target=0.05), "Ann")
     status = ann.get("status")
     assert status["target"] == 0.05
-    assert re.search(r"at most 5% .* \d+ more answers", status["advice"])
+    assert re.search(r"at most 5%.* \d+ more answers", status["advice"])
 
 
 def test_a_project_without_a_folder_offers_its_results_for_download(pets, connect):

@@ -76,29 +76,22 @@ function tags(task, item, give, point) {
 
 /** The server reads what is typed, so the value that is shown is the one that it will store. */
 function numbers(task, item, give) {
-  async function isNumber(typed) {
-    let note;
-    let isRefusal = false;
-    try {
-      note = `This will be stored as ${(await get("number", { typed })).stored}.`;
-    } catch (error) {
-      if (!(error instanceof Refusal)) return true; // the attempt to save will say what is wrong
-      note = error.message;
-      isRefusal = true;
-    }
-    if (typed !== typedText()) return false;
-    noteBesideBox(note, isRefusal);
-    return !isRefusal;
-  }
+  let refused = null; // the text beside which a refusal stands
 
-  function draw() {
-    if (typedText()) isNumber(typedText());
-    else noteBesideBox("");
-  }
-
-  async function save() {
+  async function draw() {
     const typed = typedText();
-    if (typed && mayAnswer() && (await isNumber(typed))) give(typed);
+    let note = "";
+    try {
+      if (typed) note = `This will be stored as ${(await get("number", { typed })).stored}.`;
+    } catch (error) {
+      note = error.message;
+      if (error instanceof Refusal) refused = typed;
+    }
+    if (typed === typedText()) noteBesideBox(note, typed === refused);
+  }
+
+  function save() {
+    if (typedText() && typedText() !== refused) give(typedText());
   }
 
   function press(key) {
