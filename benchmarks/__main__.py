@@ -17,6 +17,7 @@ QUESTIONS = [
     "large",
     "script",
     "review",
+    "page",
     "network",
     "encoders",
 ]
