@@ -25,13 +25,14 @@ from ..votes import Votes
 from ..votes._encode import listing
 from . import _kernels
 from ._dispatch import Dispatcher
-from ._gram import KernelGram, LazyGram, StoredGram
+from ._gram import KernelGram, RbfGram, StoredGram
 from ._kernels import KernelOnRows
 from ._penalties import expected_penalties, paper_penalties
 from ._reference import reference_belief
 from ._ridge import TunedRidge
 
 _MAX_KERNEL_ROWS = 20_000
+_FEW_FEATURES = 128  # up to here, the RBF kernel is cheaper to compute again than to store
 
 
 class MultiLabelerOvASVC(ClassifierMixin, HoldsResult, Stored):
@@ -351,14 +352,16 @@ default="linear"
         else:
             rows, cost = distinct_rows(X, signs.T, weight=cost)
         gram: KernelGram
-        if _kernels.is_always_definite(self.kernel, self.coef0):
-            gram = LazyGram(kernel, rows, float(self.fit_intercept))
-            removed = np.empty((len(rows), 0))
+        removed = np.empty((len(rows), 0))
+        if isinstance(kernel.kernel, _kernels.DenseRbf) and X.shape[1] <= _FEW_FEATURES:
+            gram = RbfGram(kernel.kernel, X[rows], float(self.fit_intercept))
         else:
-            matrix, removed = _kernels.make_definite(kernel.gram(rows), ridge=1 / cost.max())
+            matrix = kernel.gram(rows)
+            if not _kernels.is_always_definite(self.kernel, self.coef0):
+                matrix, removed = _kernels.make_definite(matrix, ridge=1 / cost.max())
             matrix += self.fit_intercept
             gram = StoredGram(matrix)
-        solved = dispatcher.kernel(gram, signs[:, rows], cost)
+        solved, fitted = dispatcher.kernel(gram, signs[:, rows], cost)
 
         # Without the removed eigenvectors, the kernel as it is gives the repaired kernel's decisions.
         coef = solved - solved @ removed @ removed.T
@@ -369,7 +372,7 @@ default="linear"
         if self.kernel != "precomputed":
             self.support_vectors_ = X[self.support_]
         decision = np.empty((X.shape[0], len(signs)))
-        decision[rows] = gram.multiply(solved).T
+        decision[rows] = fitted.T
         if len(others := np.setdiff1d(np.arange(X.shape[0]), rows)):
             decision[others] = self._decide(X[others])
         return decision

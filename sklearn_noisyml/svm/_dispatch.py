@@ -69,11 +69,13 @@ class Dispatcher:
         )
         return coef
 
-    def kernel(self, gram: KernelGram, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
-        """One coefficient per row."""
+    def kernel(self, gram: KernelGram, signs: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One coefficient per row, and the rows' decision values."""
         if self.solver == "quadprog" and (solution := self._quadprog(gram.whole().matrix, signs, cost)):
-            return self._accept(solution)
-        return self._accept(self._run(solve_on_working_sets, gram, signs, cost, max_iter=self.max_iter))
+            return self._accept(solution), gram.multiply(solution.coef)
+        solution = self._run(solve_on_working_sets, gram, signs, cost, max_iter=self.max_iter)
+        assert solution.decision is not None
+        return self._accept(solution), solution.decision
 
     def _accept(self, solution: Solution) -> np.ndarray:
         self.n_iter = int(solution.n_iter.max())
@@ -122,7 +124,7 @@ class Dispatcher:
             delayed(solve)(data, group, cost, tol=self.tol, verbose=self.verbose, **options)
             for group in np.array_split(signs, n_groups)
         )
-        return Solution(*map(np.concatenate, zip(*parts, strict=True)))
+        return Solution.joined(parts)
 
 
 def _suits_conjugate_gradients(X: Any, cost: np.ndarray) -> bool:

@@ -10,14 +10,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.utils import gen_batches
 
-from ._kernels import KernelOnRows
+from ._kernels import DenseRbf, rbf_values
 
 _MOST_LANDMARKS = 120
 _ROWS_PER_LANDMARK = 20
 _N_HEAVY_COLUMNS = 24
 _MOST_SYMMETRIC_PRODUCTS = 4  # more vectors than this are faster in one matrix product
 _ROWS_AT_ONCE = 128
+_LARGE_TERM = 100
 
 
 class StoredGram:
@@ -38,7 +40,11 @@ class StoredGram:
         return np.array(products, dtype=np.float64)
 
     def block(self, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        return _take_block(self.matrix, rows, rows, dtype)
+        block: np.ndarray = np.empty((len(rows), len(rows)), dtype)
+        for start in range(0, len(rows), 8):  # twice as fast as one fancy index
+            part = slice(start, start + 8)
+            block[part] = self.matrix[rows[part]].take(rows, axis=1, mode="clip")
+        return block
 
     def whole(self) -> Self:
         return self
@@ -51,77 +57,54 @@ class StoredGram:
         return self._thin
 
 
-class LazyGram:
-    """K = the kernel on `rows` + `constant`, of which each row is computed when it is first needed.
+class RbfGram:
+    """K = an RBF kernel + `constant`, whose entries are computed anew whenever they are needed.
 
-    Threads may share it.
+    On few features that is as fast as reading them from memory, and takes hardly any. Threads may share it.
     """
 
-    def __init__(self, kernel: KernelOnRows, rows: np.ndarray, constant: float) -> None:
-        self._kernel = kernel
-        self._rows = rows
+    def __init__(self, kernel: DenseRbf, X: np.ndarray, constant: float) -> None:
+        self._left, self._right = kernel.factors(X, X)
         self._constant = constant
-        self._against_all = kernel.against(rows)
-        self._store = np.empty((len(rows), len(rows)))  # memory is taken only as the rows are written
-        self._place = np.full(len(rows), -1)  # of each row in the store
-        self._n_stored = 0
+        self.diagonal = np.full(len(X), 1 + constant)
         self._whole: StoredGram | None = None
         self._lock = threading.Lock()
 
     def multiply(self, coef: np.ndarray) -> np.ndarray:
         """coef @ K."""
-        if self._whole is not None:
-            return self._whole.multiply(coef)
-        # A sparse product reads only the rows that it needs, and copies none.
-        used = sparse.csr_array(coef)
-        return (
-            sparse.csr_array((used.data, self._places(used.indices), used.indptr), coef.shape) @ self._store
-        )
+        used = np.flatnonzero(coef.any(axis=0))
+        right = self._right[used]
+        weights = coef[:, used].T
+        product = np.empty(coef.shape)
+        for part in gen_batches(len(self._left), _ROWS_AT_ONCE):
+            product[:, part] = (rbf_values(self._left[part], right) @ weights).T
+        return product + self._constant * coef.sum(axis=1, keepdims=True)
 
     def block(self, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        return _take_block(self._store, self._places(rows), rows, dtype)
+        # A large term of the exponent would cancel too many of single precision's digits.
+        precision = dtype if np.abs(self._left[rows]).max() < _LARGE_TERM else np.float64
+        left = self._left[rows].astype(precision)
+        right = self._right[rows].astype(precision)
+        block: np.ndarray = np.empty((len(rows), len(rows)), dtype)
+        for part in gen_batches(len(rows), _ROWS_AT_ONCE):
+            lower = block[part, : part.stop]
+            np.add(rbf_values(left[part], right[: part.stop]), self._constant, out=lower)
+            block[: part.start, part] = lower[:, : part.start].T
+        return block
 
     def whole(self) -> StoredGram:
-        """All of K at once, which its symmetry makes twice as fast as row by row."""
         with self._lock:
             if self._whole is None:
-                matrix = self._kernel.gram(self._rows)
-                matrix += self._constant
-                self._whole = StoredGram(matrix)
+                self._whole = StoredGram(self.block(np.arange(len(self._left))), self.thin)
             return self._whole
 
     @cached_property
-    def diagonal(self) -> np.ndarray:
-        return self._kernel.diagonal(self._rows) + self._constant
-
-    @cached_property
     def thin(self) -> np.ndarray:
-        landmarks = _landmarks(len(self._rows))
-        return _nystroem(self._store[self._places(landmarks)], landmarks)
-
-    def _places(self, rows: np.ndarray) -> np.ndarray:
-        """Where `rows` stand in the store, once the missing ones have been added."""
-        with self._lock:
-            missing = np.unique(rows[self._place[rows] < 0])
-            for start in range(0, len(missing), _ROWS_AT_ONCE):
-                part = missing[start : start + _ROWS_AT_ONCE]
-                stop = self._n_stored + len(part)
-                values = self._against_all(self._kernel.X[self._rows[part]])
-                np.add(values, self._constant, out=self._store[self._n_stored : stop])
-                self._place[part] = np.arange(self._n_stored, stop)
-                self._n_stored = stop
-            return self._place[rows]
+        landmarks = _landmarks(len(self._left))
+        return _nystroem(rbf_values(self._left[landmarks], self._right) + self._constant, landmarks)
 
 
-KernelGram = StoredGram | LazyGram
-
-
-def _take_block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, dtype: type) -> np.ndarray:
-    block: np.ndarray = np.empty((len(rows), len(columns)), dtype)
-    for start in range(0, len(rows), 8):  # twice as fast as one fancy index
-        part = slice(start, start + 8)
-        block[part] = matrix[rows[part]].take(columns, axis=1, mode="clip")
-    return block
+KernelGram = StoredGram | RbfGram
 
 
 def _landmarks(n_rows: int) -> np.ndarray:

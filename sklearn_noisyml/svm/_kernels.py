@@ -35,20 +35,6 @@ class KernelOnRows(NamedTuple):
             return _symmetric_gram(self.kernel, self.X[rows])
         return _evaluate(self.kernel, self.X[rows], self.X[rows]).copy()
 
-    def against(self, rows: np.ndarray) -> Callable[[Any], np.ndarray]:
-        """The kernel between any items and `rows`, as a function of those items' features."""
-        Y = self.X[rows]
-        if not isinstance(self.kernel, _DenseRbf):
-            return lambda X: _evaluate(self.kernel, X, Y)
-        prepared = self.kernel.against(Y)
-        return lambda X: _require_finite(prepared(X))
-
-    def diagonal(self, rows: np.ndarray) -> np.ndarray:
-        """The kernel between each of `rows` and itself."""
-        if isinstance(self.kernel, _DenseRbf):
-            return np.ones(len(rows))
-        return np.concatenate([np.diag(self.gram(rows[part])) for part in gen_batches(len(rows), 256)])
-
     def multiply(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """The kernel between all rows and `rows`, times `coef`."""
         if self.kernel == "linear":
@@ -73,33 +59,35 @@ def resolve_gamma(gamma: str | float, X: Any, weight: np.ndarray) -> float:
 
 def named_kernel(name: str, is_sparse: bool, gamma: float, degree: int, coef0: float) -> Kernel:
     if name == "rbf" and not is_sparse:
-        return _DenseRbf(gamma)
+        return DenseRbf(gamma)
     return partial(pairwise_kernels, metric=name, filter_params=True, gamma=gamma, degree=degree, coef0=coef0)
 
 
 @dataclass(frozen=True)
-class _DenseRbf:
+class DenseRbf:
     """exp(−γ‖x − y‖²) from one matrix product, in fewer passes than scikit-learn's."""
 
     gamma: float
 
     def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-        return self.against(Y)(X)
+        return rbf_values(*self.factors(X, Y))
 
-    def against(self, Y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """The kernel as a function of X alone, for which Y is prepared only once."""
+    def factors(self, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A row for each row of X and of Y, such that their dot product is the kernel's exponent."""
         centre = Y[0]  # a large common offset would cancel the digits of the distances
+        X = np.sqrt(self.gamma) * (X - centre)
         Y = np.sqrt(self.gamma) * (Y - centre)
+        left = np.column_stack([2 * X, -np.einsum("ij,ij->i", X, X), np.ones(len(X))])
         right = np.column_stack([Y, np.ones(len(Y)), -np.einsum("ij,ij->i", Y, Y)])
+        _require_finite(left)
+        return left, right
 
-        def kernel(X: np.ndarray) -> np.ndarray:
-            X = np.sqrt(self.gamma) * (X - centre)
-            left = np.column_stack([2 * X, -np.einsum("ij,ij->i", X, X), np.ones(len(X))])
-            exponent = left @ right.T
-            np.minimum(exponent, np.zeros(len(Y)), out=exponent)  # a scalar 0 is slower
-            return np.exp(exponent, out=exponent)
 
-        return kernel
+def rbf_values(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The kernel between some rows of the two `DenseRbf.factors`."""
+    exponent = left @ right.T
+    np.minimum(exponent, np.zeros(len(right), exponent.dtype), out=exponent)  # a scalar 0 is slower
+    return np.exp(exponent, out=exponent)
 
 
 def _evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
@@ -110,13 +98,13 @@ def _evaluate(kernel: Kernel, X: Any, Y: Any) -> np.ndarray:
             f"kernel(X, Y) must give one value for each row of X and row of Y, shape "
             f"{(X.shape[0], Y.shape[0])}, but gave shape {values.shape}."
         )
-    return _require_finite(values)
+    _require_finite(values)
+    return values
 
 
-def _require_finite(values: np.ndarray) -> np.ndarray:
+def _require_finite(values: np.ndarray) -> None:
     if not np.isfinite(values).all():
         raise ValueError("The kernel gave NaN or infinity. Scale the features, or lower gamma or degree.")
-    return values
 
 
 def linear_gram(X: Any) -> np.ndarray:

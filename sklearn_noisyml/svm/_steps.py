@@ -16,6 +16,13 @@ class Solution(NamedTuple):
     coef: np.ndarray  # (n_problems, n_features + 1), the intercept last, or (n_problems, n_rows) if dual
     n_iter: np.ndarray
     converged: np.ndarray
+    decision: np.ndarray | None = None  # (n_problems, n_rows), from a solver for which they are costly
+
+    @staticmethod
+    def joined(parts: "list[Solution]") -> "Solution":
+        """The solution of all the parts' problems."""
+        fields = zip(*parts, strict=True)
+        return Solution(*(np.concatenate(field) for field in fields if field[0] is not None))
 
 
 def row_dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Solve a kernel problem on the rows that may be support vectors, and check the answer on the others.
 
-With weak regularisation most rows lie beyond the margin. Their kernel values are never needed, and the matrix
-of the rest, the *working set*, is small enough to stay in the processor's cache.
+With weak regularisation most rows lie beyond the margin. The matrix of the rest, the *working set*, is small
+enough to stay in the processor's cache.
 """
 
 import numpy as np
@@ -29,13 +29,48 @@ def solve_on_working_sets(
     max_iter: int,
     verbose: bool | int = False,
 ) -> Solution:
-    """One coefficient per row, at the same optimum as `solve_dual` reaches."""
+    """The optimum that `solve_dual` reaches, with its decision values.
+
+    The first round solves every problem roughly, on a guess of its working set. Later rounds start from
+    exact decision values. So single precision only multiplies a change of the coefficients, and its errors
+    shrink with that change.
+    """
     gaps = np.ones(signs.shape) if len(cost) <= _FEW_ROWS else _guess_gaps(gram, signs, cost)
     if np.mean(gaps > 0, axis=1).max() > _MOST_WORKING:
-        return solve_dual(gram.whole(), signs, cost, tol=tol, max_iter=max_iter, verbose=verbose)
-    problems = progress(range(len(signs)), verbose=verbose, description="Classes")
-    parts = [_solve_one(gram, signs[[k]], cost, gaps[[k]], tol, max_iter) for k in problems]
-    return Solution(*map(np.concatenate, zip(*parts, strict=True)))
+        solution = solve_dual(gram.whole(), signs, cost, tol=tol, max_iter=max_iter, verbose=verbose)
+        return solution._replace(decision=gram.whole().multiply(solution.coef))
+
+    coef = signs * eased_cost(gram, cost) * np.maximum(gaps, 0)
+    is_working = gaps >= np.minimum(gaps.max(axis=1, keepdims=True), 0)  # never no row at all
+    decision = np.zeros(signs.shape)
+    n_iter = np.zeros(len(signs), dtype=int)
+    todo = np.arange(len(signs))
+    is_rough = True
+    for _ in progress(iter(range(max_iter)), verbose=verbose, description="Working sets"):
+        for k in todo:
+            rows = np.flatnonzero(is_working[k])
+            entries = np.ix_([k], rows)
+            block = _block(gram, rows, cost)
+            start = WarmStart(coef[entries], block.multiply(coef[entries]) if is_rough else decision[entries])
+            part = solve_dual(
+                block,
+                signs[entries],
+                cost[rows],
+                tol=max(tol, _ROUGH) if is_rough else tol / 2,  # which leaves room for rounding
+                max_iter=max_iter - n_iter[k],
+                start=start,
+            )
+            coef[entries] = part.coef
+            n_iter[k] += part.n_iter[0]
+        decision[todo] = gram.multiply(coef[todo])
+        gaps = 1 - signs * decision
+        converged = kkt_violation(signs * coef, gaps, cost) <= tol
+        todo = np.flatnonzero(~converged & (n_iter < max_iter))
+        if not len(todo):
+            break
+        is_working = (gaps > -_NEAR) | (coef != 0)
+        is_rough = False
+    return Solution(coef, n_iter, converged, decision)
 
 
 def _guess_gaps(gram: KernelGram, signs: np.ndarray, cost: np.ndarray) -> np.ndarray:
@@ -43,39 +78,6 @@ def _guess_gaps(gram: KernelGram, signs: np.ndarray, cost: np.ndarray) -> np.nda
     features = FeaturesWithIntercept(gram.thin, fit_intercept=False)
     solution = solve_primal(features, signs, eased_cost(gram, cost), tol=_ROUGH, max_iter=10)
     return 1 - signs * features.decide(solution.coef)
-
-
-def _solve_one(
-    gram: KernelGram, signs: np.ndarray, cost: np.ndarray, gaps: np.ndarray, tol: float, max_iter: int
-) -> Solution:
-    """Solve one problem on the rows within or near the margin, and again until it is solved on all rows.
-
-    Each round starts from exact decision values. So single precision only ever multiplies a change of the
-    coefficients, and its errors shrink with that change.
-    """
-    rows = np.flatnonzero(gaps[0] >= min(0, gaps.max()))  # never none
-    block = _block(gram, rows, cost)
-    coef = signs * eased_cost(gram, cost) * np.maximum(gaps, 0)
-    start = WarmStart(coef[:, rows], block.multiply(coef[:, rows]))
-    accuracy = max(tol, _ROUGH)
-    n_iter = 0
-    while True:
-        part = solve_dual(
-            block, signs[:, rows], cost[rows], tol=accuracy, max_iter=max_iter - n_iter, start=start
-        )
-        n_iter += int(part.n_iter[0])
-        coef[:, rows] = part.coef
-        decision = gram.multiply(coef)
-        gaps = 1 - signs * decision
-        converged = kkt_violation(signs * coef, gaps, cost) <= tol
-        if converged[0] or n_iter >= max_iter:
-            return Solution(coef, np.array([n_iter]), converged)
-
-        if (np.delete(gaps[0], rows) > 0).any():
-            rows = np.flatnonzero((gaps[0] > -_NEAR) | (coef[0] != 0))
-            block = _block(gram, rows, cost)
-        start = WarmStart(coef[:, rows], decision[:, rows])
-        accuracy = tol / 2  # which leaves room for the errors of single precision
 
 
 def _block(gram: KernelGram, rows: np.ndarray, cost: np.ndarray) -> StoredGram:

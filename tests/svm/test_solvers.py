@@ -163,11 +163,19 @@ def test_the_rbf_dual_meets_its_kkt_conditions(n_rows):
     [
         ({"alpha": 3e-4}, np.asarray),
         ({"alpha": 1e-7}, np.asarray),
+        ({"alpha": 3e-4, "gamma": 3.0}, np.asarray),
         ({"alpha": 3e-4, "fit_intercept": False, "n_jobs": 2}, sparse.csr_array),
         ({"alpha": 3e-4, "kernel": rbf_kernel}, np.asarray),
         ({"alpha": 1.0}, np.asarray),
     ],
-    ids=["mild", "stiff", "sparse in threads", "stored matrix", "every row a support vector"],
+    ids=[
+        "mild",
+        "stiff",
+        "narrow kernel",
+        "sparse in threads",
+        "stored matrix",
+        "every row a support vector",
+    ],
 )
 def test_working_sets_reach_quadprogs_optimum(options, container):
     X, y = make_classification(
