@@ -346,7 +346,7 @@ class RobustMultiLabelNet(ClassifierMixin, Stored):
         self.validation_loss_curve_ = net.history[:, "valid_loss"] if net.validation_ else None
         self.n_iter_, self.n_warm_up_ = len(net.history), net.n_warm_up_
         if self.loss in ("mae", "gce") and target.kind != "multiclass":
-            warn_if_collapsed(self.loss, self._all_logits, sample, net.split(sample)[1] or sample)
+            warn_if_collapsed(self.loss, self._all_logits, sample, net.split(sample)[1])
         return self
 
     @property

@@ -12,13 +12,14 @@ _COLLAPSED = 0.4  # predicted tags, as a share of the given ones that flips do n
 
 
 def warn_if_collapsed(
-    loss: str, logits_of: Callable[[Any], np.ndarray], sample: WeightedRows, held_out: WeightedRows
+    loss: str, logits_of: Callable[[Any], np.ndarray], sample: WeightedRows, held_out: WeightedRows | None
 ) -> None:
     """Warn if the net predicts far fewer tags than it was given."""
     labels, logits = _known_entries(sample, logits_of)
     n_given = np.sum(labels == 1)
     n_predicted = np.sum(logits > 0)
-    n_flipped = _flip_rate(*_known_entries(held_out, logits_of)) * len(labels)
+    unseen = (labels, logits) if held_out is None else _known_entries(held_out, logits_of)
+    n_flipped = _flip_rate(*unseen) * len(labels)
     if n_predicted < max(_COLLAPSED * (n_given - n_flipped), 0.01 * n_given):
         warnings.warn(
             f"With loss={loss!r} the network has collapsed to predicting hardly any positives: "
