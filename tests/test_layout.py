@@ -64,9 +64,8 @@ def test_the_fronts_use_only_the_public_names_of_project(file):
             assert len(rest) == 2 and rest[1] in project.__all__, rest
     for node in ast.walk(ast.parse((ROOT / file).read_text(encoding="utf-8"))):
         if isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.startswith("__"):
-            assert ast.unparse(node.value) == "self" or node.attr in ("_asdict", "_replace"), ast.unparse(
-                node
-            )
+            is_the_librarys = node.attr in ("_asdict", "_replace", "_exit")  # public, despite their names
+            assert is_the_librarys or ast.unparse(node.value) == "self", ast.unparse(node)
 
 
 def test_importing_loads_neither_torch_nor_the_extras():
