@@ -232,7 +232,14 @@ def test_each_server_has_its_own_key_and_frees_its_port(project):
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 def test_ctrl_c_ends_the_command_and_writes_the_results(project, folder):
     command = [sys.executable, "-m", "sklearn_noisyml", "review", folder, "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # Where the tests run in a shell's background, the command would inherit that Ctrl-C is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             line = next(line for line in process.stdout if "http://127.0.0.1:" in line)
             dropped = answer_next(re.search(r"http\S+", line)[0], "[drop]")
