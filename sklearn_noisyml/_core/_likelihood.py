@@ -4,14 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from . import _priors as priors
-from ._noise_prior import NoiseForm
+from ._noise_prior import LARGEST_LOG, NoiseForm, NoiseLevel
 from ._regression import add_values
 from ._scores import ScoreTerms
 from ._vote_matrix import indicator, softmax, total
 from ._vote_sample import VoteSample
 
 _NEVER = 1e-12  # keeps the logarithm of an impossible error finite
-_LARGEST_LOG = 30  # keeps the exponential finite during the search
 
 
 class Likelihood:
@@ -48,11 +47,6 @@ class Likelihood:
         self.own_known = _in_columns(self.known[sample.question, sample.answer] + _NEVER)
         self.own_rest = _in_columns(self.rest[sample.question])
 
-    def fitted_odds(self, expected: np.ndarray, values: list[np.ndarray]) -> np.ndarray:
-        """The `expected` odds of guessing each answer, changed by the `values` of the noise's terms."""
-        change = sum((part.reshape(expected.shape) for part in values), np.zeros(expected.shape))
-        return expected * np.exp(change.clip(-_LARGEST_LOG, _LARGEST_LOG))
-
     def noise(self, odds: np.ndarray) -> np.ndarray:
         """P(answer | truth) for a usual annotator, whose fitted odds of a guess are `odds`."""
         odds = self.allowed * (odds + self.least_odds)
@@ -70,15 +64,15 @@ class Likelihood:
         by_annotator = guessed.sum(axis=1).mean() * weight
         return [by_logit] * len(self.link.terms) + [by_odds] * n_noise_terms + [by_annotator]
 
-    def __call__(self, expected: np.ndarray, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
+    def __call__(self, level: NoiseLevel, values: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
         """`values` are those of the scores' terms, then of the noise's, and last of the annotators' term."""
         n_link = len(self.link.terms)
         weight = self.sample.weight
         self.truth = softmax(add_values(self.link.base, values[:n_link], self.link.base.shape))
-        fitted = self.allowed * self.fitted_odds(expected, values[n_link:-1])
-        odds = fitted + self.allowed * self.least_odds
+        fitted = level.fitted_odds(values[n_link:-1])
+        odds = self.allowed * (fitted + self.least_odds)
         log_factor = values[-1][:, 0] - weight @ values[-1][:, 0] / weight.sum()
-        factor = np.exp(log_factor.clip(max=_LARGEST_LOG))
+        factor = np.exp(log_factor.clip(max=LARGEST_LOG))
 
         # From here on, arrays have a row for each truth and a column for each vote.
         truth = _in_columns(self.truth)
@@ -100,7 +94,8 @@ class Likelihood:
         by_truth = self.by_question @ (by_whole * factor).T
         by_odds = total(by_truth)[:, None] + (self.excess @ by_truth.T).T
         by_odds -= np.bincount(self.cell, guessed, odds.size).reshape(odds.shape) / (odds + 1e-300)
-        gradients = [by_logit] * n_link + [fitted * by_odds] * (len(values) - n_link - 1) + [by_factor]
+        by_log_odds = by_odds * self.allowed * fitted * (1 - fitted / level.highest)
+        gradients = [by_logit] * n_link + [by_log_odds] * (len(values) - n_link - 1) + [by_factor]
         return -weight @ np.log(chance), gradients
 
 

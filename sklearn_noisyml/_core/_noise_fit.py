@@ -54,13 +54,13 @@ def _fit_level(
     terms = [*link_terms, *level.terms, annotators]
     found, penalised_cost = minimise(
         terms,
-        partial(likelihood, level.odds),
+        partial(likelihood, level),
         likelihood.curvature(level.odds, len(level.terms)),
         dict(enumerate(start)),
     )
     values = [term.design @ coefficients for term, coefficients in zip(terms, found, strict=True)]
-    odds = likelihood.fitted_odds(level.odds, values[n_link:-1])
-    cost, gradients = likelihood(level.odds, values)
+    odds = level.fitted_odds(values[n_link:-1])
+    cost, gradients = likelihood(level, values)
     log_evidence = -penalised_cost
     for position, term in enumerate(link_terms):
         if position in likelihood.link.tag_offsets:

@@ -17,6 +17,7 @@ from ._vote_matrix import VoteMatrix, indicator
 # Three equally likely values with the mean 0 and the variance 1.
 _STEPS = np.sqrt(1.5) * np.array([-1, 0, 1])
 _FLIP_STEPS = np.array([0.4, 0.6, 0.8, 1.0])  # of the highest rate; guessed tags cover fewer flips
+LARGEST_LOG = 30  # keeps an exponential finite during the search
 _HIGHEST_FLIP_RATE = 0.45  # at one half, the odds of a guess are infinite
 
 
@@ -42,6 +43,13 @@ class NoiseLevel:
     odds: np.ndarray  # (n_questions, n_answers)
     terms: list[Term]  # the first is common to all answers
     log_prior: float = 0.0  # of the level itself, up to a constant
+    highest: np.ndarray | float = np.inf  # the odds approach this, and never reach it
+
+    def fitted_odds(self, values: list[np.ndarray]) -> np.ndarray:
+        """The odds of guessing each answer, given the `values` of the terms."""
+        change = sum((part.reshape(self.odds.shape) for part in values), np.zeros(self.odds.shape))
+        odds = self.odds * np.exp(change.clip(-LARGEST_LOG, LARGEST_LOG))
+        return odds / (1 + odds / self.highest)
 
 
 def noise_levels(votes: VoteMatrix, form: NoiseForm, strength: float, slack: float) -> list[NoiseLevel]:
@@ -56,7 +64,7 @@ def noise_levels(votes: VoteMatrix, form: NoiseForm, strength: float, slack: flo
         return [NoiseLevel(odds, [])]
     if len(voted) == 1:
         return _guessed_classes(odds, form, spread)
-    guessed = _guessed_tags(odds, voted, form, spread)
+    guessed = _guessed_tags(odds, votes, form, spread)
     if not np.all(form.free):
         return [guessed]
     n_items = 1 / (1 / votes.n_voted + 1 / priors.RELIABLE_ITEMS)
@@ -73,14 +81,17 @@ def _guessed_classes(odds: np.ndarray, form: NoiseForm, spread: float) -> list[N
     return [NoiseLevel(odds * np.exp(step * spread), terms) for step in _STEPS]
 
 
-def _guessed_tags(odds: np.ndarray, voted: np.ndarray, form: NoiseForm, spread: float) -> NoiseLevel:
+def _guessed_tags(odds: np.ndarray, votes: VoteMatrix, form: NoiseForm, spread: float) -> NoiseLevel:
     """Tags that people miss or invent. The two rates may be far apart, and may depend on a tag's share."""
     for_all = Term(np.ones((odds.size, 1)), spread)
     if form.is_symmetric:
         return NoiseLevel(odds, [for_all, _by_tag(len(odds), n_rows=2)])
     by_answer = Term(np.ones((len(odds), 1)), spread)
-    size = np.log(voted) - np.log(voted).mean(axis=0)
-    return NoiseLevel(odds, [for_all, by_answer, Term(size.reshape(-1, 1)), _by_tag(len(odds), n_rows=1)])
+    size = np.log(votes.voted) - np.log(votes.voted).mean(axis=0)
+    terms = [for_all, by_answer, Term(size.reshape(-1, 1)), _by_tag(len(odds), n_rows=1)]
+    # A classifier overlooks many a tag of which it saw few examples. That looks just as if it were invented.
+    n_examples = votes.n_voted * votes.voted
+    return NoiseLevel(odds, terms, highest=votes.voted * (n_examples / priors.TAG_EXAMPLES) ** 2)
 
 
 def _flipped_tags(voted: np.ndarray, strength: float) -> list[NoiseLevel]:
@@ -89,7 +100,8 @@ def _flipped_tags(voted: np.ndarray, strength: float) -> list[NoiseLevel]:
     No tag can seem much rarer than that rate. Real tags have very uneven shares, so the rarer ones show how
     high it may be.
     """
-    highest = min(np.quantile(voted.min(axis=1), priors.RARE_TAGS), _HIGHEST_FLIP_RATE)
+    rare_share = np.quantile(voted.min(axis=1), priors.RARE_TAGS)
+    highest = np.clip(rare_share, priors.FEW_FLIPS, _HIGHEST_FLIP_RATE)
     rates = highest * _FLIP_STEPS
     terms = [Term(np.ones((voted.size, 1)), priors.FLIP_SPREAD), _by_tag(len(voted), n_rows=2)]
     # Useless scores fit any rate, so they must not be taken as a sign of flips.

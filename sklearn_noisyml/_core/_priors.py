@@ -24,7 +24,7 @@ GUESS_RATE = 0.15  # Fitted. The share of labels that are expected to be guesses
 LEAST_GUESSES = 0.007  # Set. The odds of a guess that even the most careful labels keep.
 NOISE_SPREAD = 2.0  # Fitted. The spread of the log-odds of a guess, if the scores are perfect.
 LEVEL_SPREAD = 0.7  # Fitted. Their spread within one level of the noise, as a share of NOISE_SPREAD.
-LEVEL_FREEDOM = 10  # Fitted. The degrees of freedom of that prior. Fewer let weak scores claim much noise.
+LEVEL_FREEDOM = 15  # Fitted. The degrees of freedom of that prior. Fewer let weak scores claim much noise.
 CLASS_SPREAD = 0.5  # Fitted. The spread of the log-odds between the classes, as a share of NOISE_SPREAD.
 ANNOTATOR_SPREAD = 2.0  # Set. Their spread between the annotators, if the scores are perfect.
 RELIABLE_ITEMS = 2000  # Fitted. More items than this do little to overrule the priors.
@@ -34,11 +34,13 @@ COARSE_SCORES = 0.02  # Set. Scores that are less than certain on fewer items th
 
 # The noise in tags.
 TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
+TAG_EXAMPLES = 100  # Set. With fewer examples than this, only a part of a tag's uses may pass for invented.
 TAG_RARITY = -2.5  # Set. The expected mean of the log-odds of a set's true tags: one item in thirteen.
 TAG_RARITY_SPREAD = 1.5  # Set. How far that mean differs from set to set.
 TAG_UNEVENNESS = 1.2  # Set. The expected spread of those log-odds among a set's tags.
 TAG_UNEVENNESS_SPREAD = 0.3  # Set. How far the log of that spread differs from set to set.
 RARE_TAGS = 0.33  # Set. The share of the tags that may be so rare that flips make up nearly all of them.
+FEW_FLIPS = 0.025  # Set. The flips' highest level is no lower, as rarer flips look like overlooked tags.
 FLIP_SPREAD = 0.02  # Set. The spread of the log-odds of a flip within one level of the noise.
 FLIP_DOUBT = 6  # Set. The prior odds of flips are the scores' strength to this power.
 

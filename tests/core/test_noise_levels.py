@@ -68,3 +68,12 @@ def test_thinning_the_votes_on_many_tags_keeps_their_shares_and_the_rate():
     model = LabelDenoiser().fit(missed, proba)
     assert model.false_negative_rate_.mean() == pytest.approx(0.4, abs=0.1)
     assert model.label_proba_.sum() == pytest.approx(tags.sum(), rel=0.15)
+
+
+def test_rare_tags_that_the_classifier_overlooks_are_not_taken_for_invented():
+    """The tags have 2 to 30 examples. The scores are plain for two thirds of them, and blind to the rest."""
+    rng = np.random.default_rng(0)
+    tags = (rng.random((1000, 50)) < np.geomspace(0.002, 0.03, 50)).astype(int)
+    is_seen = tags * (rng.random(tags.shape) < 2 / 3)
+    labels = LabelDenoiser().fit(tags, expit(5 * is_seen + rng.normal(size=tags.shape) - 5)).labels_
+    assert labels[(tags == 1) & (is_seen == 0)].mean() > 0.5

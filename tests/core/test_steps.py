@@ -14,6 +14,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn_noisyml import Consensus, DawidSkene, Votes
 from sklearn_noisyml._core import NoiseForm, _priors, fit_core, make_vote_matrix
 from sklearn_noisyml._core._likelihood import Likelihood
+from sklearn_noisyml._core._noise_prior import NoiseLevel
 from sklearn_noisyml._core._regression import Term, fit_softmax
 from sklearn_noisyml._core._scores import ScoreTerms, _predict_columns
 from sklearn_noisyml._core._vote_matrix import median_logits
@@ -59,7 +60,8 @@ def test_the_gradient_of_the_noise_likelihood_matches_finite_differences(known):
     rng, sample = np.random.default_rng(0), sample_votes(MATRIX.take(np.arange(10)), np.zeros((1, 10, 1, 3)))
     link = ScoreTerms.of(rng.normal(size=(1, 30, 3)), sample.question, sample.weight, MATRIX.voted, 1)
     form, affinity = NoiseForm(np.full((1, 3, 3), known)), rng.uniform(0.5, 2, (3, 3))
-    likelihood = partial(Likelihood(sample, link, MATRIX.voted, form, affinity, 0.9), MATRIX.voted / 5)
+    level = NoiseLevel(MATRIX.voted / 5, [], highest=0.5)
+    likelihood = partial(Likelihood(sample, link, MATRIX.voted, form, affinity, 0.9), level)
     values = [rng.normal(size=shape) for shape in [(30, 3), (30, 3), (1, 3), (30, 1)]]
     for position, gradient in enumerate(likelihood([part.copy() for part in values])[1]):
         step = 1e-6 * rng.normal(size=values[position].shape)
