@@ -173,7 +173,7 @@ def one_proof(table: str, apply: bool, slip_rate: float) -> dict:
 
 def targets() -> None:
     """The answers until half the input's share of wrong labels is proven."""
-    settings = [(False, 0), (True, 0), (True, 0.05)]
+    settings = [(True, 0), (False, 0), (True, 0.05)]
     cells = [
         {"table": table, "apply": apply, "slip_rate": rate}
         for apply, rate in settings
