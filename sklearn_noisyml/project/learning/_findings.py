@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -45,6 +46,16 @@ class Findings:
         Without the corrections an answer helps where the given label is wrong. With them, a label that is
         plainly wrong is mended already, and an answer helps where the model is torn.
         """
+        if apply not in self._orders:
+            self._orders[apply] = self._sorted_rows(apply)
+        return self._orders[apply].copy()
+
+    @cached_property
+    def _orders(self) -> dict[bool, np.ndarray]:
+        """They are kept, since the page asks by the same findings until the next ones are learnt."""
+        return {}
+
+    def _sorted_rows(self, apply: bool) -> np.ndarray:
         risk = self.risk(apply)
         key = self.urgency if apply else np.where(np.isnan(risk), self.urgency, risk)
         rows = np.flatnonzero(self.is_open)
