@@ -96,7 +96,9 @@ def _count_wrong(
     review: "Review", is_answer: np.ndarray, is_counted: np.ndarray, claim: bool, risk: np.ndarray
 ) -> Count:
     """On how many of the counted, unchecked items the claim that they have a class, or lack it, is wrong."""
-    labelling = Labelling(np.where(is_counted, np.array(claim, dtype=object), None), risk)
+    claims = np.full(len(is_counted), None)
+    claims[is_counted] = claim
+    labelling = Labelling(claims, risk)
     count = count_errors(labelling, replace(review.checks, label=is_answer), review.samples)
     if np.isnan(count.high):  # no random check has met such an item, so all of them may be wrong
         return replace(count, high=float((is_counted & review.checks.is_unknown).sum()))

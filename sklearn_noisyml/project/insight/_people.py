@@ -30,7 +30,9 @@ def errors_by_source(state: "State") -> pd.DataFrame:
             n_items = int(is_theirs.sum())
             if not n_items:
                 continue
-            theirs = Labelling(np.where(is_theirs, review.given, None), review.uncorrected.risk)
+            labels = review.given.copy()
+            labels[~is_theirs] = None
+            theirs = Labelling(labels, review.uncorrected.risk)
             unknown = count_errors(theirs, checks, review.samples)
             n_checked = int((is_theirs & checks.is_checked).sum())
             n_found = int((is_theirs & is_found).sum())
