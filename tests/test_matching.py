@@ -254,10 +254,12 @@ def test_a_match_that_is_in_doubt_is_refused(y, other, message):
         match_ids(y=y, **other)
 
 
-@pytest.mark.filterwarnings("error")
 def test_a_plain_y_is_matched_by_position():
     y = shuffled(Y)
-    assert match_ids(X=X, y=y)[1] is y
+    with pytest.warns(UserWarning, match="same values in different orders"):
+        assert match_ids(X=X, y=y)[1] is y
+    with pytest.warns(UserWarning, match="same values in different orders"):
+        match_ids(X=shuffled(X.reset_index(drop=True)), y=Votes(TABLE.reset_index(drop=True)))
     with pytest.raises(ValueError, match="unclear which rows gold means"):
         match_ids(X=X, y=y, gold=GOLD.dropna())
 

@@ -4,6 +4,7 @@ Ids stand in the index of a Series or a frame, in the keys of a dict, and in the
 index of 0 to n - 1 only numbers the rows, and so do the items of votes that were made from an array.
 """
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,7 @@ def match_ids(**arguments: Any) -> list[Any]:
         if own is not None:
             earlier.append(own)
         matched[argument] = data
+    _warn_of_reordered_y(earlier)
     return list(matched.values())
 
 
@@ -194,6 +196,20 @@ def _refuse_gold_left_unshuffled(
         if np.sum(labels == checked) >= np.sum(labels == by_number):
             return
     raise ValueError(_shuffled_numbers_message(own, shuffled[0], f"pass {own.argument}.to_numpy()"))
+
+
+def _warn_of_reordered_y(ids: list[_ArgumentIds]) -> None:
+    """It is no error, because a program that has renumbered the rows of only one side is right."""
+    by_argument = {one.argument: one for one in ids}
+    if not {"X", "y"} <= by_argument.keys():
+        return
+    if _is_reordered(by_argument["X"], by_argument["y"]):
+        warnings.warn(
+            "The indexes of X and y hold the same values in different orders. The rows are matched by "
+            "position, as everywhere in scikit-learn. To match them by the index, take .loc[X.index] of the "
+            "labels or the table of votes. If they are in the same order, reset both indexes.",
+            stacklevel=2,
+        )
 
 
 def _is_reordered(one: _ArgumentIds, other: _ArgumentIds) -> bool:
