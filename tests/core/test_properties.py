@@ -194,3 +194,14 @@ def test_three_votes_reveal_that_a_class_is_rare(seed, Model):
     y = (np.arange(3000) % 20 == 0).astype(int)
     votes = make_votes(y, error_rates=[0.15] * 3, random_state=seed)
     assert np.mean(Model().fit_predict(votes) == y) > 0.965 > 0.95 > np.mean(votes == y)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ten_random_checks_do_not_mislead_about_three_equal_annotators(seed):
+    """By chance, so few checks may make one annotator look far better than the others."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=600)
+    votes = make_votes(y, error_rates=[0.2] * 3, votes_per_item=3, random_state=100 + seed)
+    gold = np.where(np.isin(np.arange(600), rng.permutation(600)[:10]), y, np.nan)
+    n_wrong = np.sum(Consensus().fit_predict(votes) != y)
+    assert np.sum(Consensus().fit_predict(votes, gold=gold) != y) < 1.25 * n_wrong
