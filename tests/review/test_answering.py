@@ -63,6 +63,8 @@ def test_keyboard_and_mouse_with_undo_redo_and_going_back(project, pets, folder,
         (["sales", "support"], "#sales\n#\n", ["sales", "[drop]"]),
         (["#sales", "?help"], "?help\n#sales\n", ["?help", "#sales"]),
         (["C", "C#", "C++", "top_up"], "c#\ntop-up\n", ["C#", "top_up"]),
+        ([-2, 0, 2], "+2\n-2\n", ["2", "-2"]),
+        ([1, 2, 10], "1.0\n-2\n", ["1"]),
     ],
 )
 def test_what_is_typed_is_what_is_saved(voted, visit, record, classes, typed, saved):
@@ -127,6 +129,15 @@ def test_a_class_can_be_added_but_not_by_a_slip(voted, visit, record):
     assert record() == []
     tab.press("ArrowDown", "Enter", "2", "3")
     assert record() == ["bird", "dog", "bird"]
+
+
+@pytest.mark.parametrize(("known", "new"), [("female", "male"), ("काम", "कम"), ("バス", "パス")])
+def test_none_of_these_adds_a_class_that_resembles_a_known_one(voted, visit, record, known, new):
+    tab = visit(voted([known, "other"] * 4))
+    tab.click("None of these")
+    tab.page.keyboard.type(new)
+    tab.press("Enter")
+    assert record() == [new]
 
 
 def test_ordered_classes_stand_in_their_order_until_all_are_answered(voted, visit, record):

@@ -1,5 +1,5 @@
 // The controls for each kind of answer. Each has a question and a node, draws itself for what is typed, and
-// says whether it has used a key.
+// says whether it has used a key. Those for classes and tags also have a picker.
 import { get, Refusal } from "./api.js";
 import { box, clearBox, labelBox, noteBesideBox, typedText } from "./box.js";
 import { choice, element, once } from "./dom.js";
@@ -29,6 +29,7 @@ function classes(task, item, give, point) {
   return {
     question: "What is the true label?",
     node: picker.node,
+    picker,
     draw: () => picker.draw(),
     press: (key) => picker.press(key),
   };
@@ -71,7 +72,7 @@ function tags(task, item, give, point) {
   const isZeroFree = isFree("0", task.names) && ![...picker.keys.values()].includes("0");
   const noneKey = isZeroFree ? "0" : undefined;
   const row = element("div", { class: "row" }, save, choice(noneKey, "No tags", once(() => give([]))));
-  return { question: "Which tags are true?", node: element("div", {}, picker.node, row), draw, press };
+  return { question: "Which tags are true?", node: element("div", {}, picker.node, row), picker, draw, press };
 }
 
 /** The server reads what is typed, so the value that is shown is the one that it will store. */

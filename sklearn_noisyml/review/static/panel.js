@@ -63,7 +63,4 @@ export function pressInPanel(key) {
 box.addEventListener("input", draw);
 byId("unsure").addEventListener("click", once(() => panel.give(UNSURE)));
 byId("drop").addEventListener("click", once(() => panel.give(DROP)));
-byId("add-name").addEventListener("click", () => {
-  box.focus();
-  if (!typedText()) noteBesideBox(`Type the name of the new ${panel.task.noun}.`);
-});
+byId("add-name").addEventListener("click", () => panel.controls.picker.startAdding());

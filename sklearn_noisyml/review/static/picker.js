@@ -22,6 +22,7 @@ export class Picker {
     this.node = element("div");
     this.matches = []; // the buttons for what is typed
     this.place = -1; // of the one among them that Enter takes
+    this.isAdding = false; // whether the reviewer has asked to type a new name
     labelBox(`Type to search the ${task.names.length} ${task.kind}`);
   }
 
@@ -29,9 +30,17 @@ export class Picker {
     const typed = typedText();
     this.matches = [];
     this.place = -1;
+    if (document.activeElement !== box) this.isAdding = false;
     noteBesideBox("");
     if (typed) this.drawMatches(typed);
     else this.drawAll();
+  }
+
+  startAdding() {
+    box.focus();
+    this.isAdding = true;
+    this.draw();
+    if (!typedText()) noteBesideBox(`Type the name of the new ${this.task.noun}.`);
   }
 
   drawAll() {
@@ -48,11 +57,13 @@ export class Picker {
     const found = search(names, typed).slice(0, MOST_MATCHES);
     this.matches = found.map((name) => this.button(name));
     if (mayAdd && isNewName(names, typed)) {
-      this.matches.push(choice(undefined, `Add the ${noun} “${typed}”`, () => this.pick(typed), { class: "choice new" }));
+      const add = choice(undefined, `Add the ${noun} “${typed}”`, () => this.pick(typed), { class: "choice new" });
+      if (this.isAdding) this.matches.unshift(add);
+      else this.matches.push(add);
     }
     this.node.replaceChildren(this.list(this.matches, "scrolls"));
-    // A slip of the finger must not become a new class, so Enter adds one only after the arrow key.
-    if (found.length) this.mark(0);
+    // A slip of the finger must not become a new class, so Enter adds one only on request or after the arrow key.
+    if (found.length || (this.isAdding && this.matches.length)) this.mark(0);
     else noteBesideBox(mayAdd ? `No ${noun} matches. To add it, press ↓ and Enter.` : `No ${noun} matches.`);
   }
 

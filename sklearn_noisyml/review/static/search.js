@@ -1,9 +1,19 @@
 // Finds names by what is typed, whatever its case, accents and punctuation: "top-up" finds "top_up".
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const wordsOf = (text) => plain(text).match(/[\p{L}\p{N}]+/gu) ?? [];
+const ACCENTS = /[\u0300-\u036f]/g; // other marks, such as the vowels of Hindi, make another word
+const NUMBER = /^[+\-−]?\d*[.,]?\d+$/;
+
+const plain = (text) => text.normalize("NFKD").replace(ACCENTS, "").toLowerCase();
+const wordsOf = (text) => plain(text).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+const valueOf = (number) => Number(number.replace("−", "-").replace(",", "."));
+
+/** In a number, the sign and the point do matter: "+1" is not -1, and "1.0" is not 10. */
+function rankNumber(name, typed) {
+  return [name === typed, valueOf(name) === valueOf(typed), name.startsWith(typed)].indexOf(true);
+}
 
 /** How well the name fits, where 0 is best and -1 is not at all. */
 function rank(name, typed) {
+  if (NUMBER.test(name) && NUMBER.test(typed)) return rankNumber(name, typed);
   const words = wordsOf(typed);
   const typedLetters = words.join("");
   const letters = wordsOf(name).join("");
