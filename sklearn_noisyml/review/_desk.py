@@ -72,8 +72,8 @@ class Desk:
             history.undone.append(history.done.pop())
             if change.question is not None:
                 self.turns.ask(visitor.tab, change.question)
-            was_grid = change.question is not None and change.question.is_grid
-            return _status.taken_back(moment, list(lines)) | {"was_grid": was_grid}
+            notes = change.notes_on_grid(moment)
+            return _status.taken_back(moment, list(lines)) | {"was_grid": bool(notes), "notes": notes}
 
         return self._once(visitor, request, undo)
 

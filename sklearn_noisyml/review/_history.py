@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._moment import Moment
+from ._moment import Moment, is_label
 from ._turns import Question
 
 
@@ -29,6 +29,16 @@ class Change:
             # To give the earlier answer again would put it over one that someone else has given since.
             lines[row] = self.before[key] if moment.last_reviewer(row) == reviewer else None
         return lines
+
+    def notes_on_grid(self, moment: Moment) -> dict[str, str | None]:
+        """What stood on each tile, with None for one that was picked out. Empty if no grid was asked."""
+        if self.question is None or not self.question.is_grid:
+            return {}
+        notes = {}
+        for key in self.question.keys:
+            answer = self.answers.get(key)
+            notes[key] = moment.name_of(answer) if is_label(answer) else answer
+        return notes
 
     def redoing(self, moment: Moment) -> dict[int, Any]:
         return {row: self.answers[key] for key, row in moment.rows_of(self.answers).items()}

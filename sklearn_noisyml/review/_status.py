@@ -40,7 +40,6 @@ def status_of(moment: Moment, learning: Learning, history: History) -> Reply:
         "n_answered": len(moment.answers),
         "n_conflicts": len(moment.conflicts),
         "is_learning": is_behind and not learning.trouble,
-        "can_undo": bool(history.done),
         "can_redo": bool(history.undone),
         "remarks": remarks,
     }

@@ -32,8 +32,8 @@ def test_exceptions_are_picked_out_and_the_rest_is_confirmed(project, visit, rec
     tab.press("Control+z")
     assert ids_in(tab) == ids
     assert set(dict(record("item", "checked")).values()) == {""}
-    tiles.nth(2).locator("label").click()
     tab.press("Enter")
+    assert {item: answer for item, answer in dict(record("item", "checked")).items() if answer} == saved
     assert tab.item == ids[2]
     tab.press("1", "1", "1")
     expect(tab["#tiles"]).to_be_visible()
@@ -42,12 +42,43 @@ def test_exceptions_are_picked_out_and_the_rest_is_confirmed(project, visit, rec
     assert "True" not in others
 
 
+def test_undo_takes_back_a_note_on_a_tile_before_a_saved_answer(project, visit, record):
+    tab = visit(project)
+    tab.press("1")
+    tab.click("Grid")
+    tab["#tiles .label"].nth(0).click()
+    tab["#tiles .label"].nth(1).click()
+    tab.press("Control+z")
+    expect(tab["#tiles .changed"]).to_have_count(1)
+    tab.press("Control+Shift+Z")
+    expect(tab["#tiles .changed"]).to_have_count(2)
+    assert record() == ["cat"]
+
+
+def test_notes_on_tiles_are_not_lost_without_a_question(project, visit):
+    tab = visit(project, name=None)
+    questions = []
+    tab.page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.dismiss()))
+    tab.click("All items")
+    tab["#tiles label"].first.click()
+    tab.press("1", "Enter", *"Ann", "Enter")
+    expect(tab["#tiles .changed"]).to_have_count(1)
+
+    tab["#tiles .label"].nth(1).click()
+    tab.click("Save results")
+    with tab.page.expect_event("dialog"):
+        tab.page.evaluate("setTimeout(() => location.reload())")
+    assert questions == ["confirm", "confirm", "beforeunload"]
+    expect(tab["#tiles .changed"]).to_have_count(1)
+
+
 def test_tiles_that_were_never_on_the_screen_are_not_confirmed(project, visit, record):
     tab = visit(project, viewport={"width": 375, "height": 667})
     tab.click("Grid")
     tab.press("Enter")
     assert record() == []
     expect(tab["#hint"]).to_contain_text("more items to look at")
+    expect(tab["#hint"]).to_be_in_viewport(ratio=1)
 
 
 def test_any_item_can_be_found_and_corrected(project, pets, visit, record):

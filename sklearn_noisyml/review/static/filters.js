@@ -30,7 +30,7 @@ export function drawFilters(task, chosen) {
     options.length > 0 && menu(name, caption, withCaption(caption, options), chosen);
   const names = task.names.map((name) => [name, name]);
   const orders = [
-    ["", "Most doubtful first"],
+    ["", "Doubtful first"],
     ["table", "In the table's order"],
     ["newest", "Last answered first"],
   ];

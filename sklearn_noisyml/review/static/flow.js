@@ -52,7 +52,8 @@ function showItem(reply) {
 
 function showGrid(reply, title) {
   show("grid", reply);
-  grid = new Grid(task, reply.tiles, { proposal: reply.proposal, open: (key) => act(() => openItem(key)) });
+  const open = (key) => mayLeave() && act(() => openItem(key));
+  grid = new Grid(task, reply.tiles, { proposal: reply.proposal, open });
   byId("grid-title").textContent = title;
   byId("filters").hidden = view !== "browse";
   byId("paging").hidden = view !== "browse";
@@ -112,10 +113,11 @@ function goOn() {
   return { single: askSingly, grid: askInGrid, browse: showFound, classes: showClasses }[view]();
 }
 
-/** Answers that are noted on tiles would be lost by showing something else. */
-function mayLeave() {
-  const isUnsaved = grid?.toSave().some((cell) => cell.answer !== grid.proposal);
-  return !isUnsaved || window.confirm("The answers in this grid are not saved yet. Leave them?");
+export const hasUnsavedAnswers = () => grid?.toSave().some((cell) => cell.answer !== grid.proposal);
+
+/** Answers that are noted on tiles would be lost by showing something else, and are in no result. */
+export function mayLeave() {
+  return !hasUnsavedAnswers() || window.confirm("The answers in this grid are not saved yet. Go on without them?");
 }
 
 export function switchTo(newView, filters = {}) {
@@ -130,9 +132,11 @@ export function switchTo(newView, filters = {}) {
 }
 
 export function startAfresh() {
-  return act(() => {
+  return act(async () => {
+    const notes = grid?.notes() ?? {};
     leftOut = [];
-    return goOn();
+    await goOn();
+    grid?.startFrom(notes);
   });
 }
 
@@ -198,6 +202,7 @@ export function move(step) {
 
 export function undo() {
   act(async () => {
+    if (grid?.step(-1)) return;
     const outcome = await post("undo");
     showOutcome(outcome);
     if (!outcome.keys.length) return;
@@ -206,6 +211,7 @@ export function undo() {
     if (outcome.was_grid) view = "grid";
     if (outcome.was_grid || outcome.keys.length > 1) {
       await goOn();
+      grid?.startFrom(outcome.notes);
       return;
     }
     await openItem(outcome.keys[0]);
@@ -215,6 +221,8 @@ export function undo() {
 
 export function redo() {
   act(async () => {
+    if (grid?.step(1)) return;
+    if (grid?.place > 0 && !mayLeave()) return;
     const outcome = await post("redo");
     showOutcome(outcome);
     if (outcome.keys.length) await goOn();

@@ -16,6 +16,8 @@ export class Grid {
     this.open = open;
     this.pointedAt = null; // a pointer that merely rests where the grid has appeared does not count
     this.cells = tiles.map((tile) => ({ tile, answer: proposal, isPicked: false, isUnshown: false, wasSeen: false }));
+    this.steps = [{}]; // the notes after each change, for Undo and Redo
+    this.place = 0; // of the step that is shown
   }
 
   draw() {
@@ -35,7 +37,7 @@ export class Grid {
     const { tile } = cell;
     const change = ({ target }) => {
       cell.isPicked = target.checked;
-      this.update();
+      this.addStep();
     };
     const open = () => this.open(tile.key);
     cell.checkbox = element("input", { type: "checkbox", "aria-label": `Pick item ${tile.id}`, change });
@@ -78,7 +80,7 @@ export class Grid {
   swap(cell) {
     cell.answer = cell.answer === this.proposal ? cell.tile.rival : this.proposal;
     cell.isPicked = false;
-    this.update();
+    this.addStep();
   }
 
   /** Gives the answer to the picked tiles, or else to the one under the pointer. */
@@ -91,12 +93,48 @@ export class Grid {
       cell.isPicked = false;
     }
     clearBox();
-    this.update();
+    if (picked.length) this.addStep();
   }
 
   pickAll() {
     const areAllPicked = this.cells.every((cell) => cell.isPicked);
     for (const cell of this.cells) cell.isPicked = !areAllPicked;
+    this.addStep();
+  }
+
+  /** The answers on the tiles that the reviewer has changed, by their keys. A picked tile has null. */
+  notes() {
+    const changed = this.cells.filter((cell) => cell.isPicked || cell.answer !== this.proposal);
+    return Object.fromEntries(changed.map((cell) => [cell.tile.key, cell.isPicked ? null : cell.answer]));
+  }
+
+  /** Begins with the notes of an earlier grid of these items. */
+  startFrom(notes) {
+    this.steps = [notes];
+    this.showStep(0);
+  }
+
+  addStep() {
+    this.place += 1;
+    this.steps = [...this.steps.slice(0, this.place), this.notes()];
+    this.update();
+  }
+
+  /** Goes one step back with -1, and one forward with 1. Says whether there was such a step. */
+  step(direction) {
+    const place = this.place + direction;
+    if (!this.steps[place]) return false;
+    this.showStep(place);
+    return true;
+  }
+
+  showStep(place) {
+    this.place = place;
+    for (const cell of this.cells) {
+      const note = this.steps[place][cell.tile.key];
+      cell.isPicked = note === null;
+      cell.answer = note ?? this.proposal;
+    }
     this.update();
   }
 

@@ -2,7 +2,19 @@
 import { openDialog } from "./dialog.js";
 import { byId, once } from "./dom.js";
 import { onFilterChange } from "./filters.js";
-import { confirmGrid, isOutdated, move, redo, shownGrid, startAfresh, switchTo, turnPage, undo } from "./flow.js";
+import {
+  confirmGrid,
+  hasUnsavedAnswers,
+  isOutdated,
+  mayLeave,
+  move,
+  redo,
+  shownGrid,
+  startAfresh,
+  switchTo,
+  turnPage,
+  undo,
+} from "./flow.js";
 import { listenToKeys } from "./keyboard.js";
 import { showHint } from "./pace.js";
 import { saveResults } from "./results.js";
@@ -19,7 +31,7 @@ const clicks = {
   "view-classes": () => switchTo("classes"),
   "show-conflicts": () => switchTo("browse", { answer: "conflict" }),
   "show-help": () => openDialog("How this works", [byId("help").content.cloneNode(true)]),
-  "save-results": saveResults,
+  "save-results": () => mayLeave() && saveResults(),
   "pick-all": () => shownGrid().pickAll(),
   "previous-page": () => turnPage(-1),
   "next-page": () => turnPage(1),
@@ -32,6 +44,9 @@ const clicks = {
 for (const [id, click] of Object.entries(clicks)) byId(id).addEventListener("click", click);
 onFilterChange(() => turnPage(0));
 listenToKeys();
+window.addEventListener("beforeunload", (event) => {
+  if (hasUnsavedAnswers()) event.preventDefault(); // the browser then asks
+});
 
 let timer;
 let followed = null; // the last change elsewhere for which the items were fetched, lest a failure repeat itself

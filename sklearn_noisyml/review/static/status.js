@@ -34,7 +34,6 @@ function draw() {
   byId("status").classList.toggle("learning", status.is_learning);
   byId("show-conflicts").hidden = !status.n_conflicts;
   setText(byId("show-conflicts"), counted(status.n_conflicts, "conflict"));
-  byId("undo").disabled = !status.can_undo;
   byId("redo").hidden = !status.can_redo;
   byId("corrections").hidden = !status.offer;
   setText(byId("offer"), status.offer);
