@@ -171,6 +171,16 @@ def test_the_given_tags_are_marked_and_stay(voted, visit, record):
     assert record() == ["a|b|c", "a|b|k", "b", "[]", "a|b"]
 
 
+def test_a_tag_that_is_not_saved_yet_can_be_undone_or_turned_off(voted, visit, record):
+    tab = visit(voted(["a|b"] * 6, label_separator="|"))
+    tab.press("=", "1", "Control+z")
+    assert record() == ["a|b"]
+    tab.press(*"new", "ArrowDown", "Enter")
+    tab["[data-name=new]"].click()
+    tab.press("Enter")
+    assert record() == ["a|b", "a|b"]
+
+
 def test_a_number_is_shown_as_it_will_be_stored_or_refused_beside_the_field(folder, visit, record):
     size = np.arange(40) + 200
     price = 1000 * size + np.random.default_rng(0).integers(900, size=40)
@@ -191,6 +201,9 @@ def test_a_number_is_shown_as_it_will_be_stored_or_refused_beside_the_field(fold
     tab.settle()
     given = price[int(tab.item)]
     tab.press("=")
+    tab.press(*"99")
+    tab.click("Back")
+    tab.press("Enter")
     assert record() == ["215000", str(given)]
 
 
@@ -204,6 +217,14 @@ def test_a_tie_has_no_label_to_keep_and_every_vote_is_in_view(folder, visit, rec
         expect(line).to_be_in_viewport(ratio=1)
     tab.press("=", "Enter")
     assert record() == []
+
+
+def test_with_a_crowd_of_voters_every_count_is_in_view(folder, visit):
+    rows = [(item, f"worker A{who}XK29FJ3", "abcdefgh"[who % 8]) for item in range(4) for who in range(80)]
+    votes = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    tab = visit(Project.from_votes(votes, folder=folder).fit())
+    assert sorted(tab[".votes li"].all_inner_texts()) == [f"{label} 10 votes" for label in "abcdefgh"]
+    expect(tab[".votes"]).to_be_in_viewport(ratio=1)
 
 
 def test_an_answer_whose_reply_is_lost_counts_once_and_is_never_called_unsaved(voted, serve, visit, record):

@@ -1,11 +1,12 @@
 // The controls for each kind of answer. Each has a question and a node, draws itself for what is typed, and
-// says whether it has used a key. Those for classes and tags also have a picker.
+// says whether it has used a key. Those for classes and tags also have a picker, and those for tags their steps.
 import { get, Refusal } from "./api.js";
 import { box, clearBox, labelBox, noteBesideBox, typedText } from "./box.js";
 import { choice, element, once } from "./dom.js";
 import { mayAnswer } from "./pace.js";
 import { Picker } from "./picker.js";
 import { isFree } from "./shortcuts.js";
+import { Steps } from "./steps.js";
 
 export function controlsFor(task, item, give, point) {
   return { classes, tags, numbers }[task.kind](task, item, give, point);
@@ -37,13 +38,19 @@ function classes(task, item, give, point) {
 
 /** The tags start as they stand, so that adding a missing one keeps the others. */
 function tags(task, item, give, point) {
-  const chosen = new Set(item.answer_names ?? item.given_names);
+  let chosen = new Set(item.answer_names ?? item.given_names);
+  const steps = new Steps([...chosen], (names) => {
+    chosen = new Set(names);
+    draw();
+  });
   const saveChosen = () => chosen.size && give([...chosen]);
   const save = choice("Enter", "", once(saveChosen), { class: "choice primary" });
 
   function toggle(name) {
     if (!mayAnswer()) return;
     if (!chosen.delete(name)) chosen.add(name);
+    steps.add([...chosen]);
+    picker.offer(name);
     const hadFocus = picker.node.contains(document.activeElement);
     clearBox(); // which draws the buttons anew, and leaves Enter to save
     if (hadFocus) picker.node.querySelector(`[data-name="${CSS.escape(name)}"]`)?.focus();
@@ -72,7 +79,7 @@ function tags(task, item, give, point) {
   const isZeroFree = isFree("0", task.names) && ![...picker.keys.values()].includes("0");
   const noneKey = isZeroFree ? "0" : undefined;
   const row = element("div", { class: "row" }, save, choice(noneKey, "No tags", once(() => give([]))));
-  return { question: "Which tags are true?", node: element("div", {}, picker.node, row), picker, draw, press };
+  return { question: "Which tags are true?", node: element("div", {}, picker.node, row), picker, steps, draw, press };
 }
 
 /** The server reads what is typed, so the value that is shown is the one that it will store. */

@@ -1,5 +1,6 @@
 // What is shown next, in each of the views. The page goes on only after an answer is on the disk.
 import { get, post } from "./api.js";
+import { clearBox } from "./box.js";
 import { drawClasses } from "./classes.js";
 import { byId, counted, paragraphs } from "./dom.js";
 import { showExamples, showTypical } from "./examples.js";
@@ -7,7 +8,7 @@ import { chosenFilters, drawFilters } from "./filters.js";
 import { Grid } from "./grid.js";
 import { drawItem } from "./item.js";
 import { act, letBeSeen, mayAnswer, showHint } from "./pace.js";
-import { showPanel } from "./panel.js";
+import { showPanel, stepsInPanel } from "./panel.js";
 import { saveAnswers, showOutcome } from "./saving.js";
 import { showPart, startAt } from "./screen.js";
 
@@ -122,6 +123,7 @@ export function mayLeave() {
 
 export function switchTo(newView, filters = {}) {
   if (!mayLeave()) return;
+  clearBox();
   act(async () => {
     view = newView;
     leftOut = [];
@@ -192,6 +194,7 @@ async function showEarlier(keys, place) {
 
 /** Goes to an older answer with 1, and to a newer one with -1. After the newest, the review goes on. */
 export function move(step) {
+  clearBox(); // what is typed was meant for the item that is left
   act(async () => {
     const keys = trail ?? (await get("trail")).keys;
     const place = keys.indexOf(item?.key) + step;
@@ -200,9 +203,12 @@ export function move(step) {
   });
 }
 
+const unsavedSteps = () => grid?.steps ?? stepsInPanel();
+
 export function undo() {
   act(async () => {
-    if (grid?.step(-1)) return;
+    if (unsavedSteps()?.go(-1)) return;
+    clearBox();
     const outcome = await post("undo");
     showOutcome(outcome);
     if (!outcome.keys.length) return;
@@ -221,8 +227,9 @@ export function undo() {
 
 export function redo() {
   act(async () => {
-    if (grid?.step(1)) return;
-    if (grid?.place > 0 && !mayLeave()) return;
+    if (unsavedSteps()?.go(1)) return;
+    if (grid?.steps.place > 0 && !mayLeave()) return;
+    clearBox();
     const outcome = await post("redo");
     showOutcome(outcome);
     if (outcome.keys.length) await goOn();

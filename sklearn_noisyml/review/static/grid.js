@@ -4,6 +4,7 @@ import { byId, counted, element, inWords } from "./dom.js";
 import { showHint } from "./pace.js";
 import { hidePanel, showPanel } from "./panel.js";
 import { enlarge } from "./pictures.js";
+import { Steps } from "./steps.js";
 import { faceOf, fillWithTiles, labelOf } from "./tile.js";
 
 const node = byId("tiles");
@@ -16,14 +17,12 @@ export class Grid {
     this.open = open;
     this.pointedAt = null; // a pointer that merely rests where the grid has appeared does not count
     this.cells = tiles.map((tile) => ({ tile, answer: proposal, isPicked: false, isUnshown: false, wasSeen: false }));
-    this.steps = [{}]; // the notes after each change, for Undo and Redo
-    this.place = 0; // of the step that is shown
   }
 
   draw() {
     fillWithTiles(node, this.cells.map((cell) => cell.tile), (_, place) => this.drawCell(this.cells[place]));
     this.watchWhatIsSeen();
-    this.update();
+    this.startFrom({});
     if (this.task.kind !== "classes") {
       hidePanel();
       return;
@@ -108,30 +107,20 @@ export class Grid {
     return Object.fromEntries(changed.map((cell) => [cell.tile.key, cell.isPicked ? null : cell.answer]));
   }
 
-  /** Begins with the notes of an earlier grid of these items. */
+  /** Begins with these notes, which may be those of an earlier grid of the same items. */
   startFrom(notes) {
-    this.steps = [notes];
-    this.showStep(0);
+    this.steps = new Steps(notes, (state) => this.showNotes(state));
+    this.showNotes(notes);
   }
 
   addStep() {
-    this.place += 1;
-    this.steps = [...this.steps.slice(0, this.place), this.notes()];
+    this.steps.add(this.notes());
     this.update();
   }
 
-  /** Goes one step back with -1, and one forward with 1. Says whether there was such a step. */
-  step(direction) {
-    const place = this.place + direction;
-    if (!this.steps[place]) return false;
-    this.showStep(place);
-    return true;
-  }
-
-  showStep(place) {
-    this.place = place;
+  showNotes(notes) {
     for (const cell of this.cells) {
-      const note = this.steps[place][cell.tile.key];
+      const note = notes[cell.tile.key];
       cell.isPicked = note === null;
       cell.answer = note ?? this.proposal;
     }

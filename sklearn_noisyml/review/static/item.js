@@ -4,6 +4,7 @@ import { enlarge, pictureOf } from "./pictures.js";
 import { reviewer } from "./reviewer.js";
 
 const LONG_TEXT = 400;
+const MOST_VOTERS = 20; // whose names still leave room for every answer's count
 
 export function drawItem(task, item) {
   const content = byId("content");
@@ -47,8 +48,12 @@ function given(task, item) {
 }
 
 function votes(item) {
-  const line = ({ answer, by }) =>
-    element("li", {}, strong(answer), " ", quiet(`${counted(by.length, "vote")}, by ${by.join(", ")}`));
+  const isCrowded = item.votes.flatMap(({ by }) => by).length > MOST_VOTERS;
+  function line({ answer, by }) {
+    const count = counted(by.length, "vote");
+    const voters = by.join(", ");
+    return element("li", { title: voters }, strong(answer), " ", quiet(isCrowded ? count : `${count}, by ${voters}`));
+  }
   let caption = item.given ? "Votes" : "Votes, without a majority";
   if (!item.votes.length) caption = "Nobody has voted on this item.";
   return [element("h3", { class: "caption" }, caption), element("ul", { class: "votes" }, item.votes.map(line))];

@@ -1,6 +1,6 @@
 // Connects the page's parts, and starts it.
 import { openDialog } from "./dialog.js";
-import { byId, once } from "./dom.js";
+import { byId, once, setNotice } from "./dom.js";
 import { onFilterChange } from "./filters.js";
 import {
   confirmGrid,
@@ -35,6 +35,8 @@ const clicks = {
   "pick-all": () => shownGrid().pickAll(),
   "previous-page": () => turnPage(-1),
   "next-page": () => turnPage(1),
+  hint: () => showHint(""),
+  conflict: () => setNotice(byId("conflict"), ""),
   confirm: once(confirmGrid),
   undo,
   redo,

@@ -20,6 +20,8 @@ export function showPanel(task, item, { give, point = () => {}, question }) {
   draw();
 }
 
+export const stepsInPanel = () => panel?.controls.steps;
+
 export function hidePanel() {
   panel = null;
   byId("answer").hidden = true;

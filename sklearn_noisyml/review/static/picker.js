@@ -36,6 +36,11 @@ export class Picker {
     else this.drawAll();
   }
 
+  /** Gives a button among the first to a tag that was searched for or is new, so that it can be turned off again. */
+  offer(name) {
+    if (!this.first.includes(name)) this.first = [...this.first, name];
+  }
+
   startAdding() {
     box.focus();
     this.isAdding = true;
@@ -76,7 +81,7 @@ export class Picker {
   }
 
   button(name, key) {
-    const point = () => this.point(name);
+    const point = () => this.task.names.includes(name) && this.point(name); // a new tag has no examples
     const node = choice(key, name, (event) => event.detail > 1 || this.pick(name), {
       "data-name": name,
       mousemove: point,
@@ -95,7 +100,8 @@ export class Picker {
     this.matches.forEach((button, at) => button.classList.toggle("match", at === place));
     const marked = this.matches[place];
     marked.scrollIntoView({ block: "nearest" });
-    noteBesideBox(`Enter: ${marked.querySelector("bdi").textContent}`);
+    const action = marked.getAttribute("aria-pressed") === "true" ? "turn off " : "";
+    noteBesideBox(`Enter: ${action}${marked.querySelector("bdi").textContent}`);
     if (marked.dataset.name) this.point(marked.dataset.name);
   }
 
