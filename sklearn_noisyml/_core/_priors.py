@@ -35,10 +35,12 @@ COARSE_SCORES = 0.02  # Set. Scores that are less than certain on fewer items th
 # The noise in tags.
 TAG_SPREAD = 0.1  # Set. How far one tag's log-odds of a guess may lie from the others'.
 TAG_EXAMPLES = 100  # Set. With fewer examples than this, only a part of a tag's uses may pass for invented.
-TAG_RARITY = -2.5  # Set. The expected mean of the log-odds of a set's true tags: one item in thirteen.
-TAG_RARITY_SPREAD = 1.5  # Set. How far that mean differs from set to set.
-TAG_UNEVENNESS = 1.2  # Set. The expected spread of those log-odds among a set's tags.
+TAGS_PER_ITEM = 1.5  # Set. The expected number of true tags on an item.
+TAGS_PER_ITEM_SPREAD = 0.4  # Set. How far the log of that number differs from set to set.
+TAG_UNEVENNESS = 1.2  # Set. The expected spread of the log-odds of a set's true tags.
 TAG_UNEVENNESS_SPREAD = 0.3  # Set. How far the log of that spread differs from set to set.
+BALANCED_SETS = 0.03  # Set. The share of the sets whose tags are all about equally common.
+BALANCED_UNEVENNESS = 0.1  # Set. The expected spread of the log-odds in those sets.
 RARE_TAGS = 0.33  # Set. The share of the tags that may be so rare that flips make up nearly all of them.
 FEW_FLIPS = 0.025  # Set. The flips' highest level is no lower, as rarer flips look like overlooked tags.
 FLIP_SPREAD = 0.02  # Set. The spread of the log-odds of a flip within one level of the noise.

@@ -35,6 +35,13 @@ def test_clean_tags_of_uneven_shares_stay_however_weak_the_scores(shares, signal
     assert np.mean(LabelDenoiser().fit(tags, proba).labels_ != tags) < 0.002
 
 
+@pytest.mark.parametrize("signal", [0, 0.3])
+@pytest.mark.parametrize(("n_tags", "share"), [(3, 0.3), (6, 0.2), (10, 0.1), (30, 0.05)])
+def test_clean_tags_of_equal_shares_stay_however_weak_the_scores(n_tags, share, signal):
+    tags, proba, _ = weakly_scored_tags(np.full(n_tags, share), signal, seed=0)
+    assert np.mean(LabelDenoiser().fit(tags, proba).labels_ != tags) < 0.002
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_errors_in_plainly_separate_classes_are_mended(seed):
     """The scores take about three values, so right labels with unsure scores fit as well as wrong ones."""
