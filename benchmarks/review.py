@@ -250,7 +250,7 @@ def one_batch(table: str, n_answers: int) -> dict:
 
 def batches() -> None:
     """`check` on a third of each table, after a review of the rest."""
-    cells = [{"table": table, "n_answers": n} for n in (0, 200) for table in [*TEXT_TABLES, *PHOTOS]]
+    cells = [{"table": table, "n_answers": n} for n in (0, 200) for table in TEXT_TABLES]
     results = run_cells("review-batches", cells, one_batch)
     show("Means over the tables", results.groupby("n_answers").mean(numeric_only=True).T)
     scrambled = results.set_index(["n_answers", "table"]).filter(like="scrambled")
