@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
-WRAPPER, PAPERS = re.findall(r"```python\n(.*?)```", README, flags=re.DOTALL)
+PROJECT, WRAPPER, PAPERS = re.findall(r"```python\n(.*?)```", README, flags=re.DOTALL)
 
 
 def test_the_search_feels_the_noise_and_the_svm_finds_the_annotators_accuracies(tmp_path):
@@ -21,3 +21,9 @@ def test_the_wrapper_puts_labels_right(tmp_path):
     assert printed.split()[:5] == ["item", "label", "given", "suggested", "probability"]
     given, now = map(int, re.findall(r"(\d+)%", printed))
     assert given < 75 and now > 97
+
+
+def test_the_project_proves_its_target_and_the_proof_holds(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-c", PROJECT], cwd=tmp_path, text=True)
+    proven, true = map(float, re.findall(r"([\d.]+)%", printed))
+    assert true <= proven <= 5
