@@ -174,7 +174,7 @@ def test_every_public_class_opens_in_a_fresh_process(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4"])
 def test_released_formats_still_open(name):
     check(Path(__file__).parent / "stored" / name)
 
