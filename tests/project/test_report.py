@@ -5,12 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
+from sklearn.neighbors import NearestNeighbors
 
 from sklearn_noisyml import Project
 from sklearn_noisyml.project.insight import class_shares, reviewer_agreement
 from sklearn_noisyml.project.insight._classes import alike_pairs
-from sklearn_noisyml.project.insight._neighbours import neighbour_distances
+from sklearn_noisyml.project.insight._outliers import mahalanobis_distances, neighbour_distances
 
 NAMES = np.array(["ant", "bee", "cat"])
 
@@ -150,12 +152,13 @@ def test_strays_have_the_highest_outlier_scores_and_typical_items_are_of_their_c
     assert truth[project.workspace.similar_rows(checked, 5)].tolist() == ["bee"] * 5
 
 
-def test_the_outlier_score_is_the_mean_squared_distance_of_the_ten_nearest():
-    from sklearn.neighbors import NearestNeighbors
-
-    points = np.random.default_rng(0).normal(size=(200, 4))
+def test_the_distances_behind_the_outlier_score_are_those_of_other_libraries():
+    points = np.random.default_rng(0).normal(size=(200, 4)) * [1, 2, 3, 9]
     expected = (NearestNeighbors(n_neighbors=10).fit(points).kneighbors()[0] ** 2).mean(axis=1)
-    np.testing.assert_allclose(neighbour_distances(points), expected / np.median(expected))
+    np.testing.assert_allclose(neighbour_distances(points, np.arange(200)), expected)
+    shrunk = np.cov(points.T, bias=True) + 3 * points.var(axis=0).mean() * np.eye(4)
+    expected = cdist(points, [points.mean(axis=0)], "mahalanobis", VI=np.linalg.inv(shrunk))[:, 0]
+    assert np.ptp(mahalanobis_distances(points, points) / expected) < 1e-6
 
 
 def test_the_best_annotator_comes_first_and_checked_ratings_are_not_said_to_be_off():
