@@ -10,7 +10,7 @@ import pandas as pd
 from ..inspection import annotator_report
 from ._outcomes import cleaning_sentences, outcomes_of
 from ._run import Run
-from .answers import WITHOUT_LABEL, Entry
+from .answers import WITHOUT_LABEL
 from .learning import Findings
 from .proof import DROP, Answer, Review, Standing
 from .report import open_conflicts
@@ -22,7 +22,6 @@ class State:
 
     run: Run
     review: Review
-    history: tuple[Entry, ...]  # the lines of the record that fit this run, oldest first
     answers_by_reviewer: dict[int, dict[str, Any]]  # by row: the labels that stand, of which the last counts
 
     @property

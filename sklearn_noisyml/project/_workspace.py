@@ -243,7 +243,6 @@ class Workspace:
                 inherited = self._inherited.among(checked_among(answers))
                 attempts = self._attempts.read()
                 apply = self.apply
-                history = self.history
                 by_reviewer = self.answers_by_reviewer
 
             if findings is None:
@@ -269,7 +268,7 @@ class Workspace:
                 if next_attempts is not attempts and run is self.run:
                     with self._folder.locked():
                         review = replace(review, attempts=self._attempts.replace(attempts, next_attempts))
-                state = State(run=run, review=review, history=history, answers_by_reviewer=by_reviewer)
+                state = State(run=run, review=review, answers_by_reviewer=by_reviewer)
                 if run is self.run:
                     self._state = state
                     self._learnt_from = n_changes

@@ -122,6 +122,8 @@ def test_reviewers_are_compared_by_their_latest_labels():
     agreement = reviewer_agreement(project.workspace.learn())
     assert agreement == (2, 3, 3, 2, {1: {"first": "ant", "second": "cat"}})
     assert "agree in 2 of 3 comparisons" in report_of(project)
+    project.answer({1: None})  # without a name, this takes back everyone's answers
+    assert reviewer_agreement(project.workspace.learn()) == (2, 2, 2, 2, {})
 
 
 def test_two_names_for_one_class_are_found_and_no_others():

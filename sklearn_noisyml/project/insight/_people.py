@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..proof import DROP, UNSURE, Labelling, count_errors
+from ..answers import WITHOUT_LABEL
+from ..proof import Labelling, count_errors
 
 if TYPE_CHECKING:
     from .._state import State
@@ -52,12 +53,10 @@ class Agreement(NamedTuple):
 
 def reviewer_agreement(state: "State") -> Agreement:
     """Each reviewer's latest label for an item counts. Answers without a name count as one reviewer's."""
-    latest: dict[int, dict[str, Any]] = {}
-    for answer in state.history:
-        labels = latest.setdefault(answer.row, {})
-        labels.pop(answer.reviewer, None)
-        if answer.label is not None and answer.label not in (UNSURE, DROP):
-            labels[answer.reviewer] = answer.label
+    latest = {
+        row: {reviewer: label for reviewer, label in answers.items() if label not in WITHOUT_LABEL}
+        for row, answers in state.answers_by_reviewer.items()
+    }
     agrees = [
         first == second for labels in latest.values() for first, second in combinations(labels.values(), 2)
     ]
