@@ -74,11 +74,6 @@ class LabelTarget(Target):
         return np.full((len(self), 1), -1)
 
     @cached_property
-    def gold_matrix(self) -> np.ndarray:
-        """The gold in the layout of `matrix`."""
-        return self.with_answers(self.gold_answers).matrix
-
-    @cached_property
     def overwritten(self) -> Self:
         """The given labels, with the gold in their place where there is any."""
         if self.gold is None:

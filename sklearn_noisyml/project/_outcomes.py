@@ -6,7 +6,7 @@ import pandas as pd
 from .._core._numbers import slips
 from ._run import Run
 from ._task import Task
-from .proof import Review
+from .proof import Review, counted
 
 REVIEWER = "reviewer"
 MODEL = "model"
@@ -91,7 +91,3 @@ def cleaning_sentences(outcomes: pd.DataFrame, name: str, *, is_votes: bool, app
     if n_dropped:
         sentence += f" It leaves out {counted(n_dropped, 'dropped item')}."
     return [sentence]
-
-
-def counted(number: int, thing: str) -> str:
-    return f"1 {thing}" if number == 1 else f"{number:,} {thing}s"

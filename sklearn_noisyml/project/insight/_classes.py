@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ..proof._count import Count, Labelling, count_errors
+from ..proof import Count, Labelling, count_errors
 
 if TYPE_CHECKING:
     from .._state import State

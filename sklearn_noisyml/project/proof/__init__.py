@@ -6,7 +6,7 @@ from ._checks import DROP, UNSURE, Answer
 from ._count import Count, Labelling, count_errors
 from ._review import Review
 from ._sample import random_order
-from ._standing import Standing, percent
+from ._standing import Standing, counted, percent
 from ._target import PLAN_EVERY
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Standing",
     "batch_errors",
     "count_errors",
+    "counted",
     "percent",
     "random_order",
 ]

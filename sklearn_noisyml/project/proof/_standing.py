@@ -87,11 +87,11 @@ class Standing:
         return math.isnan(self.errors_left.estimate)
 
     def _mended(self) -> str:
-        sentences = [f"The review has mended {_counted(self.n_mended, 'label')}."]
+        sentences = [f"The review has mended {counted(self.n_mended, 'label')}."]
         if self.apply and self.n_proposed:
-            sentences.append(f"The model has changed {_counted(self.n_proposed, 'unchecked label')}.")
+            sentences.append(f"The model has changed {counted(self.n_proposed, 'unchecked label')}.")
         if self.apply and self.n_filled:
-            sentences.append(f"The model has filled in {_counted(self.n_filled, 'empty label')}.")
+            sentences.append(f"The model has filled in {counted(self.n_filled, 'empty label')}.")
         return " ".join(sentences)
 
     def _grounds(self) -> list[str]:
@@ -105,7 +105,7 @@ class Standing:
         if not self.n_open:
             return ["The ranges allow for the items that are marked as unsure or cannot be shown."]
         sentence = (
-            f"The ranges hold with 95% confidence, and rest on {_counted(self.n_random, 'random check')}."
+            f"The ranges hold with 95% confidence, and rest on {counted(self.n_random, 'random check')}."
         )
         if self.n_random_unknown or self.n_unsure:
             sentence += " They allow for the items that were skipped or marked as unsure."
@@ -115,16 +115,16 @@ class Standing:
         """What the model proposes, and the evidence for and against it."""
         changes = []
         if self.n_proposed:
-            changes.append(f"change {_counted(self.n_proposed, 'unchecked label')}")
+            changes.append(f"change {counted(self.n_proposed, 'unchecked label')}")
         if self.n_filled:
-            changes.append(f"fill in {_counted(self.n_filled, 'empty label')}")
+            changes.append(f"fill in {counted(self.n_filled, 'empty label')}")
         if not changes or self._is_ratings:
             return []
         record = "No such proposal has been checked yet."
         if self.n_proposals_checked:
             record = (
                 f"Where such a proposal was checked, it was right {self.n_proposals_right:,} of "
-                f"{_counted(self.n_proposals_checked, 'time')}."
+                f"{counted(self.n_proposals_checked, 'time')}."
             )
         return [
             f"The model proposes to {' and to '.join(changes)}.",
@@ -159,7 +159,7 @@ class Standing:
         step = max(5, 10 ** (len(str(self.n_needed)) - 2))
         n_rounded = step * max(math.ceil(self.n_needed / step), 1)
         about = "about" if self.n_random >= _N_TELLING or self.n_needed >= self.n_open else "at least"
-        return f"{about} {_counted(min(n_rounded, self.n_open), 'more answer')}"
+        return f"{about} {counted(min(n_rounded, self.n_open), 'more answer')}"
 
     def advice(self) -> str:
         """What the reviewer should do now."""
@@ -180,9 +180,9 @@ class Standing:
             return f"You can stop here: {reason}."
         if self._n_lacking:
             n_more = min(self._n_lacking, self.n_open)
-            return f"Check at least {_counted(n_more, 'more item' if self.n_checked else 'item')}."
+            return f"Check at least {counted(n_more, 'more item' if self.n_checked else 'item')}."
         if self.n_likely_wrong:
-            labels = _counted(self.n_likely_wrong, "label")
+            labels = counted(self.n_likely_wrong, "label")
             advice = (
                 f"Go on: the cleaned table still has {labels} that the model takes for wrong or finds empty."
             )
@@ -196,7 +196,7 @@ def percent(share: float, rounding: Callable[[float], int] = round) -> str:
     return f"{rounding(round(100 * scale * share, 6)) / scale:g}%"
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
